@@ -1,0 +1,133 @@
+// Package schedule plans a batched Householder QR as a list of steps over
+// index ranges. The blocking logic lives here alone; the CPU and GPU executors
+// only carry the steps out.
+package schedule
+
+// Shape is a batch of M×N matrices.
+type Shape struct{ Batch, M, N int }
+
+// K is the number of reflectors of each matrix.
+func (s Shape) K() int { return min(s.M, s.N) }
+
+// Range is the half-open interval [Lo, Hi).
+type Range struct{ Lo, Hi int }
+
+// Len is the number of indices in the range.
+func (r Range) Len() int { return r.Hi - r.Lo }
+
+// Empty reports whether the range holds no index.
+func (r Range) Empty() bool { return r.Hi <= r.Lo }
+
+// Kind says what a step does.
+type Kind string
+
+// The kinds of step. V is the unit lower trapezoid of the step's Reflectors,
+// over rows Reflectors.Lo to M; C is the same rows of its Columns.
+const (
+	// Measure finds each column's scale (see ScaleTarget), and marks the
+	// matrices that hold NaN or Inf.
+	Measure Kind = "measure"
+	// Scale is Measure followed by a scaled copy of A into H.
+	Scale Kind = "scale"
+	// Panel factors the columns Reflectors by Method, and applies each
+	// reflector to Columns too. It leaves V in Block, unless that is empty.
+	Panel Kind = "panel"
+	// BuildT forms the T of Reflectors by Builder.
+	BuildT Kind = "build-t"
+	// JoinT completes the T of Reflectors and Next together, from the T of
+	// each: T₁₂ = −T₁(V₁ᵀV₂)T₂.
+	JoinT Kind = "join-t"
+	// BuildU forms U = V·Tᵀ of Reflectors one column at a time, without T.
+	BuildU Kind = "build-u"
+	// JoinU completes the U of Reflectors and Next together: U₁ −= U₂(V₂ᵀU₁).
+	JoinU Kind = "join-u"
+	// Update applies Reflectors to Columns in the given Form.
+	Update Kind = "update"
+	// Sweep passes over Columns once. It finishes the update by Reflectors,
+	// C −= V·W, and starts the update by Next, W = Tᵀ(VᵀC). Either may be empty.
+	Sweep Kind = "sweep"
+	// Deflate stops each matrix whose block from row and column Columns.Lo on
+	// is negligible: that block and its tau become zero.
+	Deflate Kind = "deflate"
+	// Unscale returns R to the input's units, and marks the matrices whose R
+	// overflows.
+	Unscale Kind = "unscale"
+)
+
+// Method says how a Panel step works.
+type Method string
+
+// Form says how an Update step works.
+type Form string
+
+// The forms of update.
+const (
+	// CompactForm is three products: W = VᵀC, W = TᵀW, C −= V·W.
+	CompactForm Form = "compact"
+	// WYForm is two products: C −= U·(VᵀC).
+	WYForm Form = "wy"
+	// FusedForm is CompactForm in one kernel, which reads V in place from H.
+	FusedForm Form = "fused"
+)
+
+// Products gives the arithmetic of an update's two large products.
+type Products struct {
+	Project Precision // VᵀC
+	Apply   Precision // V·W
+}
+
+// Step is one piece of work on a range of matrices.
+type Step struct {
+	Kind       Kind
+	Matrices   Range
+	Reflectors Range
+	Next       Range // the reflectors that follow, for JoinT, JoinU and Sweep
+	Columns    Range
+
+	// Block is the outer panel whose workspace the step uses. Reflector j has
+	// column j−Block.Lo of the workspace's V and U, which start at row Block.Lo
+	// and are zero above the diagonal, and that row and column of its T.
+	Block Range
+
+	Method   Method
+	Builder  TBuilder
+	Form     Form
+	Products Products
+
+	// ReadsInput makes the step read its columns from A, scaling them, rather
+	// than from H. A Panel that covers the whole matrix measures them as well.
+	ReadsInput bool
+	// Unscales makes the step write the rows of R that it finishes in the
+	// input's units, so that the schedule needs no Unscale.
+	Unscales bool
+	// Packs makes a Panel leave V and T split for a Sweep in Products.
+	Packs bool
+
+	// Steps of one Lane run in order. After lists the earlier steps of other
+	// lanes that must finish first. Even lanes hold the critical path and take
+	// priority over odd ones.
+	Lane  int
+	After []int
+}
+
+// Schedule is a planned factorization. Its steps are listed in an order in
+// which they can also run one by one.
+type Schedule struct {
+	Shape   Shape
+	Options Options
+	Limits  Limits
+	// Chosen is the variant that the steps follow: never AutoVariant.
+	Chosen Variant
+	Steps  []Step
+}
+
+// Status is what became of one matrix. Its values are bit flags shared with
+// cuda/lib/matrix.cuh.
+type Status int32
+
+// The outcomes of a matrix. NotFinite takes precedence over Overflow.
+const (
+	OK        Status = 0
+	NotFinite Status = 1 // the input holds NaN or Inf
+	Overflow  Status = 2 // R is not representable
+)
