@@ -1,0 +1,163 @@
+package sweep
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+)
+
+// maxLineBytes bounds one record, a long profile included.
+const maxLineBytes = 64 << 20
+
+// Read reads records in JSON Lines, or the JSON array that `qrlab bench --json`
+// prints. It passes over blank lines, and over a last line that was cut short,
+// as an interrupted sweep may leave it. Any other damage is an error that gives
+// the line, and comes with the records before it.
+func Read(r io.Reader) ([]Record, error) {
+	in := bufio.NewReader(r)
+	if start, _ := in.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = in.Discard(len(start))
+	}
+	if startsArray(in) {
+		return readArray(in)
+	}
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, maxLineBytes)
+	var records []Record
+	var torn error
+	for number := 1; lines.Scan(); number++ {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		if torn != nil {
+			return records, torn
+		}
+		record, err := parseRecord(line)
+		switch {
+		case err == nil:
+			records = append(records, record)
+		case isTorn(line):
+			torn = fmt.Errorf("line %d is cut short", number)
+		default:
+			return records, fmt.Errorf("line %d: %w", number, err)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return records, fmt.Errorf("a line is longer than %d MiB: not a results file", maxLineBytes>>20)
+	}
+	return records, lines.Err()
+}
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+func startsArray(in *bufio.Reader) bool {
+	start, _ := in.Peek(64)
+	return bytes.HasPrefix(bytes.TrimSpace(start), []byte("["))
+}
+
+func readArray(in io.Reader) ([]Record, error) {
+	var items []json.RawMessage
+	decoder := json.NewDecoder(in)
+	if err := decoder.Decode(&items); err != nil {
+		return nil, fmt.Errorf("not an array of records: %w", err)
+	}
+	var records []Record
+	for i, item := range items {
+		record, err := parseRecord(item)
+		if err != nil {
+			return records, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		records = append(records, record)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return records, errors.New("text follows the array of records")
+	}
+	return records, nil
+}
+
+func parseRecord(text []byte) (Record, error) {
+	// The version comes first: a later one may give the other fields new types.
+	var head struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(text, &head); err != nil {
+		return Record{}, fmt.Errorf("not a record: %w", err)
+	}
+	switch {
+	case head.Version < 1:
+		return Record{}, errors.New("not a record: it has no version")
+	case head.Version > FormatVersion:
+		return Record{}, fmt.Errorf("the record has format version %d, and this qrlab reads up to %d: upgrade it", head.Version, FormatVersion)
+	}
+	var record Record
+	if err := json.Unmarshal(text, &record); err != nil {
+		return Record{}, fmt.Errorf("not a record: %w", err)
+	}
+	return record, nil
+}
+
+// isTorn reports whether the line is the beginning of a record, and no more.
+func isTorn(line []byte) bool {
+	const opening = `{"version":`
+	if !bytes.HasPrefix(line, []byte(opening[:min(len(line), len(opening))])) {
+		return false
+	}
+	var value json.RawMessage
+	return errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(&value), io.ErrUnexpectedEOF)
+}
+
+// ReadFile reads a results file as Read does.
+func ReadFile(path string) ([]Record, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	records, err := Read(file)
+	if err != nil {
+		return records, fmt.Errorf("%s: %w", path, err)
+	}
+	return records, nil
+}
+
+// Write writes records in JSON Lines.
+func Write(w io.Writer, records []Record) error {
+	encoder := json.NewEncoder(w)
+	for _, r := range records {
+		if err := encoder.Encode(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measurement identifies what a record is a measurement of.
+type measurement struct {
+	Case
+	device string
+}
+
+// Merge joins sets of records, such as the shards of a sweep. Of several
+// records of one case on one model of device, the last takes the place of the
+// first, except that one that did not run never replaces one that did.
+func Merge(sets ...[]Record) []Record {
+	var merged []Record
+	place := map[measurement]int{}
+	for _, r := range slices.Concat(sets...) {
+		key := measurement{r.Case, r.Device}
+		switch i, seen := place[key]; {
+		case !seen:
+			place[key] = len(merged)
+			merged = append(merged, r)
+		case r.Ran() || !merged[i].Ran():
+			merged[i] = r
+		}
+	}
+	return merged
+}
