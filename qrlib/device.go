@@ -1,0 +1,4 @@
+package qrlib
+
+// Device is the CPU or one GPU.
+type Device struct{}
