@@ -1,0 +1,103 @@
+package qrlib
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// Schedule describes a planned factorization. It is a copy: changing it
+// changes no plan.
+type Schedule struct {
+	Device    string // the device's name
+	Shape     Shape
+	Float64   bool
+	Variant   Variant   // the one that the steps follow: never AutoVariant
+	Precision Precision // as asked for; each step has the arithmetic it chose
+	// Steps are in an order in which they could run one by one.
+	Steps []Step
+}
+
+func viewSchedule(s *schedule.Schedule) *Schedule {
+	view := &Schedule{
+		Device: s.Limits.Name, Shape: Shape(s.Shape), Float64: s.Options.Float64,
+		Variant: Variant(s.Chosen), Precision: Precision(s.Options.Precision),
+		Steps: make([]Step, len(s.Steps)),
+	}
+	for i, step := range s.Steps {
+		view.Steps[i] = viewStep(step, s)
+	}
+	return view
+}
+
+// String prints a heading and one line a step.
+func (s *Schedule) String() string {
+	if s == nil {
+		return "no schedule"
+	}
+	return s.heading() + "\n" + formatTable(stepRows(s.Steps))
+}
+
+func (s *Schedule) heading() string {
+	element, steps := "float32", "steps"
+	if s.Float64 {
+		element = "float64"
+	}
+	if len(s.Steps) == 1 {
+		steps = "step"
+	}
+	return fmt.Sprintf("%v %s on %s: variant %s, precision %s, %d %s",
+		s.Shape, element, s.Device, s.Variant, s.Precision, len(s.Steps), steps)
+}
+
+// stepRows gives a header and the cells of each step. What all steps have in
+// common, such as a single lane, is left blank.
+func stepRows(steps []Step) [][]string {
+	lanes := slices.ContainsFunc(steps, func(s Step) bool { return s.Lane != 0 })
+	split := slices.ContainsFunc(steps, func(s Step) bool { return s.Matrices != steps[0].Matrices })
+	rows := [][]string{{"step", "kind", "method", "matrices", "reflectors", "next", "columns", "products", "lane", "after"}}
+	for i, s := range steps {
+		var matrices, lane string
+		if split {
+			matrices = s.Matrices.String()
+		}
+		if lanes {
+			lane = strconv.Itoa(s.Lane)
+		}
+		rows = append(rows, []string{
+			strconv.Itoa(i), string(s.Kind), s.Method, matrices, s.Reflectors.String(), s.Next.String(),
+			s.Columns.String(), s.products(), lane, strings.Trim(fmt.Sprint(s.After), "[]"),
+		})
+	}
+	return rows
+}
+
+// formatTable aligns the rows, leaving out each column that has only its header.
+func formatTable(rows [][]string) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	used := make([]bool, len(rows[0]))
+	for _, row := range rows[1:] {
+		for j, cell := range row {
+			used[j] = used[j] || cell != ""
+		}
+	}
+	for _, row := range rows {
+		for j, cell := range row {
+			if used[j] {
+				_, _ = fmt.Fprint(table, cell, "\t")
+			}
+		}
+		_, _ = fmt.Fprintln(table)
+	}
+	_ = table.Flush() // a strings.Builder cannot fail
+	var lines []string
+	for line := range strings.Lines(text.String()) {
+		lines = append(lines, strings.TrimRight(line, " \n"))
+	}
+	return strings.Join(lines, "\n")
+}
