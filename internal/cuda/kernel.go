@@ -1,0 +1,96 @@
+package cuda
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+
+	kernels "github.com/qrlab/qrlab/cuda"
+)
+
+// Kernel names one specialisation of a CUDA kernel.
+type Kernel struct {
+	File    string   // under cuda/
+	Entry   string   // its extern "C" name
+	Defines []string // each "NAME=VALUE"
+	Source  string   // compiled in place of File, which then only names it in messages
+}
+
+// String identifies the kernel.
+func (k Kernel) String() string { return k.Entry + " in " + k.unit() }
+
+// unit identifies what is compiled: the kernels of one unit share a binary.
+func (k Kernel) unit() string {
+	name := k.fileName()
+	if k.Source != "" {
+		sum := sha256.Sum256([]byte(k.Source))
+		name += fmt.Sprintf("@%x", sum[:12])
+	}
+	return strings.Join(append([]string{name}, k.Defines...), " ")
+}
+
+func (k Kernel) fileName() string { return cmp.Or(k.File, "source.cu") }
+
+// sourceFile is a kernel's text or a header's.
+type sourceFile struct{ name, text string }
+
+var includeLine = regexp.MustCompile(`(?m)^\s*#\s*include\s*"([^"]+)"`)
+
+// sources returns the kernel's text, then every header that it includes,
+// directly or not. An unknown header is left for the compiler to report.
+func (k Kernel) sources(tree fs.FS) ([]sourceFile, error) {
+	files := []sourceFile{{k.fileName(), k.Source}}
+	if k.Source == "" {
+		text, err := fs.ReadFile(tree, k.File)
+		if err != nil {
+			return nil, fmt.Errorf("kernel %s: %w", k.Entry, err)
+		}
+		files[0].text = string(text)
+	}
+	for i := 0; i < len(files); i++ {
+		for _, match := range includeLine.FindAllStringSubmatch(files[i].text, -1) {
+			name := match[1]
+			if slices.ContainsFunc(files[1:], func(f sourceFile) bool { return f.name == name }) {
+				continue
+			}
+			if text, err := fs.ReadFile(tree, name); err == nil {
+				files = append(files, sourceFile{name, string(text)})
+			}
+		}
+	}
+	return files, nil
+}
+
+// Files lists the kernel's file and the files under cuda/ that it includes.
+func (k Kernel) Files() ([]string, error) {
+	files, err := k.sources(kernels.Sources)
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.name
+	}
+	return names, err
+}
+
+// job is everything that decides a compilation's result, but the compiler.
+type job struct {
+	files   []sourceFile
+	options []string
+}
+
+func (k Kernel) job(tree fs.FS, capability int) (job, error) {
+	files, err := k.sources(tree)
+	options := []string{fmt.Sprintf("--gpu-architecture=sm_%d", capability), "--std=c++17", "--device-as-default-execution-space"}
+	for _, define := range k.Defines {
+		options = append(options, "-D"+define)
+	}
+	return job{files, options}, err
+}
+
+// key names the job's binary in the cache.
+func (j job) key(compilerVersion string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", compilerVersion, j.options, j.files)))
+}

@@ -1,0 +1,113 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"unsafe"
+
+	kernels "github.com/qrlab/qrlab/cuda"
+)
+
+// ErrCompile marks a kernel that does not compile. The error holds the log.
+var ErrCompile = errors.New("kernel does not compile")
+
+// compiler is NVRTC, which needs no GPU.
+type compiler struct {
+	*Library
+	version string
+}
+
+var loadCompiler = sync.OnceValues(func() (compiler, error) {
+	library, err := Load(LibrarySpec{
+		Name:       "NVRTC",
+		Files:      ToolkitFiles("libnvrtc.so.13", "libnvrtc.so.12"),
+		Companions: []string{"libnvrtc-builtins.so.1[23].[0-9]"},
+		Remedy:     toolkitRemedy("nvidia-cuda-nvrtc", "cuda-nvrtc"),
+		Explain: func(l *Library, status int32) error {
+			address, err := l.symbol("nvrtcGetErrorString")
+			if err != nil {
+				return err
+			}
+			return errors.New(callForText(address, uintptr(status)))
+		},
+	})
+	if err != nil {
+		return compiler{}, err
+	}
+	var major, minor int32
+	err = library.Call("nvrtcVersion", uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor)))
+	return compiler{library, fmt.Sprintf("%d.%d", major, minor)}, err
+})
+
+// toolkitRemedy says how to get a library in a version that the driver runs.
+func toolkitRemedy(wheel, condaPackage string) string {
+	major := 13
+	if version, err := driverVersion(); err == nil && version < cuda13 {
+		major, wheel = 12, wheel+"-cu12"
+	}
+	return fmt.Sprintf("install the CUDA %d toolkit, or `pip install %s`, or `conda install -c conda-forge %s=%d`, or set CUDA_HOME or LD_LIBRARY_PATH to where it is",
+		major, wheel, condaPackage, major)
+}
+
+// CompilerVersion is NVRTC's version, as "13.0".
+func CompilerVersion() (string, error) {
+	c, err := loadCompiler()
+	return c.version, err
+}
+
+// Report compiles a kernel afresh. It returns the cubin, and a log with the
+// warnings and each function's registers and spills.
+func Report(k Kernel, capability int) (cubin []byte, log string, err error) {
+	c, err := loadCompiler()
+	if err != nil {
+		return nil, "", err
+	}
+	j, err := k.job(kernels.Sources, capability)
+	if err != nil {
+		return nil, "", err
+	}
+	j.options = append(j.options, "--ptxas-options=-v")
+	return c.compile(j)
+}
+
+func (c compiler) compile(j job) (cubin []byte, log string, err error) {
+	var names, texts, options []*byte
+	for _, file := range j.files {
+		names, texts = append(names, cString(file.name)), append(texts, cString(file.text))
+	}
+	for _, option := range j.options {
+		options = append(options, cString(option))
+	}
+	names, texts = append(names, nil), append(texts, nil) // so that the headers have an address even if there are none
+	var program uintptr
+	err = c.Call("nvrtcCreateProgram", uintptr(unsafe.Pointer(&program)), uintptr(unsafe.Pointer(texts[0])), uintptr(unsafe.Pointer(names[0])),
+		uintptr(len(j.files)-1), uintptr(unsafe.Pointer(&texts[1])), uintptr(unsafe.Pointer(&names[1])))
+	if err != nil {
+		return nil, "", err
+	}
+	defer func() { err = errors.Join(err, c.Call("nvrtcDestroyProgram", uintptr(unsafe.Pointer(&program)))) }()
+
+	failure := c.Call("nvrtcCompileProgram", program, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0])))
+	text, err := c.read("nvrtcGetProgramLog", program)
+	if err != nil {
+		return nil, "", err
+	}
+	log = strings.Trim(string(text), "\x00\n ")
+	if failure != nil {
+		return nil, log, fmt.Errorf("%w: %s (NVRTC %s, %s): %w\n%s", ErrCompile, j.files[0].name, c.version, strings.Join(j.options, " "), failure, log)
+	}
+	cubin, err = c.read("nvrtcGetCUBIN", program)
+	return cubin, log, err
+}
+
+// read fetches one of a program's products, whose size has a getter of its own.
+func (c compiler) read(getter string, program uintptr) ([]byte, error) {
+	var size int
+	if err := c.Call(getter+"Size", program, uintptr(unsafe.Pointer(&size))); err != nil || size == 0 {
+		return nil, err
+	}
+	data := make([]byte, size)
+	return data, c.Call(getter, program, uintptr(unsafe.Pointer(&data[0])))
+}
