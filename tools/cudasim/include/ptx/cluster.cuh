@@ -1,0 +1,15 @@
+// The twin of cuda/ptx/cluster.cuh.
+#pragma once
+#include "ptx/mbarrier.cuh"
+
+inline int cluster_rank() { return cudasim::here->cluster_rank; }
+
+inline void cluster_sync() { cudasim::cluster_arrive(), cudasim::cluster_wait(); }
+
+inline void fence_for_bulk_copy() {}
+
+inline void bulk_copy_to_peer(const void* place, int bytes, MBarrier* barrier, int rank) {
+  if (shared_address(place) % 16 || bytes % 16) cudasim::fault("a bulk copy is not aligned to 16 bytes");
+  memcpy(cudasim::peer_pointer(place, rank), place, bytes);
+  cudasim::MBarrier::at(cudasim::peer_pointer(barrier, rank)).complete_bytes(bytes);
+}
