@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package hostmem
+
+func systemLimit() int64 { return assumed }
