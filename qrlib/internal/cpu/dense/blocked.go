@@ -1,0 +1,129 @@
+package dense
+
+import (
+	"unsafe"
+
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+)
+
+const (
+	// blockDepth is the run of terms that a kernel sums in registers. A strip of
+	// B that deep fits the first-level cache, and the sum stays accurate.
+	blockDepth = 128
+	// blockStrips strips of B are packed at once, and fit the second-level cache.
+	blockStrips = 10
+	// blockRows rows of C pass all the strips before the next rows start, so that
+	// C is read along its rows.
+	blockRows = 64
+	// directStride is the longest row stride, in bytes, at which B is read in
+	// place. Longer ones crowd the rows of a strip into a few cache sets.
+	directStride = 960
+)
+
+// stripWidth is the number of columns of the widest strip kernel.
+func (w *Worker[T]) stripWidth() int { return len(w.Kernels.Strips) * w.Kernels.Lanes }
+
+// operand is a block of A or B as the strip kernels read it.
+type operand[T Float] struct {
+	data        []T
+	outer, deep int // steps to the next row of A or strip of B, and to the next term
+}
+
+// blockedProduct computes a product on this thread alone.
+func (w *Worker[T]) blockedProduct(p *Product[T]) {
+	rows, cols, depth := p.C.Rows, p.C.Cols, p.depth()
+	blockCols := blockStrips * w.stripWidth()
+	rounds := p.Rounding != Rounding{}
+	for j := 0; j < cols; j += blockCols {
+		width := min(blockCols, cols-j)
+		for k := 0; k < depth; k += blockDepth {
+			run := min(blockDepth, depth-k)
+			b := w.operandB(subOf(p.B, p.TransposeB, k, j, run, width), p.TransposeB, rounds)
+			var bHigh operand[T]
+			if rounds {
+				b, bHigh = w.roundB(b, p.Rounding)
+			}
+			for i := 0; i < rows; i += blockRows {
+				height := min(blockRows, rows-i)
+				c, a := p.C.Sub(i, j, height, width), subOf(p.A, p.TransposeA, i, k, height, run)
+				var aLow Matrix[T]
+				if rounds {
+					a, aLow = w.roundA(a, p.Rounding.A)
+				}
+				w.strips(c, operandA(a, p.TransposeA), b, run, p.Alpha, p.Add || k > 0)
+				if p.Rounding.Split {
+					w.strips(c, operandA(aLow, p.TransposeA), bHigh, run, p.Alpha, true)
+				}
+			}
+		}
+	}
+}
+
+func (w *Worker[T]) strips(c Matrix[T], a, b operand[T], depth int, alpha T, add bool) {
+	stripWidth := w.stripWidth()
+	for j, at := 0, 0; j < c.Cols; j, at = j+stripWidth, at+b.outer {
+		cols := min(stripWidth, c.Cols-j)
+		kernel := w.Kernels.Strips[ceilDiv(cols, w.Kernels.Lanes)-1]
+		kernel(c.Data[j:], a.data, b.data[at:], c.Rows, cols, depth, c.Stride, a.outer, a.deep, b.deep, alpha, add)
+	}
+}
+
+// operandA reads A in place: the kernels broadcast its entries one by one.
+func operandA[T Float](a Matrix[T], transposed bool) operand[T] {
+	if transposed {
+		return operand[T]{a.Data, 1, a.Stride}
+	}
+	return operand[T]{a.Data, a.Stride, 1}
+}
+
+// operandB packs a block of B into contiguous strips, unless it can be read in place.
+func (w *Worker[T]) operandB(b Matrix[T], transposed, mustPack bool) operand[T] {
+	stripWidth, lanes := w.stripWidth(), w.Kernels.Lanes
+	depth, cols := b.Rows, b.Cols
+	if transposed {
+		depth, cols = cols, depth
+	} else if !mustPack && b.Stride*int(unsafe.Sizeof(T(0))) <= directStride && (depth-1)*b.Stride+roundUp(cols, lanes) <= len(b.Data) {
+		return operand[T]{b.Data, stripWidth, b.Stride}
+	}
+	stride := min(stripWidth, roundUp(cols, lanes))
+	size := depth * stride
+	packed := w.packedB.Slice(ceilDiv(cols, stride) * size)
+	for j, at := 0, 0; j < cols; j, at = j+stride, at+size {
+		width := min(stride, cols-j)
+		strip := Matrix[T]{packed[at:], depth, width, stride}
+		if width%lanes != 0 || (mustPack && width < stride) {
+			clear(packed[at:][:size]) // leftovers may be subnormal, which is slow
+		}
+		if transposed {
+			Transpose(strip, b.Sub(j, 0, width, depth))
+		} else {
+			w.Kernels.Copy(strip.Data, b.Data[j:], depth, width, stride, b.Stride)
+		}
+	}
+	return operand[T]{packed, size, stride}
+}
+
+// roundA returns the high and low parts of a block of A.
+func (w *Worker[T]) roundA(a Matrix[T], format simd.Format) (high, low Matrix[T]) {
+	stride := PaddedStride[T](a.Cols)
+	size := roundUp(a.Rows*stride, simd.MaxLanes)
+	both := w.packedA.Slice(2 * size)
+	high, low = Matrix[T]{both[:size], a.Rows, a.Cols, stride}, Matrix[T]{both[size:], a.Rows, a.Cols, stride}
+	w.Copy(high, a)
+	w.Kernels.Split(high.Data, low.Data, high.Data, T(format.Floor), T(format.Shift), format.Sticky)
+	return high, low
+}
+
+// roundB rounds packed strips. The three products of split operands are taken
+// as two, aHigh·(bHigh + bLow) + aLow·bHigh, since bHigh + bLow is exact in float32.
+func (w *Worker[T]) roundB(b operand[T], r Rounding) (whole, high operand[T]) {
+	size := len(b.data)
+	spare := w.splitB.Slice(size)
+	if !r.Split {
+		w.Kernels.Split(b.data, spare, b.data, T(r.B.Floor), T(r.B.Shift), r.B.Sticky)
+		return b, b
+	}
+	w.Kernels.Split(spare, b.data, b.data, T(r.B.Floor), T(r.B.Shift), r.B.Sticky)
+	w.Kernels.Add(b.data, spare)
+	return b, operand[T]{spare, b.outer, b.deep}
+}

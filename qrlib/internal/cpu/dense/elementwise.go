@@ -1,0 +1,39 @@
+package dense
+
+// Copy copies src into the block of its shape at the start of dst.
+func (w *Worker[T]) Copy(dst, src Matrix[T]) {
+	if src.Empty() {
+		return
+	}
+	src.check()
+	dst.Sub(0, 0, src.Rows, src.Cols).check()
+	w.Kernels.Copy(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
+}
+
+// Transpose sets dst to srcᵀ.
+func Transpose[T Float](dst, src Matrix[T]) {
+	for i := range src.Rows {
+		for j, x := range src.Row(i) {
+			dst.Set(j, i, x)
+		}
+	}
+}
+
+// Peaks raises peaks[j] to the largest magnitude in column j, with NaN above Inf.
+func (w *Worker[T]) Peaks(peaks []T, m Matrix[T]) {
+	if m.Empty() {
+		return
+	}
+	m.check()
+	w.Kernels.Peaks(peaks[:m.Cols], m.Data, m.Rows, m.Cols, m.Stride)
+}
+
+// Scale sets column j of dst to that of src times first[j] times second[j].
+func (w *Worker[T]) Scale(dst, src Matrix[T], first, second []T) {
+	if src.Empty() {
+		return
+	}
+	src.check()
+	dst.Sub(0, 0, src.Rows, src.Cols).check()
+	w.Kernels.Scale(dst.Data, src.Data, first[:src.Cols], second[:src.Cols], src.Rows, src.Cols, dst.Stride, src.Stride)
+}

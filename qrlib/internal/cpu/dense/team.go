@@ -1,0 +1,139 @@
+package dense
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+)
+
+// Worker is one thread of a Run, with its scratch memory.
+type Worker[T Float] struct {
+	// Thread numbers the worker within its Run, from zero.
+	Thread  int
+	Kernels *simd.Kernels[T]
+
+	team     *team[T]
+	offer    offer[T]
+	product  productJob[T]
+	packedA  Buffer[T]
+	packedB  Buffer[T]
+	splitB   Buffer[T]
+	partials Buffer[T]
+	totals   Buffer[float64]
+}
+
+// Job is work in independent parts. Its result must not depend on who does them.
+type Job[T Float] interface {
+	Do(w *Worker[T], part int)
+}
+
+// team is the state that the threads of one Run share.
+type team[T Float] struct {
+	threads int
+	next    atomic.Int64 // the first task that nobody has taken
+	busy    atomic.Int64 // threads that may still take or hold a task
+	failure atomic.Pointer[error]
+	offers  chan *offer[T] // unbuffered: a send succeeds only if a thread is idle
+}
+
+// offer is a Job under way.
+type offer[T Float] struct {
+	job     Job[T]
+	parts   int
+	next    atomic.Int64
+	helpers sync.WaitGroup
+}
+
+// Run calls task for each index below count, on the given number of threads.
+// A thread that finds no task left helps the others with what they Share. Run
+// stops early, and returns the cause, when a task fails or ctx is cancelled.
+func Run[T Float](ctx context.Context, path simd.Path, threads, count int, task func(w *Worker[T], index int) error) error {
+	t := &team[T]{threads: max(threads, 1), offers: make(chan *offer[T])}
+	t.busy.Store(int64(t.threads))
+	work := func(thread int) {
+		w := Take[Worker[T]]()
+		w.Thread, w.Kernels, w.team = thread, simd.For[T](path), t
+		t.work(ctx, w, count, task)
+		w.team, w.offer.job, w.product = nil, nil, productJob[T]{}
+		Release(w)
+	}
+	var others sync.WaitGroup
+	for thread := 1; thread < t.threads; thread++ {
+		others.Go(func() { work(thread) })
+	}
+	work(0)
+	others.Wait()
+	if failure := t.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+func (t *team[T]) work(ctx context.Context, w *Worker[T], count int, task func(*Worker[T], int) error) {
+	for t.failure.Load() == nil {
+		index := int(t.next.Add(1)) - 1
+		if index >= count {
+			break
+		}
+		err := ctx.Err()
+		if err == nil {
+			err = task(w, index)
+		}
+		if err != nil {
+			failure := err
+			t.failure.CompareAndSwap(nil, &failure)
+		}
+	}
+	if t.busy.Add(-1) == 0 {
+		close(t.offers)
+	}
+	for o := range t.offers {
+		o.work(w)
+		o.helpers.Done()
+	}
+}
+
+// idle counts the threads that have run out of tasks.
+func (w *Worker[T]) idle() int {
+	if w.offer.job != nil {
+		return 0 // within a part, whose helpers are already taken
+	}
+	return max(w.team.threads-int(w.team.busy.Load()), 0)
+}
+
+// Share does every part of a job, with the help of the idle threads.
+func (w *Worker[T]) Share(job Job[T], parts int) {
+	helpers := min(w.idle(), parts-1)
+	if helpers <= 0 {
+		for part := range parts {
+			job.Do(w, part)
+		}
+		return
+	}
+	o := &w.offer
+	o.job, o.parts = job, parts
+	o.next.Store(0)
+	for range helpers {
+		o.helpers.Add(1)
+		select {
+		case w.team.offers <- o:
+		default:
+			o.helpers.Done()
+		}
+	}
+	o.work(w)
+	o.helpers.Wait()
+	o.job = nil
+}
+
+func (o *offer[T]) work(w *Worker[T]) {
+	for {
+		part := int(o.next.Add(1)) - 1
+		if part >= o.parts {
+			return
+		}
+		o.job.Do(w, part)
+	}
+}

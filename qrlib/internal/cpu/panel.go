@@ -1,0 +1,127 @@
+package cpu
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// panelFor returns nil for a method that has no CPU form.
+func panelFor[T Float](method schedule.Method) action[T] {
+	switch method { //nolint:exhaustive // the others exist only on a GPU
+	case schedule.ReflectorMethod:
+		return (*frame[T]).reflectorPanel
+	case schedule.CustomMethod:
+		return (*frame[T]).customPanel
+	}
+	return nil
+}
+
+// reflector is I − tau·v·vᵀ with v = (1, scale·tail). It maps (pivot, tail) to (beta, 0).
+type reflector[T Float] struct{ beta, tau, scale T }
+
+// makeReflector follows LAPACK's signs. A negligible tail gives the identity,
+// and its zero scale clears the tail.
+func makeReflector[T Float](pivot T, tailSquare float64) reflector[T] {
+	if tailSquare <= negligibleSquare[T]() {
+		return reflector[T]{beta: pivot}
+	}
+	alpha := float64(pivot)
+	beta := -math.Copysign(math.Sqrt(alpha*alpha+tailSquare), alpha)
+	return reflector[T]{beta: T(beta), tau: T((beta - alpha) / beta), scale: T(1 / (alpha - beta))}
+}
+
+// reflectorPanel applies one reflector at a time to the panel and to the step's columns.
+func (f *frame[T]) reflectorPanel(s *schedule.Step) error {
+	r := s.Reflectors
+	panel := f.columns(r.Lo, schedule.Range{Lo: r.Lo, Hi: max(r.Hi, s.Columns.Hi)})
+	if err := f.reflect(panel, f.tau[r.Lo:r.Hi]); err != nil {
+		return err
+	}
+	f.keepV(s)
+	return nil
+}
+
+// reflect factors the first len(tau) columns of a panel in place, and updates the rest.
+func (f *frame[T]) reflect(panel dense.Matrix[T], tau []T) error {
+	for j := range tau {
+		if err := f.ctx.Err(); err != nil {
+			return err
+		}
+		column, rest := panel.Sub(j, j, panel.Rows-j, 1), panel.From(j, j+1)
+		v := f.second.Matrix(column.Rows, 1)
+		f.Copy(v, column)
+		tail := v.Data[1:v.Rows]
+		h := makeReflector(v.Data[0], sumOfSquares(tail))
+		for i := range tail {
+			tail[i] *= h.scale
+		}
+		v.Data[0], tau[j] = h.beta, h.tau
+		f.Copy(column, v)
+		if h.tau != 0 {
+			v.Data[0] = 1
+			w := f.first.Matrix(1, rest.Cols)
+			f.Multiply(dense.Product[T]{C: w, A: v, B: rest, Alpha: h.tau, TransposeA: true})
+			f.subtract(rest, v, w)
+		}
+	}
+	return nil
+}
+
+// sumOfSquares adds pairwise in float64, so that long sums stay accurate in either type.
+func sumOfSquares[T Float](x []T) (sum float64) {
+	const run = 128
+	if len(x) > run {
+		return sumOfSquares(x[:len(x)/2]) + sumOfSquares(x[len(x)/2:])
+	}
+	for _, y := range x {
+		sum += float64(y) * float64(y)
+	}
+	return sum
+}
+
+// keepV copies a factored panel's vectors into the block's V.
+func (f *frame[T]) keepV(s *schedule.Step) {
+	if r := s.Reflectors; !s.Block.Empty() {
+		f.Copy(f.v(s.Block, r.Lo, r), f.columns(r.Lo, r))
+		f.finishV(s)
+	}
+}
+
+// finishV gives the vectors their unit diagonal, and zeros above it.
+func (f *frame[T]) finishV(s *schedule.Step) {
+	v, above := f.v(s.Block, s.Block.Lo, s.Reflectors), s.Reflectors.Lo-s.Block.Lo
+	v.Sub(0, 0, above, v.Cols).Clear()
+	for j := range v.Cols {
+		row := v.Row(above + j)
+		row[j] = 1
+		clear(row[j+1:])
+	}
+}
+
+// customPanel hands a copy of the panel to the reader's function.
+func (f *frame[T]) customPanel(s *schedule.Step) (err error) {
+	r := s.Reflectors
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+		if err != nil {
+			err = fmt.Errorf("custom panel, columns %d to %d: %w", r.Lo, r.Hi-1, err)
+		}
+	}()
+	panel := f.columns(r.Lo, r)
+	size := panel.Rows * panel.Cols
+	own := dense.Wrap(f.panelBuffer.Slice(size), panel.Rows, panel.Cols)
+	f.Copy(own, panel)
+	tau := f.tau[r.Lo:r.Hi:r.Hi]
+	clear(tau)
+	if err := f.plan.custom(own.Data[:size:size], own.Rows, own.Cols, tau); err != nil {
+		return err
+	}
+	f.Copy(panel, own)
+	f.keepV(s)
+	return nil
+}

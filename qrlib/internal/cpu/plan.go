@@ -1,0 +1,195 @@
+// Package cpu carries out schedules on the processor's cores. Each thread takes
+// whole matrices through every step, so that a matrix stays in its cache; threads
+// that run out of matrices help the others.
+package cpu
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"time"
+	"unsafe"
+
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// Float is an element type.
+type Float = dense.Float
+
+// Limits describes the CPU to the planner. Zero threads means all of them.
+func Limits(threads int) schedule.Limits {
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	return schedule.Limits{Name: "CPU", Processors: threads}
+}
+
+// Paths lists the instruction sets that this processor runs, the fastest first:
+// some of "avx512" and "avx2", then "portable".
+func Paths() []string {
+	var names []string
+	for _, path := range simd.Paths() {
+		names = append(names, path.Name)
+	}
+	return names
+}
+
+// DefaultPath is the instruction set of a plan that names none.
+func DefaultPath() (string, error) {
+	path, err := simd.Choose("")
+	return path.Name, err
+}
+
+// PanelFunc is a reader's own panel. It factors a rows×cols row-major panel in
+// place as geqrf does, with rows ≥ cols, and fills the cols entries of tau.
+type PanelFunc[T Float] = func(panel []T, rows, cols int, tau []T) error
+
+// Config holds what a schedule cannot. Its functions are called from several
+// threads at once.
+type Config struct {
+	// Path is one of Paths. Empty means that of QRLAB_SIMD, or else the fastest.
+	Path string
+	// CustomPanel is a PanelFunc of the plan's element type, for the steps whose
+	// method is schedule.CustomMethod.
+	CustomPanel any
+	// OnFallback, if set, hears of each Cholesky panel whose guard trips.
+	OnFallback func(matrix int, reflectors schedule.Range)
+}
+
+// Plan is a schedule that is ready to run. It is safe for concurrent use.
+type Plan[T Float] struct {
+	schedule   *schedule.Schedule
+	path       simd.Path
+	actions    []action[T] // one for each step
+	custom     PanelFunc[T]
+	onFallback func(int, schedule.Range)
+	threads    int
+	group      int // matrices that a thread takes at once
+}
+
+const (
+	// groupWork is the least work, in multiplications, that a thread takes at once.
+	groupWork = 1 << 18
+	// threadWork is the least work that pays for starting a thread.
+	threadWork = 1 << 19
+)
+
+// NewPlan prepares a schedule that was planned for Limits.
+func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
+	if int(unsafe.Sizeof(T(0))) != s.Options.ElementSize() {
+		return nil, fmt.Errorf("the schedule is for %d-byte elements, not %T", s.Options.ElementSize(), T(0))
+	}
+	path, err := simd.Choose(config.Path)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan[T]{schedule: s, path: path, onFallback: config.OnFallback, actions: make([]action[T], len(s.Steps))}
+	if s.Options.CustomPanel {
+		if p.custom, _ = config.CustomPanel.(PanelFunc[T]); p.custom == nil {
+			return nil, fmt.Errorf("the custom panel must be a non-nil %T, not %T", p.custom, config.CustomPanel)
+		}
+	}
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		if p.actions[i] = actionFor[T](step); p.actions[i] == nil {
+			return nil, fmt.Errorf("%w: the CPU cannot run step %d, %s %s%s", schedule.ErrUnsupported, i, step.Kind, step.Method, step.Form)
+		}
+	}
+	// Short rows cost as much as a full vector.
+	work := max(float64(s.Shape.M)*float64(max(s.Shape.N, simd.MaxLanes))*float64(max(s.Shape.K(), simd.MaxLanes)), 1)
+	p.threads = int(max(min(float64(s.Limits.Processors), work*float64(s.Shape.Batch)/threadWork), 1))
+	p.group = int(max(groupWork/work, 1))
+	return p, nil
+}
+
+// Run factors the batch a into h and tau, and sets each matrix's status. The
+// input is left alone unless it is h itself. A matrix that holds NaN or Inf gets
+// NaN throughout its h and tau.
+func (p *Plan[T]) Run(ctx context.Context, a, h, tau []T, status []schedule.Status) error {
+	return p.run(ctx, batch[T]{a, h, tau, status}, nil)
+}
+
+// Profile is Run, and returns the share of its time that each step took.
+func (p *Plan[T]) Profile(ctx context.Context, a, h, tau []T, status []schedule.Status) ([]time.Duration, error) {
+	spent := make([][]time.Duration, p.threads)
+	for thread := range spent {
+		spent[thread] = make([]time.Duration, len(p.actions))
+	}
+	if err := p.run(ctx, batch[T]{a, h, tau, status}, spent); err != nil {
+		return nil, err
+	}
+	// Threads work side by side, so the busiest one gives the elapsed time.
+	times := make([]time.Duration, len(p.actions))
+	var total, longest time.Duration
+	for _, steps := range spent {
+		before := total
+		for i, d := range steps {
+			times[i] += d
+			total += d
+		}
+		longest = max(longest, total-before)
+	}
+	for i := range times {
+		times[i] = time.Duration(float64(times[i]) * float64(longest) / float64(max(total, 1)))
+	}
+	return times, nil
+}
+
+// batch is the memory of one run.
+type batch[T Float] struct {
+	a, h, tau []T
+	status    []schedule.Status
+}
+
+func (p *Plan[T]) run(ctx context.Context, b batch[T], spent [][]time.Duration) error {
+	shape := p.schedule.Shape
+	size := shape.Batch * shape.M * shape.N
+	if len(b.a) < size || len(b.h) < size || len(b.tau) < shape.Batch*shape.K() || len(b.status) < shape.Batch {
+		return fmt.Errorf("a, h, tau and status have lengths %d, %d, %d and %d, too short for %d matrices of %d×%d",
+			len(b.a), len(b.h), len(b.tau), len(b.status), shape.Batch, shape.M, shape.N)
+	}
+	clear(b.status[:shape.Batch])
+	if len(p.actions) == 0 {
+		return ctx.Err()
+	}
+	frames := make([]*frame[T], p.threads)
+	err := dense.Run(ctx, p.path, p.threads, ceilDiv(shape.Batch, p.group), func(w *dense.Worker[T], group int) error {
+		f := frames[w.Thread]
+		if f == nil {
+			f = dense.Take[frame[T]]()
+			f.call = call[T]{Worker: w, ctx: ctx, plan: p, batch: b}
+			if spent != nil {
+				f.spent = spent[w.Thread]
+			}
+			frames[w.Thread] = f
+		}
+		return f.factorGroup(group*p.group, min((group+1)*p.group, shape.Batch))
+	})
+	for _, f := range frames {
+		if f != nil {
+			f.call = call[T]{}
+			dense.Release(f)
+		}
+	}
+	return err
+}
+
+// WorkspaceBytes estimates the scratch memory of a run. It stops growing with
+// the batch once every thread has a matrix.
+func (p *Plan[T]) WorkspaceBytes() int64 {
+	const packingBytes = 1 << 20 // a thread's packed blocks and partial sums
+	shape := p.schedule.Shape
+	width, copies := 0, 2 // V and the panel
+	for _, step := range p.schedule.Steps {
+		width = max(width, step.Block.Len())
+		if step.Kind == schedule.BuildU || step.Method == schedule.TSQRMethod || step.Method == schedule.CholeskyMethod {
+			copies = 4
+		}
+	}
+	elements := copies*shape.M*dense.PaddedStride[T](max(width, 1)) + (2*width+4)*shape.N + 4*width*width
+	return int64(min(p.threads, shape.Batch))*int64(elements)*int64(p.schedule.Options.ElementSize()) + int64(p.threads)*packingBytes
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

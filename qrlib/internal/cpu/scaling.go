@@ -1,0 +1,95 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// scales are the powers of two of a matrix's columns. Each comes in two halves,
+// because a subnormal column's factor exceeds the range.
+type scales[T Float] struct {
+	buffer               dense.Buffer[T]
+	peaks, first, second []T
+
+	// For deflation: each column's unit relative to the largest, and ‖A‖² in those.
+	units      dense.Buffer[float64]
+	normSquare float64
+}
+
+// scale copies A into H with each column's peak brought to schedule.ScaleTarget.
+func (f *frame[T]) scale(*schedule.Step) error {
+	c, n := &f.scales, f.a.Cols
+	all := c.buffer.Slice(3 * n)
+	c.peaks, c.first, c.second = all[:n], all[n:2*n], all[2*n:]
+	clear(c.peaks)
+	f.Peaks(c.peaks, f.a)
+	if !finite(c.peaks) {
+		f.refuse()
+		return nil
+	}
+	target := schedule.ScaleTarget(f.a.Rows)
+	for j, peak := range c.peaks {
+		e := scaleExponent(peak, target)
+		c.first[j], c.second[j] = powerOfTwo[T](e/2), powerOfTwo[T](e-e/2)
+	}
+	f.Scale(f.h, f.a, c.first, c.second)
+	if f.plan.schedule.Options.Deflation > 0 {
+		f.measureForDeflation(target)
+	}
+	return nil
+}
+
+// refuse marks the matrix as not finite, and makes its result unmistakable.
+func (f *frame[T]) refuse() {
+	f.batch.status[f.index] = schedule.NotFinite
+	for _, result := range [][]T{f.h.Data, f.tau} {
+		for i := range result {
+			result[i] = T(math.NaN())
+		}
+	}
+}
+
+// unscale returns R to the input's units.
+func (f *frame[T]) unscale(*schedule.Step) error {
+	c := &f.scales
+	// A column's norm is at most √m times its peak, so only these can overflow.
+	risky := false
+	for j, peak := range c.peaks {
+		c.first[j], c.second[j] = 1/c.first[j], 1/c.second[j]
+		risky = risky || float64(peak) > safePeak[T]()
+	}
+	for i := range f.tau {
+		row := f.h.Sub(i, i, 1, f.h.Cols-i)
+		f.Scale(row, row, c.first[i:], c.second[i:])
+		if risky && !finite(row.Row(0)) {
+			f.batch.status[f.index] = schedule.Overflow
+		}
+	}
+	return nil
+}
+
+// scaleExponent is the e for which 2^e brings a peak into [2^(target−1), 2^target).
+func scaleExponent[T Float](peak T, target int) int {
+	if peak == 0 {
+		return 0
+	}
+	_, exponent := math.Frexp(float64(peak))
+	return target - exponent
+}
+
+// powerOfTwo is 2^e, for e within the normal range.
+func powerOfTwo[T Float](e int) T {
+	const bias, fractionBits = 1023, 52
+	return T(math.Float64frombits(uint64(e+bias) << fractionBits)) //nolint:gosec // e+bias is positive
+}
+
+func finite[T Float](values []T) bool {
+	for _, x := range values {
+		if !(math.Abs(float64(x)) <= math.MaxFloat64) {
+			return false
+		}
+	}
+	return true
+}

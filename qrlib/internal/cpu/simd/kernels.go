@@ -1,0 +1,62 @@
+// Package simd holds the innermost loops of the CPU executor: in portable Go,
+// which is the reference, and in generated assembly for AVX2 and AVX-512.
+//
+// Every kernel works on row-major blocks given as a slice and a row stride. The
+// assembly checks no bounds, so package dense is the only safe way in.
+package simd
+
+// Float is an element type.
+type Float interface{ float32 | float64 }
+
+// MaxLanes is the most elements that a vector holds on any path.
+const MaxLanes = 16
+
+// Kernels is one implementation of the inner loops. Every count must be positive.
+type Kernels[T Float] struct {
+	// Lanes is the number of elements in a vector.
+	Lanes int
+	// Strips[v−1] multiplies into a strip of C that is v vectors wide.
+	Strips []Strip[T]
+
+	// Copy copies a block.
+	Copy func(dst, src []T, rows, cols, dstStride, srcStride int)
+	// Peaks raises peaks[j] to the largest magnitude in column j, with NaN above Inf.
+	Peaks func(peaks, src []T, rows, cols, stride int)
+	// Scale sets dst[i][j] = src[i][j]·first[j]·second[j].
+	Scale func(dst, src, first, second []T, rows, cols, dstStride, srcStride int)
+	// Sweep passes once over rows of one vector each. It adds row[pivot]·factors
+	// to each row, and sets sums to the total of row[next]·row over the new rows.
+	Sweep func(block, factors, sums []T, rows, pivot, next int)
+	// Add adds src to dst, a whole number of vectors. It is for float32 only.
+	Add func(dst, src []T)
+	// Split rounds x, a whole number of vectors, to a Format: high gets the
+	// rounded values, and low the rounded remainders. It is for float32 only.
+	Split func(high, low, x []T, floor, shift T, sticky uint32)
+}
+
+// Strip computes C = alpha·A·B, or adds that to C. Entry (i, k) of A is
+// a[i·aRow + k·aDepth]. The rows of B are read in whole vectors, past cols.
+type Strip[T Float] func(c, a, b []T, rows, cols, depth, cStride, aRow, aDepth, bStride int, alpha T, add bool)
+
+// Format describes a short floating-point format to Kernels.Split, which
+// rounds x by adding and subtracting Shift times x's power of two.
+type Format struct {
+	Floor  float32 // the smallest normal number, under which the spacing stays fixed
+	Shift  float32 // 1.5 times 2 to the number of bits dropped
+	Sticky uint32  // 1 sets the last bit of x first, which sends ties away from zero
+}
+
+// The operand formats of tensor cores. Overflow is not modelled: scaled columns
+// keep every operand in range.
+var (
+	TF32     = Format{Floor: 0x1p-126, Shift: 0x1.8p13, Sticky: 1}
+	BFloat16 = Format{Floor: 0x1p-126, Shift: 0x1.8p16}
+	Float16  = Format{Floor: 0x1p-14, Shift: 0x1.8p13}
+)
+
+// ScaledBy is the format of numbers that are multiplied by a power of two
+// before they are rounded, and divided by it afterwards.
+func (f Format) ScaledBy(power float32) Format {
+	f.Floor /= power
+	return f
+}

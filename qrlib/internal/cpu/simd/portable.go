@@ -1,0 +1,107 @@
+package simd
+
+import "math"
+
+// portableLanes is the width of the portable path's notional vector.
+const portableLanes = 8
+
+func portable[T Float]() *Kernels[T] {
+	return &Kernels[T]{
+		Lanes:  portableLanes,
+		Strips: []Strip[T]{strip[T], strip[T]},
+		Copy:   copyBlock[T], Peaks: peaks[T], Scale: scale[T], Sweep: sweep[T], Add: addTo[T], Split: split[T],
+	}
+}
+
+// strip keeps a 2×4 tile of C in registers. An odd last row is computed twice.
+func strip[T Float](c, a, b []T, rows, cols, depth, cStride, aRow, aDepth, bStride int, alpha T, add bool) {
+	for i := 0; i < rows; i += 2 {
+		last := min(i+1, rows-1)
+		for j := 0; j < cols; j += 4 {
+			tile := tile2x4(a[i*aRow:], a[last*aRow:], b[j:], depth, aDepth, bStride)
+			for r := i; r <= last; r++ {
+				row := c[r*cStride+j:][:min(4, cols-j)]
+				for k := range row {
+					if add {
+						row[k] += T(alpha * tile[r-i][k])
+					} else {
+						row[k] = alpha * tile[r-i][k]
+					}
+				}
+			}
+		}
+	}
+}
+
+func tile2x4[T Float](upper, lower, b []T, depth, aDepth, bStride int) [2][4]T {
+	var u0, u1, u2, u3, l0, l1, l2, l3 T
+	for ia, ib := 0, 0; depth > 0; depth, ia, ib = depth-1, ia+aDepth, ib+bStride {
+		u, l, row := upper[ia], lower[ia], b[ib:ib+4:ib+4]
+		u0, l0 = u0+u*row[0], l0+l*row[0]
+		u1, l1 = u1+u*row[1], l1+l*row[1]
+		u2, l2 = u2+u*row[2], l2+l*row[2]
+		u3, l3 = u3+u*row[3], l3+l*row[3]
+	}
+	return [2][4]T{{u0, u1, u2, u3}, {l0, l1, l2, l3}}
+}
+
+func copyBlock[T Float](dst, src []T, rows, cols, dstStride, srcStride int) {
+	for i := range rows {
+		copy(dst[i*dstStride:][:cols], src[i*srcStride:][:cols])
+	}
+}
+
+func peaks[T Float](peaks, src []T, rows, cols, stride int) {
+	for i := range rows {
+		for j, x := range src[i*stride:][:cols] {
+			if x = T(math.Abs(float64(x))); x > peaks[j] || math.IsNaN(float64(x)) {
+				peaks[j] = x
+			}
+		}
+	}
+}
+
+func scale[T Float](dst, src, first, second []T, rows, cols, dstStride, srcStride int) {
+	for i := range rows {
+		row := dst[i*dstStride:][:cols]
+		for j, x := range src[i*srcStride:][:cols] {
+			row[j] = x * first[j] * second[j]
+		}
+	}
+}
+
+func sweep[T Float](block, factors, sums []T, rows, pivot, next int) {
+	var total [portableLanes]T
+	f := (*[portableLanes]T)(factors)
+	for i := range rows {
+		row := (*[portableLanes]T)(block[i*portableLanes:])
+		x := row[pivot]
+		for j := range row {
+			row[j] += x * f[j]
+		}
+		y := row[next]
+		for j := range row {
+			total[j] += y * row[j]
+		}
+	}
+	copy(sums, total[:])
+}
+
+func split[T Float](high, low, x []T, floor, shift T, sticky uint32) {
+	const exponentBits = 0x7f800000
+	round := func(x float32) float32 {
+		bits := math.Float32bits(x)
+		offset := float32(max(math.Float32frombits(bits&exponentBits), float32(floor)) * float32(shift))
+		return float32(math.Float32frombits(bits|sticky)+offset) - offset
+	}
+	for i, v := range x {
+		h := round(float32(v))
+		high[i], low[i] = T(h), T(round(float32(v)-h))
+	}
+}
+
+func addTo[T Float](dst, src []T) {
+	for i := range dst {
+		dst[i] += src[i]
+	}
+}
