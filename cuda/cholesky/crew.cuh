@@ -1,0 +1,65 @@
+// The blocks that share the rows of one panel.
+//
+// A crew of several blocks must be resident together: it is a cluster, or part of a cooperative launch.
+#pragma once
+#include "lib/warp.cuh"
+
+constexpr int THREADS = 256, WARPS = THREADS / WARP;
+constexpr int SUM_RADIX = 8;  // how many blocks' values one round of a sum joins
+
+// The thread grid that holds a WIDTH×WIDTH matrix: thread (y, x) has entries (y + 16i, x + 16j).
+constexpr int SIDE = 16, CELLS = WIDTH / SIDE, UPPER_CELLS = CELLS * (CELLS + 1) / 2;
+__device__ __forceinline__ constexpr int upper_cell(int i, int j) { return j * (j + 1) / 2 + i; }
+
+struct CrewMemory {
+  double* exchange;    // [crew][2][block][UPPER_CELLS][thread]
+  unsigned* arrivals;  // [crew]; the low 31 bits are zero between barriers
+  int blocks, rows_each;
+};
+
+class Crew {
+ public:
+  const int index, rank, blocks;
+  const int first_row, end_row;  // this block's share
+
+  __device__ __forceinline__ Crew(CrewMemory memory, int rows)
+      : index(blockIdx.x / memory.blocks), rank(blockIdx.x % memory.blocks), blocks(memory.blocks),
+        first_row(rank * memory.rows_each), end_row(first_row + min(memory.rows_each, rows - first_row)), memory(memory) {}
+
+  // Adds each thread's values over the blocks, and gives every block the same bits. Two buffers take
+  // turns, so one barrier a round is enough.
+  template <int COUNT> __device__ __forceinline__ void sum(double (&x)[COUNT]) {
+    for (int stride = 1; stride < blocks; stride *= SUM_RADIX, turn ^= 1) {
+      double* slots = memory.exchange + (2ll * index + turn) * blocks * SLOT + threadIdx.x;
+#pragma unroll
+      for (int i = 0; i < COUNT; i++) {
+        if (rank % stride == 0) __stcg(slots + rank * SLOT + i * THREADS, x[i]);
+        x[i] = 0;
+      }
+      barrier();
+      const int first = rank - rank % (stride * SUM_RADIX), end = min(first + stride * SUM_RADIX, blocks);
+#pragma unroll 4
+      for (int other = first; other < end; other += stride)
+#pragma unroll
+        for (int i = 0; i < COUNT; i++) x[i] += __ldcg(slots + other * SLOT + i * THREADS);
+    }
+  }
+
+ private:
+  static constexpr int SLOT = UPPER_CELLS * THREADS;
+  const CrewMemory memory;
+  int turn = 0;
+
+  // The arrivals add up to 2³¹, so the last one flips the top bit and leaves the counter ready again.
+  __device__ __forceinline__ void barrier() const {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      unsigned* arrivals = memory.arrivals + index;
+      __threadfence();
+      const unsigned before = atomicAdd(arrivals, rank == 0 ? 0x80000000u - (blocks - 1) : 1u);
+      while ((before ^ *static_cast<volatile unsigned*>(arrivals)) < 0x80000000u) __nanosleep(0);
+      __threadfence();
+    }
+    __syncthreads();
+  }
+};

@@ -1,0 +1,60 @@
+// Packs one panel's reflectors, and the transpose of their T, so that sweep.cu can form Q from them.
+//
+// A crew of blocks streams V from H once: it packs the rows as they pass, and adds up VᵀV
+// (cholesky/gram.cuh, which has the barriers). The first block then inverts that for T.
+// grid.y counts the panels, which do not depend on one another.
+#include "cholesky/gram.cuh"
+#include "cholesky/t_factor.cuh"
+#include "lib/packed.cuh"
+
+static_assert(WIDTH == PACKED_WIDTH, "a sweep takes panels of one width");
+
+struct Shared {
+  union alignas(16) {
+    Row gram_stages[GRAM_DEPTH * GRAM_ROWS];
+    Square squares[2];
+  };
+  bool identity[WIDTH];
+};
+
+// Panel k follows panel k−1 in `packed`, and has WIDTH rows fewer. A crew of several blocks takes one panel a launch.
+extern "C" __global__ void __launch_bounds__(THREADS, 2)
+    pack_reflectors(Batch<float> h, Batch<float> tau, PackedPanel packed, CrewMemory memory, int m, int reflectors) {
+  Shared& shared = *shared_memory<Shared>();
+  const long long k = blockIdx.y, chunks = (m + WIDTH - 1) / WIDTH * (WIDTH / CHUNK_ROWS);
+  packed.words += k * T_WORDS + (k * chunks - k * (k - 1) / 2 * (WIDTH / CHUNK_ROWS)) * CHUNK_WORDS;
+  const int first = k * WIDTH;
+  Crew crew(memory, m - first);
+  const long long matrix = crew.index;
+  const PanelView panel{&h(matrix, first, first), h.row_stride, min(WIDTH, reflectors - first)};
+
+  const auto unit_diagonal = [&](Row* rows, int row) {
+    if (row > 0) return;
+    each_run<GRAM_ROWS, THREADS>([&](int i, int j) {
+      for (int column = max(i, j); column < min(j + RUN, panel.width); column++) rows[i][column] = column == i;
+    });
+  };
+  const auto pack = [&](Row* rows, int row) {
+    const int i = threadIdx.x / 4;
+#pragma unroll
+    for (int j = threadIdx.x % 4 * 2; j < WIDTH; j += 8)
+      store_packed<MODE>(packed.v(matrix), row + i, j, rows[i][j] * MODE::V_SCALE, rows[i][j + 1] * MODE::V_SCALE);
+  };
+  double g[UPPER_CELLS];
+  gram(g, panel, crew, shared.gram_stages, unit_diagonal, pack);
+  crew.sum(g);
+  if (crew.rank > 0) return;
+
+  Square& t = shared.squares[0];
+  each_upper([&](int i, int j, int cell) {
+    t[i][j] = g[cell];
+    if (i != j) return;
+    const double tau_j = j < panel.width ? tau(matrix, 0, first + j) : 0;
+    t[j][j] = refined_reciprocal(tau_j), shared.identity[j] = tau_j == 0;
+  });
+  __syncthreads();
+  invert_t(t, shared.identity);
+  each_pair([&](int i, int j) {
+    store_packed<fp16x3>(packed.t(matrix), i, j, t_entry(t, shared.identity, j, i) * T_SCALE, t_entry(t, shared.identity, j + 1, i) * T_SCALE);
+  });
+}

@@ -1,0 +1,146 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// SweepWidth is the width of the panels that a Sweep takes, and the widest
+// Cholesky panel on a GPU.
+const SweepWidth = 64
+
+// choleskySharedBytes covers the shared memory of the Cholesky panel and of the sweep.
+const choleskySharedBytes = 112 << 10
+
+// tileTail is the size of the last block of a matrix, which one register tile
+// finishes faster than further panels would.
+var tileTail = 128
+
+// sweepPrecisions are the modes that the sweep kernel has.
+var sweepPrecisions = []Precision{FP16x3, FP16, BF16x3}
+
+// sweepProducts resolves the precision for Sweep steps, or says why there can be none.
+func (p *planner) sweepProducts() (Products, error) {
+	o, products := p.Options, p.productsOr(FP16x3, FP16)
+	switch {
+	case !slices.Contains(sweepPrecisions, products.Apply):
+		return products, fmt.Errorf("it takes float32 data in precision auto, fast, %s", list(sweepPrecisions))
+	case o.Builder != "" || o.Deflation > 0 || o.CustomPanel || o.InnerWidth != 0 || (o.Width != 0 && o.Width != SweepWidth):
+		return products, errors.New("its panels, their width and their T are its own, and it does not deflate")
+	}
+	return products, p.choleskyFits()
+}
+
+func (p *planner) choleskyFits() error {
+	if p.Limits.SharedPerBlock < choleskySharedBytes {
+		return fmt.Errorf("it needs %d KiB of shared memory for a block", choleskySharedBytes>>10)
+	}
+	return nil
+}
+
+// streamer appends the steps of one part of the batch.
+type streamer struct {
+	*planner
+	matrices Range
+	lane     int
+	products Products
+}
+
+// streamed plans Cholesky panels with sweeps. With overlap, the panels, which
+// wait on latency, run beside sweeps, which wait on memory: those of other
+// matrices if there are enough, or else of the same matrix.
+func (p *planner) streamed(overlap bool) error {
+	products, err := p.sweepProducts()
+	if err != nil {
+		return err
+	}
+	parts := 1
+	if overlap {
+		parts = max(1, min(p.Shape.Batch/partMatrices, maxParts))
+	}
+	for part := range parts {
+		matrices := Range{part * p.Shape.Batch / parts, (part + 1) * p.Shape.Batch / parts}
+		s := streamer{p, matrices, 2 * part, products}
+		s.factor(overlap && matrices.Len() < lookAheadBelow)
+	}
+	return nil
+}
+
+var (
+	partMatrices   = 128
+	maxParts       = 4
+	lookAheadBelow = 128
+)
+
+func (s streamer) add(step Step) int {
+	step.Matrices, step.Lane = s.matrices, step.Lane+s.lane
+	return s.planner.add(step)
+}
+
+// sweep finishes the update by applied and starts that by next.
+func (s streamer) sweep(applied, next, columns Range, lane int, after ...int) int {
+	first := applied
+	if applied.Empty() {
+		first = next
+	}
+	return s.add(Step{
+		Kind: Sweep, Reflectors: applied, Next: next, Columns: columns, Products: s.products,
+		ReadsInput: first.Lo == 0, Unscales: !applied.Empty(), Lane: lane, After: after,
+	})
+}
+
+// factor appends, for each panel: the panel; a sweep of all the columns to its
+// right, which also finishes the previous panel's update; and a sweep that
+// finishes its own update of the next panel's columns alone. With lookAhead
+// only the next panel's share of the first sweep stays on the critical path.
+func (s streamer) factor(lookAhead bool) {
+	n, k := s.Shape.N, s.Shape.K()
+	s.add(Step{Kind: Measure, Columns: Range{0, n}})
+	var previous Range
+	var beside []int // the sweep that runs in the other lane
+	for {
+		panel := Range{previous.Hi, min(previous.Hi+SweepWidth, k)}
+		rest := Range{panel.Hi, n}
+		step := Step{Kind: Panel, Method: CholeskyMethod, Reflectors: panel, ReadsInput: panel.Lo == 0, Unscales: true}
+		if rest.Empty() {
+			s.add(step)
+			return
+		}
+		step.Packs, step.Products = true, s.products
+		factored := s.add(step)
+
+		next := Range{rest.Lo, min(rest.Lo+SweepWidth, n)}
+		last := panel.Hi == k || s.endsInTile(panel.Hi)
+		// The narrow last panel of a wide matrix would cut through a sweep's tile, so it starts afresh.
+		afresh := last || k < n && k-panel.Hi < SweepWidth
+		if afresh {
+			next = rest
+		}
+		if far := (Range{next.Hi, n}); lookAhead && far.Len() >= lookAheadFrom {
+			s.sweep(previous, panel, next, 0, beside...)
+			beside = []int{s.sweep(previous, panel, far, 1, factored)}
+		} else {
+			s.sweep(previous, panel, rest, 0, beside...)
+			beside = nil
+		}
+		s.sweep(panel, Range{}, next, 0)
+		if last {
+			if panel.Hi < k {
+				s.add(s.tileStep(panel.Hi))
+			}
+			return
+		}
+		previous = panel
+		if afresh {
+			previous.Lo = panel.Hi
+		}
+	}
+}
+
+var lookAheadFrom = 128
+
+// endsInTile reports whether a register tile should finish the matrix from this row and column.
+func (p *planner) endsInTile(first int) bool {
+	return max(p.Shape.M, p.Shape.N)-first <= tileTail
+}
