@@ -18,6 +18,9 @@ type frame[T Float] struct {
 	vBuffer, uBuffer, tBuffer dense.Buffer[T]
 	panelBuffer, gramBuffer   dense.Buffer[T]
 	first, second, third      dense.Buffer[T]
+	stacks, treeBuffer        dense.Buffer[T]
+	recovery                  recovery
+	wide                      [2]dense.Buffer[float64]
 }
 
 // call is the part of a frame that lasts for one run.
@@ -32,6 +35,22 @@ type call[T Float] struct {
 	a, h     dense.Matrix[T]
 	tau      []T
 	deflated bool
+	// leafGram names the reflectors whose VᵀV the last leaf left in gramBuffer.
+	leafGram schedule.Range
+	tree     treeLevel[T]
+	gram     gramJob[T]
+}
+
+// borrowFrame takes a frame from the pool, for a worker's own use.
+func borrowFrame[T Float](ctx context.Context, w *dense.Worker[T]) *frame[T] {
+	f := dense.Take[frame[T]]()
+	f.call = call[T]{Worker: w, ctx: ctx}
+	return f
+}
+
+func (f *frame[T]) release() {
+	f.call = call[T]{}
+	dense.Release(f)
 }
 
 // action carries out one step on the frame's matrix.
@@ -78,7 +97,7 @@ func (f *frame[T]) factorGroup(lo, hi int) error {
 // point turns the frame to a matrix of the batch.
 func (f *frame[T]) point(index int) {
 	shape := f.plan.schedule.Shape
-	f.index, f.deflated = index, false
+	f.index, f.deflated, f.leafGram = index, false, schedule.Range{}
 	f.a = dense.Wrap(f.batch.a[index*shape.M*shape.N:], shape.M, shape.N)
 	f.h = dense.Wrap(f.batch.h[index*shape.M*shape.N:], shape.M, shape.N)
 	f.tau = f.batch.tau[index*shape.K():][:shape.K()]

@@ -13,6 +13,10 @@ func panelFor[T Float](method schedule.Method) action[T] {
 	switch method { //nolint:exhaustive // the others exist only on a GPU
 	case schedule.ReflectorMethod:
 		return (*frame[T]).reflectorPanel
+	case schedule.CholeskyMethod:
+		return (*frame[T]).choleskyPanel
+	case schedule.TSQRMethod:
+		return (*frame[T]).tsqrPanel
 	case schedule.CustomMethod:
 		return (*frame[T]).customPanel
 	}
@@ -40,12 +44,18 @@ func (f *frame[T]) reflectorPanel(s *schedule.Step) error {
 	if err := f.reflect(panel, f.tau[r.Lo:r.Hi]); err != nil {
 		return err
 	}
+	if panel.Cols <= f.Kernels.Lanes {
+		f.leafGram = r
+	}
 	f.keepV(s)
 	return nil
 }
 
 // reflect factors the first len(tau) columns of a panel in place, and updates the rest.
 func (f *frame[T]) reflect(panel dense.Matrix[T], tau []T) error {
+	if panel.Cols <= f.Kernels.Lanes {
+		return f.leaf(panel, tau)
+	}
 	for j := range tau {
 		if err := f.ctx.Err(); err != nil {
 			return err
@@ -84,18 +94,20 @@ func sumOfSquares[T Float](x []T) (sum float64) {
 
 // keepV copies a factored panel's vectors into the block's V.
 func (f *frame[T]) keepV(s *schedule.Step) {
-	if r := s.Reflectors; !s.Block.Empty() {
-		f.Copy(f.v(s.Block, r.Lo, r), f.columns(r.Lo, r))
-		f.finishV(s)
+	r := s.Reflectors
+	if s.Block.Empty() || (r.Hi == f.h.Cols && r.Hi == s.Block.Hi) {
+		return // no step will read them
 	}
+	v := f.v(s.Block, r.Lo, r)
+	f.Copy(v, f.columns(r.Lo, r))
+	unitLower(v)
+	f.v(s.Block, s.Block.Lo, r).Sub(0, 0, r.Lo-s.Block.Lo, r.Len()).Clear()
 }
 
-// finishV gives the vectors their unit diagonal, and zeros above it.
-func (f *frame[T]) finishV(s *schedule.Step) {
-	v, above := f.v(s.Block, s.Block.Lo, s.Reflectors), s.Reflectors.Lo-s.Block.Lo
-	v.Sub(0, 0, above, v.Cols).Clear()
+// unitLower gives the vectors of a factored panel their unit diagonal, and zeros above it.
+func unitLower[T Float](v dense.Matrix[T]) {
 	for j := range v.Cols {
-		row := v.Row(above + j)
+		row := v.Row(j)
 		row[j] = 1
 		clear(row[j+1:])
 	}

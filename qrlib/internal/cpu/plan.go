@@ -158,8 +158,8 @@ func (p *Plan[T]) run(ctx context.Context, b batch[T], spent [][]time.Duration) 
 	err := dense.Run(ctx, p.path, p.threads, ceilDiv(shape.Batch, p.group), func(w *dense.Worker[T], group int) error {
 		f := frames[w.Thread]
 		if f == nil {
-			f = dense.Take[frame[T]]()
-			f.call = call[T]{Worker: w, ctx: ctx, plan: p, batch: b}
+			f = borrowFrame(ctx, w)
+			f.plan, f.batch = p, b
 			if spent != nil {
 				f.spent = spent[w.Thread]
 			}
@@ -169,8 +169,7 @@ func (p *Plan[T]) run(ctx context.Context, b batch[T], spent [][]time.Duration) 
 	})
 	for _, f := range frames {
 		if f != nil {
-			f.call = call[T]{}
-			dense.Release(f)
+			f.release()
 		}
 	}
 	return err

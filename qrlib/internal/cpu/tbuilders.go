@@ -14,8 +14,11 @@ func (f *frame[T]) buildT(s *schedule.Step) error {
 	r := s.Reflectors
 	t, tau := f.t(s.Block, r), f.tau[r.Lo:r.Hi]
 	gram := f.gramBuffer.Matrix(r.Len(), r.Len())
-	v := f.v(s.Block, r.Lo, r)
-	f.project(gram, v, v)
+	if f.leafGram != r {
+		v := f.v(s.Block, r.Lo, r)
+		f.project(gram, v, v)
+	}
+	f.leafGram = schedule.Range{}
 	t.Clear()
 	switch s.Builder {
 	case schedule.Recurrence:
@@ -30,14 +33,21 @@ func (f *frame[T]) buildT(s *schedule.Step) error {
 	return nil
 }
 
+// formT forms the T of vectors that have their unit diagonal and zeros in place.
+func (f *frame[T]) formT(t, v dense.Matrix[T], tau []T) {
+	gram := f.gramBuffer.Matrix(v.Cols, v.Cols)
+	f.project(gram, v, v)
+	t.Clear()
+	f.blockInverse(t, gram, tau)
+}
+
 // recurrence is LAPACK's larft: column j of T is −tauⱼ·T·sⱼ over the earlier columns.
 func recurrence[T Float](t, gram dense.Matrix[T], tau []T) {
 	for j := range tau {
-		s := gram.Row(j)[:j] // column j, since S is symmetric
 		for i := range j {
 			var sum T
 			for k, x := range t.Row(i)[i:j] {
-				sum += x * s[i+k]
+				sum += x * gram.At(i+k, j)
 			}
 			t.Set(i, j, -tau[j]*sum)
 		}
@@ -99,6 +109,7 @@ func (f *frame[T]) blockInverse(t, gram dense.Matrix[T], tau []T) {
 // joinT completes the T of two neighbouring sets of reflectors.
 func (f *frame[T]) joinT(s *schedule.Step) error {
 	left, right := s.Reflectors, s.Next
+	f.leafGram = schedule.Range{}
 	cross := f.gramBuffer.Matrix(left.Len(), right.Len())
 	f.project(cross, f.v(s.Block, right.Lo, left), f.v(s.Block, right.Lo, right))
 	t := f.t(s.Block, schedule.Range{Lo: left.Lo, Hi: right.Hi})

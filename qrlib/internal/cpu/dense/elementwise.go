@@ -10,6 +10,16 @@ func (w *Worker[T]) Copy(dst, src Matrix[T]) {
 	w.Kernels.Copy(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
 }
 
+// Convert copies src into dst, which has its shape and any element type.
+func Convert[D, S Float](dst Matrix[D], src Matrix[S]) {
+	for i := range src.Rows {
+		row := dst.Row(i)[:src.Cols]
+		for j, x := range src.Row(i) {
+			row[j] = D(x)
+		}
+	}
+}
+
 // Transpose sets dst to srcᵀ.
 func Transpose[T Float](dst, src Matrix[T]) {
 	for i := range src.Rows {

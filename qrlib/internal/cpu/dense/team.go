@@ -14,6 +14,8 @@ type Worker[T Float] struct {
 	Thread  int
 	Kernels *simd.Kernels[T]
 
+	path     simd.Path
+	wide     *Worker[float64]
 	team     *team[T]
 	offer    offer[T]
 	product  productJob[T]
@@ -54,7 +56,7 @@ func Run[T Float](ctx context.Context, path simd.Path, threads, count int, task 
 	t.busy.Store(int64(t.threads))
 	work := func(thread int) {
 		w := Take[Worker[T]]()
-		w.Thread, w.Kernels, w.team = thread, simd.For[T](path), t
+		w.Thread, w.Kernels, w.path, w.team = thread, simd.For[T](path), path, t
 		t.work(ctx, w, count, task)
 		w.team, w.offer.job, w.product = nil, nil, productJob[T]{}
 		Release(w)
@@ -93,6 +95,15 @@ func (t *team[T]) work(ctx context.Context, w *Worker[T], count int, task func(*
 		o.work(w)
 		o.helpers.Done()
 	}
+}
+
+// Wide returns a worker for float64 products on the same thread. It has no helpers.
+func (w *Worker[T]) Wide() *Worker[float64] {
+	if w.wide == nil {
+		w.wide = &Worker[float64]{team: new(team[float64])}
+	}
+	w.wide.Kernels = simd.For[float64](w.path)
+	return w.wide
 }
 
 // idle counts the threads that have run out of tasks.

@@ -71,7 +71,9 @@ func scale[T Float](dst, src, first, second []T, rows, cols, dstStride, srcStrid
 }
 
 func sweep[T Float](block, factors, sums []T, rows, pivot, next int) {
+	const run = 64 // as many terms as one accumulator of the assembly takes
 	var total [portableLanes]T
+	clear(sums[:portableLanes])
 	f := (*[portableLanes]T)(factors)
 	for i := range rows {
 		row := (*[portableLanes]T)(block[i*portableLanes:])
@@ -83,8 +85,11 @@ func sweep[T Float](block, factors, sums []T, rows, pivot, next int) {
 		for j := range row {
 			total[j] += y * row[j]
 		}
+		if i%run == run-1 || i == rows-1 {
+			addTo(sums[:portableLanes], total[:])
+			clear(total[:])
+		}
 	}
-	copy(sums, total[:])
 }
 
 func split[T Float](high, low, x []T, floor, shift T, sticky uint32) {

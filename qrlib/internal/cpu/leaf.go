@@ -1,0 +1,81 @@
+package cpu
+
+import (
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+)
+
+// sweepRows is the number of rows whose sums a Sweep kernel keeps in registers.
+const sweepRows = 256
+
+// leaf is reflect for a panel whose rows fit one vector each.
+//
+// One pass over the rows applies reflector j and gathers the products of column
+// j+1 with every column. Those give the next norm, the next update, and a column
+// of VᵀV, which is left in gramBuffer. Tails are scaled only on the way out.
+func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
+	lanes, k := f.Kernels.Lanes, len(tau)
+	block := dense.Matrix[T]{Data: f.panelBuffer.Slice(panel.Rows * lanes), Rows: panel.Rows, Cols: panel.Cols, Stride: lanes}
+	if panel.Cols < lanes {
+		clear(block.Data)
+	}
+	f.Copy(block, panel)
+	gram := f.gramBuffer.Matrix(k, k)
+	vectors := f.first.Slice(4 * lanes)
+	clear(vectors)
+	factors, sums, scales, ones := vectors[:lanes], vectors[lanes:2*lanes], vectors[2*lanes:3*lanes], vectors[3*lanes:]
+
+	f.sweep(block.Data[lanes:], factors, sums, 0, 0)
+	for j := range k {
+		row := block.Row(j)
+		h := makeReflector(row[j], float64(sums[j]))
+		row[j], tau[j], scales[j], factors[j] = h.beta, h.tau, h.scale, 0
+		for c := range j {
+			row[c] *= scales[c]
+			gram.Set(c, j, row[c]+h.scale*scales[c]*sums[c])
+		}
+		for c := j + 1; c < len(row); c++ {
+			w := h.tau * (row[c] + h.scale*sums[c])
+			row[c] -= w
+			factors[c] = -h.scale * w
+		}
+		if j+1 == min(panel.Rows, panel.Cols) {
+			break
+		}
+		if panel.Rows > sweepRows && f.ctx.Err() != nil {
+			return f.ctx.Err()
+		}
+		// The next pivot's row is updated too, but is no part of the sums.
+		f.Kernels.Sweep(block.Data[(j+1)*lanes:], factors, sums, 1, j, j+1)
+		f.sweep(block.Data[(j+2)*lanes:], factors, sums, j, j+1)
+	}
+
+	for j := range ones {
+		ones[j] = 1
+	}
+	f.Copy(panel, block.Sub(0, 0, k, panel.Cols))
+	f.Scale(panel.From(k, 0), block.From(k, 0), scales, ones)
+	return nil
+}
+
+// sweep is the Sweep kernel for any number of rows, with long sums in float64.
+func (f *frame[T]) sweep(block, factors, sums []T, pivot, next int) {
+	lanes := len(sums)
+	switch rows := len(block) / lanes; {
+	case rows == 0:
+		clear(sums)
+	case rows <= sweepRows:
+		f.Kernels.Sweep(block, factors, sums, rows, pivot, next)
+	default:
+		var totals [simd.MaxLanes]float64
+		for i := 0; i < rows; i += sweepRows {
+			f.Kernels.Sweep(block[i*lanes:], factors, sums, min(sweepRows, rows-i), pivot, next)
+			for c, sum := range sums {
+				totals[c] += float64(sum)
+			}
+		}
+		for c := range sums {
+			sums[c] = T(totals[c])
+		}
+	}
+}
