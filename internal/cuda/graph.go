@@ -97,7 +97,7 @@ type fork struct {
 }
 
 func (f *fork) issue(steps []step) (err error) {
-	awaited := map[int]bool{0: true}
+	awaited := map[int]bool{}
 	for _, s := range steps {
 		for _, earlier := range s.after {
 			awaited[earlier] = true
@@ -111,7 +111,6 @@ func (f *fork) issue(steps []step) (err error) {
 				return err
 			}
 			f.lanes[s.lane] = &place{stream: stream}
-			s.after = append([]int{0}, s.after...)
 		}
 		at := f.lanes[s.lane]
 		for _, earlier := range s.after {

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -12,7 +13,9 @@ type Program func(r *Recorder)
 
 // Recorder takes down a program's work. After a failure it ignores the rest.
 type Recorder struct {
-	steps     []step // steps[0] is the work before the first call of Step
+	steps     []step      // steps[0] is the work before the first call of Step
+	gate      int         // the step that all later ones follow
+	latest    map[int]int // each lane's last step
 	workspace workspace
 	wanted    map[string]int // scratch sizes by name
 	err       error
@@ -39,7 +42,7 @@ type place struct {
 }
 
 func record(program Program, w workspace) (*Recorder, error) {
-	r := &Recorder{steps: make([]step, 1), workspace: w, wanted: map[string]int{}}
+	r := &Recorder{steps: make([]step, 1), latest: map[int]int{}, workspace: w, wanted: map[string]int{}}
 	program(r)
 	return r, r.err
 }
@@ -67,8 +70,22 @@ func (r *Recorder) Step(lane int, after ...int) int {
 	if lane < 0 {
 		r.Fail(fmt.Errorf("step %d is in lane %d", index, lane))
 	}
-	r.steps = append(r.steps, s)
+	if r.latest[lane] <= r.gate {
+		s.after = append(s.after, r.gate)
+	}
+	r.steps, r.latest[lane] = append(r.steps, s), index+1
 	return index
+}
+
+// Join starts a step of lane 0 that follows all earlier steps and precedes all
+// later ones, unless the current step is such a one already.
+func (r *Recorder) Join() {
+	if r.gate == len(r.steps)-1 {
+		return
+	}
+	r.steps = append(r.steps, step{after: slices.Sorted(maps.Values(r.latest))})
+	r.gate = len(r.steps) - 1
+	clear(r.latest)
 }
 
 func (r *Recorder) current() *step { return &r.steps[len(r.steps)-1] }

@@ -1,0 +1,66 @@
+package gpu
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// vectorBytes is the widest load that a thread can make.
+const vectorBytes = 16
+
+// view is a batch of row-major matrices, which a kernel takes as Batch<real>.
+// Strides count elements.
+type view struct {
+	Data                    cuda.Ptr
+	MatrixStride, RowStride int64
+	element                 int `cuda:"-"` // bytes
+}
+
+// at moves the origin of every matrix.
+func (v view) at(row, column int) view {
+	v.Data = v.Data.Add((row*int(v.RowStride) + column) * v.element)
+	return v
+}
+
+// from drops the matrices before this one.
+func (v view) from(matrix int) view {
+	v.Data = v.Data.Add(matrix * int(v.MatrixStride) * v.element)
+	return v
+}
+
+// aligned reports whether every row starts on a 16-byte boundary.
+func (v view) aligned() bool {
+	return (int64(v.Data)|v.MatrixStride*int64(v.element)|v.RowStride*int64(v.element))%vectorBytes == 0
+}
+
+func (v view) matrix() cuda.Matrix {
+	return cuda.Matrix{Data: v.Data, MatrixStride: v.MatrixStride, RowStride: v.RowStride}
+}
+
+// newView checks a caller's matrices, and fills in the strides left zero.
+func newView(name string, m cuda.Matrix, shape schedule.Shape, element int) (view, error) {
+	batch, rows, columns := int64(shape.Batch), int64(shape.M), int64(shape.N)
+	v := view{Data: m.Data, RowStride: cmp.Or(m.RowStride, columns), element: element}
+	v.MatrixStride = cmp.Or(m.MatrixStride, rows*v.RowStride)
+	stacked := batch == 1 || v.MatrixStride >= (rows-1)*v.RowStride+columns
+	sideBySide := v.MatrixStride >= columns && v.RowStride >= (batch-1)*v.MatrixStride+columns
+	switch {
+	case min(batch, rows, columns) == 0:
+	case v.Data == 0:
+		return v, fmt.Errorf("%s is a null pointer", name)
+	case v.Data%cuda.Ptr(element) != 0:
+		return v, fmt.Errorf("%s, at %#x, is not aligned to its %d-byte elements", name, v.Data, element)
+	case v.RowStride < columns:
+		return v, fmt.Errorf("%s has a row stride of %d, less than its %d columns", name, v.RowStride, columns)
+	case v.MatrixStride < 0 || !stacked && !sideBySide:
+		return v, fmt.Errorf("%s has a matrix stride of %d, so its %d×%d matrices overlap", name, v.MatrixStride, rows, columns)
+	}
+	return v, nil
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
