@@ -13,7 +13,7 @@
 using Tile = ColumnTile<ROWS, COLUMNS, BlockTeam>;
 
 extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1)
-column_pipeline(const __grid_constant__ Panel panel, real* all_slots, int* counters) {
+column_pipeline(const __grid_constant__ Panel panel, int* counters, real* all_slots) {
   const int stages = (panel.width - 1) / COLUMNS + 1;
   const int matrix = blockIdx.x / stages, first = blockIdx.x % stages * COLUMNS;
   real* own_slots = all_slots + 1ll * blockIdx.x * COLUMNS * Tile::slot_size();

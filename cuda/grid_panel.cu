@@ -96,7 +96,7 @@ struct Slice {
 };
 
 extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP, 1)
-grid_panel(Panel panel, int slice_rows, int in_shared, real* mailboxes, int* counters) {
+grid_panel(Panel panel, int* counters, real* mailboxes, int slice_rows, bool in_shared) {
   const int blocks = (panel.rows - 1) / slice_rows + 1, matrix = blockIdx.x / blocks, block = blockIdx.x % blocks;
   const int warp = threadIdx.x / WARP, warps = blockDim.x / WARP, first = block * slice_rows;
   real *by_warp = shared_memory<real>(), *by_block = by_warp + warps * WIDTH, *copy = by_block + warps * WIDTH;

@@ -1,0 +1,36 @@
+package gpu
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// buildT forms T from S = VᵀV and tau.
+func (f *frame) buildT(s schedule.Step) {
+	offset := s.Reflectors.Lo - s.Block.Lo
+	f.triangularFactor(s, f.t(s).at(offset, offset), f.gram(s), f.tau(s).at(0, s.Reflectors.Lo))
+}
+
+// triangularFactor forms the T of the step's Reflectors by its Builder. It
+// reads only the strict upper triangle of gram.
+func (f *frame) triangularFactor(s schedule.Step, t, gram, tau view) {
+	const threads, leaf, padding = 256, 16, 4 // THREADS, LEAF and TILE in cuda/build_t.cu
+	builder, width := cmp.Or(s.Builder, schedule.BlockInverse), s.Reflectors.Len()
+	order := max(ceilPowerOfTwo(width), leaf)
+	rows := order
+	if builder == schedule.Doubling {
+		rows *= 3
+	}
+	shared, inShared, spill := rows*(order+padding)*f.Options.ElementSize(), 1, view{}
+	if shared > f.Limits.SharedPerBlock {
+		shared, inShared, spill = 0, 0, f.temporary(s, "T's squares", rows, order+padding)
+	}
+	f.Launch(cuda.Launch{
+		Kernel: f.kernel("build_t.cu", "build_t", define("BUILDER", strings.ReplaceAll(string(builder), "-", "_")), define("IN_SHARED", inShared)),
+		Grid:   cuda.Dim{X: s.Matrices.Len()}, Block: cuda.Dim{X: threads}, Shared: shared,
+		Args: []any{t, gram, tau, spill, int32(width), int32(order)},
+	})
+}
