@@ -66,13 +66,16 @@ func (p *planner) auto() error {
 // its cost hardly depends on the width, but its rows go to the tensor cores.
 var choleskyFromRows, choleskyFromColumns = 257, 17
 
+// PrefersTile reports whether a register tile, if it fits, beats Cholesky panels and sweeps.
+func PrefersTile(s Shape) bool { return s.M < choleskyFromRows || s.N < choleskyFromColumns }
+
 // candidates lists the variants worth trying on a GPU, fastest first. The last takes anything.
 func (p *planner) candidates() []Variant {
 	if p.Options.CustomPanel {
 		return []Variant{CompactWY}
 	}
 	var variants []Variant
-	if !p.Limits.FastFloat64 || p.Shape.M < choleskyFromRows || p.Shape.N < choleskyFromColumns {
+	if !p.Limits.FastFloat64 || PrefersTile(p.Shape) {
 		variants = append(variants, RegisterTile)
 	}
 	if p.Limits.FastFloat64 {

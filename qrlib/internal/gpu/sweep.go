@@ -1,0 +1,157 @@
+package gpu
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// Constants of cuda/lib/packed.cuh.
+const (
+	packedRows  = 32
+	termBytes   = packedRows * schedule.SweepWidth * 2
+	packedTSize = 4 * termBytes
+	stripTile   = 16 // columns
+)
+
+// packedPanel is PackedPanel in cuda/lib/packed.cuh.
+type packedPanel struct {
+	Words        cuda.Ptr
+	MatrixStride int64
+}
+
+func termsOf(mode schedule.Precision) int {
+	if mode == schedule.FP16 {
+		return 1
+	}
+	return 2
+}
+
+// packedBytes is the size of one matrix's packed panel.
+func packedBytes(rows int, mode schedule.Precision) int {
+	return packedTSize + roundUp(rows, schedule.SweepWidth)/packedRows*termsOf(mode)*termBytes
+}
+
+// packed is where these reflectors wait for their sweeps. A sweep reads two
+// panels; with look-ahead a third is written meanwhile.
+func (f *frame) packed(s schedule.Step, reflectors schedule.Range) packedPanel {
+	slots := 2
+	if slices.ContainsFunc(f.Steps, func(s schedule.Step) bool { return s.Lane%2 == 1 }) {
+		slots = 3
+	}
+	bytes := packedBytes(f.Shape.M-reflectors.Lo, s.Products.Project)
+	name := fmt.Sprintf("packed panel %d from matrix %d", reflectors.Lo/schedule.SweepWidth%slots, s.Matrices.Lo)
+	return packedPanel{f.Scratch(name, s.Matrices.Len()*bytes), int64(bytes / wordBytes)}
+}
+
+// sweepArguments is Sweep in cuda/sweep.cu.
+type sweepArguments struct {
+	From, To                                   view
+	Applied, Projected                         packedPanel
+	W, Partial, Arrivals                       cuda.Ptr
+	Scales                                     scales
+	M, FirstColumn, EndColumn                  int32
+	ApplyRow, ProjectRow                       int32
+	FirstRow, SplitRows, Splits, Tiles, WTiles int32
+	ReadsInput, Known                          int32
+}
+
+func (f *frame) sweep(s schedule.Step) {
+	a := sweepArguments{From: f.source(s), To: f.h(s), Scales: f.scales(s), ReadsInput: flag(s.ReadsInput), M: int32(f.Shape.M)}
+	if !s.Reflectors.Empty() {
+		a.Applied = f.packed(s, s.Reflectors)
+	}
+	if !s.Next.Empty() {
+		a.Projected = f.packed(s, s.Next)
+	}
+	f.launchSweep(s, a, false)
+}
+
+// sweepBlock is the shape of a sweep's thread block.
+type sweepBlock struct{ warps, tiles, stages, perProcessor int }
+
+// A wide block reads V half as often; a narrow one has half as much to do in
+// each warp, which counts when the columns are too few to fill the device.
+var wideSweep, narrowSweep = sweepBlock{4, 2, 3, 2}, sweepBlock{4, 1, 4, 2}
+
+func (b sweepBlock) columns() int { return b.warps * b.tiles * stripTile }
+
+// sharedBytes is the size of Shared in cuda/sweep.cu.
+func (b sweepBlock) sharedBytes(panels, terms int) int {
+	window := packedRows * (b.tiles*stripTile + 4) * 4
+	return b.stages*max(panels*terms*termBytes+b.warps*window, packedTSize) + b.warps*32*wordBytes
+}
+
+// launchSweep completes the arguments, whose matrices and panels are set, and launches.
+func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
+	applies, projects, matrices := !s.Reflectors.Empty(), !s.Next.Empty(), s.Matrices.Len()
+	a.ApplyRow, a.ProjectRow = int32(s.Reflectors.Lo), int32(s.Next.Lo)
+	a.FirstRow = a.ApplyRow
+	if !applies || projects && a.ProjectRow < a.ApplyRow {
+		a.FirstRow = a.ProjectRow
+	}
+	a.FirstColumn, a.EndColumn = int32(s.Columns.Lo), int32(s.Columns.Hi)
+	rows := int(a.M - a.FirstRow)
+
+	block := wideSweep
+	if s.Columns.Len() <= narrowSweep.columns() || f.Shape.Batch*ceilDiv(s.Columns.Len(), block.columns())*ceilDiv(rows, narrowBelow) < f.Limits.Processors {
+		block = narrowSweep
+	}
+	tiles := ceilDiv(s.Columns.Len(), block.columns())
+	splitRows := splitRows(rows, f.Shape.Batch*tiles, block.perProcessor*f.Limits.Processors, projects)
+	splits := ceilDiv(rows, splitRows)
+	a.SplitRows, a.Splits, a.Tiles = int32(splitRows), int32(splits), int32(tiles)
+
+	terms := termsOf(s.Products.Project)
+	// A strip that is cut short still has its whole W.
+	a.WTiles = int32(ceilDiv(max(f.Shape.N, s.Columns.Hi), stripTile) + wideSweep.tiles)
+	perMatrix := int(a.WTiles) * stripTile * schedule.SweepWidth * 2 * terms
+	a.W = f.Scratch("packed W", f.Shape.Batch*perMatrix).Add(s.Matrices.Lo * perMatrix)
+	if projects && splits > 1 {
+		a.Partial = f.scratch(s, "partial W", matrices*tiles*splits*block.columns()*schedule.SweepWidth*4)
+		a.Arrivals = f.scratch(s, "sweep arrivals", matrices*tiles*wordBytes)
+	}
+	f.Launch(cuda.Launch{
+		Kernel: cuda.Kernel{File: "sweep.cu", Entry: "sweep", Defines: []string{
+			define("MODE", s.Products.Project), define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
+			define("RUN", runLength(s.Columns.Len(), a.From.at(0, s.Columns.Lo), a.To.at(0, s.Columns.Lo))),
+			define("WARPS", block.warps), define("TILES", block.tiles), define("STAGES", block.stages), define("BLOCKS_PER_SM", block.perProcessor),
+		}},
+		Grid: cuda.Dim{X: matrices * splits * tiles}, Block: cuda.Dim{X: 32 * block.warps},
+		Shared: block.sharedBytes(int(flag(applies)+flag(projects)), terms), Args: []any{a},
+	})
+}
+
+var narrowBelow = 256
+
+// What a block costs besides its rows, and what each split adds to the last
+// block's sum, both as a number of rows.
+var blockCost, joinCost = 96, 8
+
+// splitRows chooses how many rows a block takes, so that the waves of blocks end soonest.
+func splitRows(rows, strips, resident int, joins bool) int {
+	best, least := 0, 0
+	for splits := 1; splits <= resident; splits++ {
+		each := roundUp(ceilDiv(rows, splits), packedRows)
+		cost := blockCost + each
+		if joins && splits > 1 {
+			cost += blockCost
+		}
+		cost *= ceilDiv(strips*ceilDiv(rows, each), resident)
+		if joins {
+			cost += splits * joinCost
+		}
+		if best == 0 || cost < least {
+			best, least = each, cost
+		}
+		if each == packedRows || strips*splits >= maxSweepWaves*resident {
+			break
+		}
+	}
+	return best
+}
+
+// maxSweepWaves is enough waves for the last, part-filled one to matter little.
+var maxSweepWaves = 3
