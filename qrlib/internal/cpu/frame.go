@@ -86,6 +86,12 @@ func actionFor[T Float](s *schedule.Step) action[T] {
 
 // factorGroup factors the matrices from lo up to hi.
 func (f *frame[T]) factorGroup(lo, hi int) error {
+	if f.plan.interleaved {
+		start := f.startClock()
+		f.interleavedGroup(lo, hi)
+		f.stopClock(0, start)
+		return nil
+	}
 	for index := lo; index < hi; index++ {
 		if err := f.factor(index); err != nil {
 			return err

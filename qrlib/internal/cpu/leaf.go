@@ -8,24 +8,24 @@ import (
 // sweepRows is the number of rows whose sums a Sweep kernel keeps in registers.
 const sweepRows = 256
 
-// leaf is reflect for a panel whose rows fit one vector each.
+// leaf is reflect for a panel whose rows fit one cache line each.
 //
 // One pass over the rows applies reflector j and gathers the products of column
 // j+1 with every column. Those give the next norm, the next update, and a column
 // of VᵀV, which is left in gramBuffer. Tails are scaled only on the way out.
 func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
-	lanes, k := f.Kernels.Lanes, len(tau)
-	block := dense.Matrix[T]{Data: f.panelBuffer.Slice(panel.Rows * lanes), Rows: panel.Rows, Cols: panel.Cols, Stride: lanes}
-	if panel.Cols < lanes {
+	line, k := simd.Line[T](), len(tau)
+	block := dense.Matrix[T]{Data: f.panelBuffer.Slice(panel.Rows * line), Rows: panel.Rows, Cols: panel.Cols, Stride: line}
+	if panel.Cols < line {
 		clear(block.Data)
 	}
 	f.Copy(block, panel)
 	gram := f.gramBuffer.Matrix(k, k)
-	vectors := f.first.Slice(4 * lanes)
+	vectors := f.first.Slice(4 * line)
 	clear(vectors)
-	factors, sums, scales, ones := vectors[:lanes], vectors[lanes:2*lanes], vectors[2*lanes:3*lanes], vectors[3*lanes:]
+	factors, sums, scales, ones := vectors[:line], vectors[line:2*line], vectors[2*line:3*line], vectors[3*line:]
 
-	f.sweep(block.Data[lanes:], factors, sums, 0, 0)
+	f.sweep(block.Data[line:], factors, sums, 0, 0)
 	for j := range k {
 		row := block.Row(j)
 		h := makeReflector(row[j], float64(sums[j]))
@@ -46,8 +46,8 @@ func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
 			return f.ctx.Err()
 		}
 		// The next pivot's row is updated too, but is no part of the sums.
-		f.Kernels.Sweep(block.Data[(j+1)*lanes:], factors, sums, 1, j, j+1)
-		f.sweep(block.Data[(j+2)*lanes:], factors, sums, j, j+1)
+		f.Kernels.Sweep(block.Data[(j+1)*line:], factors, sums, 1, j, j+1)
+		f.sweep(block.Data[(j+2)*line:], factors, sums, j, j+1)
 	}
 
 	for j := range ones {
@@ -60,8 +60,8 @@ func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
 
 // sweep is the Sweep kernel for any number of rows, with long sums in float64.
 func (f *frame[T]) sweep(block, factors, sums []T, pivot, next int) {
-	lanes := len(sums)
-	switch rows := len(block) / lanes; {
+	line := len(sums)
+	switch rows := len(block) / line; {
 	case rows == 0:
 		clear(sums)
 	case rows <= sweepRows:
@@ -69,7 +69,7 @@ func (f *frame[T]) sweep(block, factors, sums []T, pivot, next int) {
 	default:
 		var totals [simd.MaxLanes]float64
 		for i := 0; i < rows; i += sweepRows {
-			f.Kernels.Sweep(block[i*lanes:], factors, sums, min(sweepRows, rows-i), pivot, next)
+			f.Kernels.Sweep(block[i*line:], factors, sums, min(sweepRows, rows-i), pivot, next)
 			for c, sum := range sums {
 				totals[c] += float64(sum)
 			}

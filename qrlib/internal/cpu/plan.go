@@ -60,13 +60,14 @@ type Config struct {
 
 // Plan is a schedule that is ready to run. It is safe for concurrent use.
 type Plan[T Float] struct {
-	schedule   *schedule.Schedule
-	path       simd.Path
-	actions    []action[T] // one for each step
-	custom     PanelFunc[T]
-	onFallback func(int, schedule.Range)
-	threads    int
-	group      int // matrices that a thread takes at once
+	schedule    *schedule.Schedule
+	path        simd.Path
+	actions     []action[T] // one for each step
+	custom      PanelFunc[T]
+	onFallback  func(int, schedule.Range)
+	interleaved bool // the one step takes matrices in groups, and has no action
+	threads     int
+	group       int // matrices that a thread takes at once
 }
 
 const (
@@ -91,9 +92,10 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 			return nil, fmt.Errorf("the custom panel must be a non-nil %T, not %T", p.custom, config.CustomPanel)
 		}
 	}
+	p.interleaved = len(s.Steps) == 1 && s.Steps[0].Method == schedule.InterleavedMethod
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		if p.actions[i] = actionFor[T](step); p.actions[i] == nil {
+		if p.actions[i] = actionFor[T](step); p.actions[i] == nil && !p.interleaved {
 			return nil, fmt.Errorf("%w: the CPU cannot run step %d, %s %s%s", schedule.ErrUnsupported, i, step.Kind, step.Method, step.Form)
 		}
 	}
@@ -101,6 +103,9 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 	work := max(float64(s.Shape.M)*float64(max(s.Shape.N, simd.MaxLanes))*float64(max(s.Shape.K(), simd.MaxLanes)), 1)
 	p.threads = int(max(min(float64(s.Limits.Processors), work*float64(s.Shape.Batch)/threadWork), 1))
 	p.group = int(max(groupWork/work, 1))
+	if p.interleaved {
+		p.group = ceilDiv(p.group, simd.MaxLanes) * simd.MaxLanes
+	}
 	return p, nil
 }
 

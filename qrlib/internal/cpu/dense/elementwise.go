@@ -35,7 +35,11 @@ func (w *Worker[T]) Peaks(peaks []T, m Matrix[T]) {
 		return
 	}
 	m.check()
-	w.Kernels.Peaks(peaks[:m.Cols], m.Data, m.Rows, m.Cols, m.Stride)
+	// The kernel goes down the columns, so it gets few rows at a time.
+	const rows = 16
+	for i := 0; i < m.Rows; i += rows {
+		w.Kernels.Peaks(peaks[:m.Cols], m.Data[i*m.Stride:], min(rows, m.Rows-i), m.Cols, m.Stride)
+	}
 }
 
 // Scale sets column j of dst to that of src times first[j] times second[j].

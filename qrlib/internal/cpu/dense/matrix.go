@@ -56,9 +56,6 @@ func (m Matrix[T]) Clear() {
 // stands before the assembly kernels, which check nothing.
 func (m Matrix[T]) check() { _ = m.Row(m.Rows - 1)[m.Cols-1] }
 
-// cacheLine is the alignment of buffers, in bytes.
-const cacheLine = 64
-
 // Buffer is scratch memory that grows on demand. What it returns starts on a
 // cache line, holds leftovers, and is valid until the next call.
 type Buffer[T Float] struct{ data []T }
@@ -66,9 +63,8 @@ type Buffer[T Float] struct{ data []T }
 // Slice returns n elements.
 func (b *Buffer[T]) Slice(n int) []T {
 	if n > len(b.data) {
-		size := int(unsafe.Sizeof(T(0)))
-		raw := make([]T, n+cacheLine/size)
-		skip := int(-uintptr(unsafe.Pointer(&raw[0]))%cacheLine) / size
+		raw := make([]T, n+simd.Line[T]())
+		skip := -uintptr(unsafe.Pointer(&raw[0])) % simd.LineBytes / unsafe.Sizeof(raw[0])
 		b.data = raw[skip:][:n]
 	}
 	return b.data[:n]
@@ -84,7 +80,7 @@ func (b *Buffer[T]) Matrix(rows, cols int) Matrix[T] {
 // PaddedStride is an odd number of cache lines, so that the rows of a column
 // spread over all the sets of a cache. Rows of up to half a line stay as they are.
 func PaddedStride[T Float](cols int) int {
-	line := cacheLine / int(unsafe.Sizeof(T(0)))
+	line := simd.Line[T]()
 	if 2*cols <= line {
 		return cols
 	}

@@ -2,14 +2,24 @@
 // which is the reference, and in generated assembly for AVX2 and AVX-512.
 //
 // Every kernel works on row-major blocks given as a slice and a row stride. The
-// assembly checks no bounds, so package dense is the only safe way in.
+// assembly checks no bounds: its callers do.
 package simd
+
+import "unsafe"
+
+//go:generate go run -C gen . -pkg simd -out ../kernels_amd64.s -stubs ../kernels_amd64.go
 
 // Float is an element type.
 type Float interface{ float32 | float64 }
 
 // MaxLanes is the most elements that a vector holds on any path.
 const MaxLanes = 16
+
+// LineBytes is the size of a cache line.
+const LineBytes = 64
+
+// Line is the number of elements in a cache line.
+func Line[T Float]() int { return LineBytes / int(unsafe.Sizeof(T(0))) }
 
 // Kernels is one implementation of the inner loops. Every count must be positive.
 type Kernels[T Float] struct {
@@ -20,13 +30,21 @@ type Kernels[T Float] struct {
 
 	// Copy copies a block.
 	Copy func(dst, src []T, rows, cols, dstStride, srcStride int)
+	// Transpose transposes a square of Lanes rows.
+	Transpose func(dst, src []T, dstStride, srcStride int)
 	// Peaks raises peaks[j] to the largest magnitude in column j, with NaN above Inf.
 	Peaks func(peaks, src []T, rows, cols, stride int)
 	// Scale sets dst[i][j] = src[i][j]·first[j]·second[j].
 	Scale func(dst, src, first, second []T, rows, cols, dstStride, srcStride int)
-	// Sweep passes once over rows of one vector each. It adds row[pivot]·factors
+	// Sweep passes once over rows of one Line each. It adds row[pivot]·factors
 	// to each row, and sets sums to the total of row[next]·row over the new rows.
 	Sweep func(block, factors, sums []T, rows, pivot, next int)
+	// Interleaved scales, factors and unscales a matrix in each lane. Entry (i, j)
+	// is the vector at block[i·stride + j·Lanes]. It scales each column's peak to
+	// [1, 2), and negligible is in those units. Units is scratch, a vector for each
+	// column. Peaks gets two vectors: the first is not finite where the input is not,
+	// the second where R is not.
+	Interleaved func(block, tau, units, peaks []T, rows, cols, stride int, negligible T)
 	// Add adds src to dst, a whole number of vectors. It is for float32 only.
 	Add func(dst, src []T)
 	// Split rounds x, a whole number of vectors, to a Format: high gets the

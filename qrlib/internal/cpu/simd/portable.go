@@ -9,7 +9,8 @@ func portable[T Float]() *Kernels[T] {
 	return &Kernels[T]{
 		Lanes:  portableLanes,
 		Strips: []Strip[T]{strip[T], strip[T]},
-		Copy:   copyBlock[T], Peaks: peaks[T], Scale: scale[T], Sweep: sweep[T], Add: addTo[T], Split: split[T],
+		Copy:   copyBlock[T], Transpose: transpose[T], Peaks: peaks[T], Scale: scale[T],
+		Sweep: sweep[T], Interleaved: interleaved[T], Add: addTo[T], Split: split[T],
 	}
 }
 
@@ -51,6 +52,14 @@ func copyBlock[T Float](dst, src []T, rows, cols, dstStride, srcStride int) {
 	}
 }
 
+func transpose[T Float](dst, src []T, dstStride, srcStride int) {
+	for i := range portableLanes {
+		for j, x := range src[i*srcStride:][:portableLanes] {
+			dst[j*dstStride+i] = x
+		}
+	}
+}
+
 func peaks[T Float](peaks, src []T, rows, cols, stride int) {
 	for i := range rows {
 		for j, x := range src[i*stride:][:cols] {
@@ -72,22 +81,21 @@ func scale[T Float](dst, src, first, second []T, rows, cols, dstStride, srcStrid
 
 func sweep[T Float](block, factors, sums []T, rows, pivot, next int) {
 	const run = 64 // as many terms as one accumulator of the assembly takes
-	var total [portableLanes]T
-	clear(sums[:portableLanes])
-	f := (*[portableLanes]T)(factors)
+	line := Line[T]()
+	var totals [MaxLanes]T
+	factors, sums, total := factors[:line], sums[:line], totals[:line]
+	clear(sums)
 	for i := range rows {
-		row := (*[portableLanes]T)(block[i*portableLanes:])
+		row := block[i*line:][:line]
 		x := row[pivot]
+		y := row[next] + x*factors[next]
 		for j := range row {
-			row[j] += x * f[j]
-		}
-		y := row[next]
-		for j := range row {
+			row[j] += x * factors[j]
 			total[j] += y * row[j]
 		}
 		if i%run == run-1 || i == rows-1 {
-			addTo(sums[:portableLanes], total[:])
-			clear(total[:])
+			addTo(sums, total)
+			clear(total)
 		}
 	}
 }

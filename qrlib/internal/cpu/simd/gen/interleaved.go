@@ -1,0 +1,189 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// interleaved is scalar Householder QR with a matrix in each lane: every entry is
+// a vector, and nothing ever crosses between lanes.
+func (t *target) interleaved() {
+	t.function("interleaved", "block, tau, units, peaks []T, rows, cols, stride int, negligible T")
+	s := interleavedState{target: t, stride: t.inBytes("stride")}
+	t.scope(s.scale)
+	t.scope(s.factor)
+	t.scope(s.unscale)
+	t.finish()
+}
+
+type interleavedState struct {
+	*target
+	stride reg.Register
+}
+
+// down calls body for count rows, which may be none, after the one at top.
+func (s *interleavedState) down(top, count reg.Register, body func(row reg.Register)) {
+	row, left := copyOf(top), copyOf(count)
+	TESTQ(left, left)
+	s.unless(JZ, func() {
+		s.repeat(left, func() {
+			ADDQ(s.stride, row)
+			body(row)
+		})
+	})
+}
+
+// eachColumn calls body with the address above a column's first row, and that of its unit.
+func (s *interleavedState) eachColumn(body func(above, unit reg.Register)) {
+	above, unit := pointer("block"), pointer("units")
+	SUBQ(s.stride, above)
+	s.repeat(integer("cols"), func() {
+		body(above, unit)
+		ADDQ(U32(s.bytes), above)
+		ADDQ(U32(s.bytes), unit)
+	})
+}
+
+// scale divides each column by its unit: the power of two of its largest entry,
+// kept to where the reciprocal is a normal number too.
+func (s *interleavedState) scale() {
+	Comment("Scale the columns.")
+	limit := math.Ldexp(1, map[int]int{4: 126, 8: 1022}[s.size])
+	exponent, one, lowest, highest := s.exponentMask(), s.constant(1), s.constant(1/limit), s.constant(limit)
+	peak, power, x, rows := s.vector(), s.vector(), s.vector(), integer("rows")
+	zero(peak)
+	s.eachColumn(func(above, unit reg.Register) {
+		VMOVUPS(lowest, power)
+		s.down(above, rows, func(row reg.Register) {
+			VANDPS(at(row), exponent, x)
+			s.larger(x, power, power)
+		})
+		s.larger(power, peak, peak)
+		s.smaller(highest, power, power)
+		VMOVUPS(power, at(unit))
+		s.over(power, one, power)
+		s.down(above, rows, func(row reg.Register) {
+			s.times(at(row), power, x)
+			VMOVUPS(x, at(row))
+		})
+	})
+	VMOVUPS(peak, at(pointer("peaks")))
+}
+
+func (s *interleavedState) unscale() {
+	Comment("Return R to the input's units.")
+	exponent, peak, x := s.exponentMask(), s.vector(), s.vector()
+	zero(peak)
+	rows, count := integer("rows"), copyOf(U32(0))
+	s.eachColumn(func(above, unit reg.Register) {
+		INCQ(count)
+		CMPQ(count, rows)
+		CMOVQGT(rows, count)
+		s.down(above, count, func(row reg.Register) {
+			VMOVUPS(at(row), x)
+			s.times(at(unit), x, x)
+			VMOVUPS(x, at(row))
+			VANDPS(exponent, x, x)
+			s.larger(x, peak, peak)
+		})
+	})
+	VMOVUPS(peak, at(pointer("peaks")).Offset(s.bytes))
+}
+
+func (s *interleavedState) factor() {
+	Comment("Make and apply each reflector.")
+	pivot, taus, below, right := pointer("block"), pointer("tau"), integer("rows"), integer("cols")
+	reflectors := copyOf(below)
+	CMPQ(reflectors, right)
+	CMOVQGT(right, reflectors)
+	sign, one, negligible, tau := s.signMask(), s.constant(1), s.scalar("negligible"), s.vector()
+	s.repeat(reflectors, func() {
+		DECQ(below)
+		DECQ(right)
+		s.scope(func() {
+			square, x := s.vector(), s.vector()
+			zero(square)
+			s.down(pivot, below, func(row reg.Register) {
+				VMOVUPS(at(row), x)
+				s.fma(x, x, square)
+			})
+			VMOVUPS(at(pivot), x)
+			beta, scale := s.reflector(x, square, sign, one, negligible, tau)
+			VMOVUPS(beta, at(pivot))
+			s.down(pivot, below, func(row reg.Register) {
+				s.times(at(row), scale, x)
+				VMOVUPS(x, at(row))
+			})
+		})
+		VMOVUPS(tau, at(taus))
+		left, offset := copyOf(right), copyOf(U32(s.bytes))
+		for _, width := range []int{8, 4, 2, 1} {
+			s.inSteps(left, width, func() {
+				s.scope(func() { s.apply(pivot, below, offset, tau, width) })
+				ADDQ(U32(width*s.bytes), offset)
+			})
+		}
+		LEAQ(sum(pivot, s.stride).Offset(s.bytes), pivot)
+		ADDQ(U32(s.bytes), taus)
+	})
+}
+
+// reflector sets tau and returns beta and the tail's scale, from a pivot and its
+// tail's squared norm. A negligible tail gives the pivot, and zero for the other two.
+func (t *target) reflector(pivot, tail, sign, one, negligible, tau reg.VecPhysical) (beta, scale reg.VecPhysical) {
+	const greaterThan = 0x1e
+	beta, scale = t.vector(), t.vector()
+	VMOVUPS(tail, beta)
+	t.fma(pivot, pivot, beta)
+	t.root(beta, beta)
+	VANDNPS(sign, pivot, scale)
+	VORPS(scale, beta, beta)
+	t.minus(pivot, beta, tau)
+	t.minus(beta, pivot, scale)
+	t.over(scale, one, scale)
+	t.over(beta, tau, tau)
+	needed := tail
+	if t.wide {
+		t.compare(U8(greaterThan), negligible, tail, reg.K2)
+		map[int]func(k, v Op){4: VPMOVM2D, 8: VPMOVM2Q}[t.size](reg.K2, needed)
+	} else {
+		t.compare(U8(greaterThan), negligible, tail, needed)
+	}
+	for _, v := range []reg.VecPhysical{beta, scale, tau} {
+		VANDPS(needed, v, v)
+	}
+	VANDNPS(pivot, needed, needed)
+	VORPS(needed, beta, beta)
+	return beta, scale
+}
+
+// apply reflects width columns, which start offset bytes to the right of the pivot.
+func (s *interleavedState) apply(pivot, below, offset reg.Register, tau reg.VecPhysical, width int) {
+	weights, v, x := s.vectors(width), s.vector(), s.vector()
+	for c, w := range weights {
+		VMOVUPS(sum(pivot, offset).Offset(c*s.bytes), w)
+	}
+	s.down(pivot, below, func(row reg.Register) {
+		VMOVUPS(at(row), v)
+		for c, w := range weights {
+			s.fma(sum(row, offset).Offset(c*s.bytes), v, w)
+		}
+	})
+	for c, w := range weights {
+		s.times(tau, w, w)
+		VMOVUPS(sum(pivot, offset).Offset(c*s.bytes), x)
+		s.minus(w, x, x)
+		VMOVUPS(x, sum(pivot, offset).Offset(c*s.bytes))
+	}
+	s.down(pivot, below, func(row reg.Register) {
+		VMOVUPS(at(row), v)
+		for c, w := range weights {
+			VMOVUPS(sum(row, offset).Offset(c*s.bytes), x)
+			s.fnma(v, w, x)
+			VMOVUPS(x, sum(row, offset).Offset(c*s.bytes))
+		}
+	})
+}

@@ -1,0 +1,26 @@
+// Command gen writes the assembly of package simd with avo. Each kernel is
+// described once, and emitted for every instruction set and element type.
+//
+// It is a module of its own, so that users of qrlib do not depend on avo.
+package main
+
+import . "github.com/mmcloughlin/avo/build"
+
+func main() {
+	for _, t := range targets() {
+		for vectors := 1; vectors <= stripVectors; vectors++ {
+			t.strip(vectors)
+		}
+		t.copyBlock()
+		t.scale()
+		t.peaks()
+		t.transpose()
+		t.sweep()
+		t.interleaved()
+		if t.size == 4 {
+			t.add()
+			t.split()
+		}
+	}
+	Generate()
+}

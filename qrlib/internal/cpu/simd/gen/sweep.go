@@ -1,0 +1,52 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// line is the size of a leaf's row in bytes: one vector, or two on AVX2.
+const line = 64
+
+// sweep takes four rows at a time, each with sums of its own. It computes the
+// new row[next] a second time, in every lane, which is cheaper than a shuffle.
+func (t *target) sweep() {
+	t.function("sweep", "block, factors, sums []T, rows, pivot, next int")
+	block, rows, pivot, next := pointer("block"), integer("rows"), t.inBytes("pivot"), t.inBytes("next")
+	factors, nextFactor, source := t.vectors(line/t.bytes), t.vector(), pointer("factors")
+	for part, factor := range factors {
+		VMOVUPS(at(source).Offset(part*t.bytes), factor)
+	}
+	t.broadcast(sum(source, next), nextFactor)
+	var sums [4][]reg.VecPhysical
+	for i := range sums {
+		sums[i] = t.vectors(len(factors))
+		zero(sums[i]...)
+	}
+	row, x, y := t.vector(), t.vector(), t.vector()
+	for _, step := range []int{len(sums), 1} {
+		t.inSteps(rows, step, func() {
+			for i := range step {
+				t.broadcast(sum(block, pivot).Offset(i*line), x)
+				t.broadcast(sum(block, next).Offset(i*line), y)
+				t.fma(x, nextFactor, y)
+				for part, factor := range factors {
+					place := at(block).Offset(i*line + part*t.bytes)
+					VMOVUPS(place, row)
+					t.fma(x, factor, row)
+					VMOVUPS(row, place)
+					t.fma(y, row, sums[i][part])
+				}
+			}
+			ADDQ(U32(step*line), block)
+		})
+	}
+	for part := range factors {
+		t.plus(sums[1][part], sums[0][part], x)
+		t.plus(sums[3][part], sums[2][part], y)
+		t.plus(x, y, x)
+		VMOVUPS(x, at(pointer("sums")).Offset(part*t.bytes))
+	}
+	t.finish()
+}

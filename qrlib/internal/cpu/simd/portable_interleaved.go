@@ -1,0 +1,107 @@
+package simd
+
+import (
+	"math"
+	"unsafe"
+)
+
+// vector is an entry of every interleaved matrix.
+type vector[T Float] = [portableLanes]T
+
+// lanesMatrix is a block of interleaved matrices.
+type lanesMatrix[T Float] struct {
+	data               []T
+	rows, cols, stride int
+}
+
+func (m *lanesMatrix[T]) at(i, j int) *vector[T] {
+	return (*vector[T])(m.data[i*m.stride+j*portableLanes:])
+}
+
+func interleaved[T Float](block, tau, units, extremes []T, rows, cols, stride int, negligible T) {
+	m := &lanesMatrix[T]{block, rows, cols, stride}
+	clear(extremes[:2*portableLanes])
+	for j := range cols {
+		unit := units[j*portableLanes:][:portableLanes]
+		clear(unit)
+		peaks(unit, block[j*portableLanes:], rows, portableLanes, stride)
+		peaks(extremes, unit, 1, portableLanes, 0)
+		var inverse vector[T]
+		for l, peak := range unit {
+			unit[l] = unitOf(peak)
+			inverse[l] = 1 / unit[l]
+		}
+		m.scale(0, rows, j, &inverse)
+	}
+	for j := range min(rows, cols) {
+		t := (*vector[T])(tau[j*portableLanes:])
+		m.makeReflector(j, t, negligible)
+		for c := j + 1; c < cols; c++ {
+			m.apply(j, c, t)
+		}
+	}
+	for j := range cols {
+		m.scale(0, min(j+1, rows), j, (*vector[T])(units[j*portableLanes:]))
+		peaks(extremes[portableLanes:], block[j*portableLanes:], min(j+1, rows), portableLanes, stride)
+	}
+}
+
+// unitOf is a peak's power of two, kept to where its reciprocal is normal too.
+func unitOf[T Float](peak T) T {
+	const exponentBits = 0x7ff << 52
+	limit := 0x1p1022
+	if unsafe.Sizeof(peak) == 4 {
+		limit = 0x1p126
+	}
+	return T(min(max(math.Float64frombits(math.Float64bits(float64(peak))&exponentBits), 1/limit), limit))
+}
+
+// scale multiplies column j from row lo up to row hi.
+func (m *lanesMatrix[T]) scale(lo, hi, j int, factor *vector[T]) {
+	for i := lo; i < hi; i++ {
+		x := m.at(i, j)
+		for l := range x {
+			x[l] *= factor[l]
+		}
+	}
+}
+
+func (m *lanesMatrix[T]) makeReflector(j int, tau *vector[T], negligible T) {
+	var squares, factor vector[T]
+	for i := j + 1; i < m.rows; i++ {
+		for l, x := range m.at(i, j) {
+			squares[l] += x * x
+		}
+	}
+	pivots := m.at(j, j)
+	for l, pivot := range pivots {
+		tau[l] = 0
+		if squares[l] > negligible {
+			beta := T(-math.Copysign(math.Sqrt(float64(pivot*pivot+squares[l])), float64(pivot)))
+			pivots[l], tau[l], factor[l] = beta, (beta-pivot)/beta, 1/(pivot-beta)
+		}
+	}
+	m.scale(j+1, m.rows, j, &factor)
+}
+
+// apply reflects column c by reflector j.
+func (m *lanesMatrix[T]) apply(j, c int, tau *vector[T]) {
+	top := m.at(j, c)
+	weights := *top
+	for i := j + 1; i < m.rows; i++ {
+		v, x := m.at(i, j), m.at(i, c)
+		for l := range weights {
+			weights[l] += v[l] * x[l]
+		}
+	}
+	for l := range weights {
+		weights[l] *= tau[l]
+		top[l] -= weights[l]
+	}
+	for i := j + 1; i < m.rows; i++ {
+		v, x := m.at(i, j), m.at(i, c)
+		for l := range weights {
+			x[l] -= v[l] * weights[l]
+		}
+	}
+}
