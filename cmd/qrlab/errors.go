@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/qrlab/qrlab/qrlib"
 )
 
 // The exit statuses.
@@ -30,7 +32,7 @@ type failure struct{ error }
 func (e failure) Unwrap() error { return e.error }
 
 func exitStatus(err error) int {
-	if errors.As(err, new(usageError)) || !errors.As(err, new(failure)) {
+	if errors.As(err, new(usageError)) || errors.Is(err, qrlib.ErrOption) || !errors.As(err, new(failure)) {
 		return exitUsage
 	}
 	return exitFailed
