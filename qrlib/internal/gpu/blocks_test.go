@@ -1,0 +1,62 @@
+package gpu
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+func TestBlocksShareWorkspaceOnlyWhenOrdered(t *testing.T) {
+	step := func(block, lane int, after ...int) schedule.Step {
+		return schedule.Step{Matrices: schedule.Range{Hi: 2}, Block: schedule.Range{Lo: block, Hi: block + 1}, Lane: lane, After: after}
+	}
+	half := func(block, lane int) schedule.Step {
+		s := step(block, lane)
+		s.Matrices = schedule.Range{Lo: lane, Hi: lane + 1}
+		return s
+	}
+	for name, c := range map[string]struct {
+		steps []schedule.Step
+		slots []int
+	}{
+		"one lane":            {[]schedule.Step{step(0, 0), step(0, 0), step(1, 0), step(2, 0)}, []int{0, 0, 0}},
+		"interleaved":         {[]schedule.Step{step(0, 0), step(1, 0), step(0, 0), step(2, 0)}, []int{0, 1, 0}},
+		"look-ahead":          {[]schedule.Step{step(0, 0), step(0, 1, 0), step(1, 0), step(1, 1, 2), step(2, 0, 1)}, []int{0, 1, 0}},
+		"a lane left behind":  {[]schedule.Step{step(0, 0), step(0, 1, 0), step(1, 0), step(1, 1, 2), step(2, 0)}, []int{0, 1, 2}},
+		"halves of the batch": {[]schedule.Step{half(0, 0), half(1, 0), half(2, 0), half(0, 1), half(1, 1), half(2, 1)}, []int{0, 0, 0}},
+	} {
+		layout := layOutBlocks(&schedule.Schedule{Shape: schedule.Shape{Batch: 2, M: 3, N: 3}, Steps: c.steps})
+		var slots []int
+		for block := range 3 {
+			slots = append(slots, layout.slots[schedule.Range{Lo: block, Hi: block + 1}])
+		}
+		if !slices.Equal(slots, c.slots) {
+			t.Errorf("%s: slots %v, want %v", name, slots, c.slots)
+		}
+	}
+}
+
+func TestStridesAreChecked(t *testing.T) {
+	for _, c := range []struct {
+		matrix cuda.Matrix
+		want   string // in the error, or empty for none
+	}{
+		{cuda.Matrix{Data: 16}, ""},
+		{cuda.Matrix{Data: 20, MatrixStride: 14, RowStride: 5}, ""},
+		{cuda.Matrix{Data: 16, MatrixStride: 4, RowStride: 8}, ""}, // side by side
+		{cuda.Matrix{}, "null"},
+		{cuda.Matrix{Data: 18}, "aligned"},
+		{cuda.Matrix{Data: 16, RowStride: 3}, "row stride"},
+		{cuda.Matrix{Data: 16, RowStride: -4}, "row stride"},
+		{cuda.Matrix{Data: 16, MatrixStride: 11}, "overlap"},
+		{cuda.Matrix{Data: 16, MatrixStride: -12}, "overlap"},
+	} {
+		_, err := newView("A", c.matrix, schedule.Shape{Batch: 2, M: 3, N: 4}, 4)
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: got %v, want %q", c.matrix, err, c.want)
+		}
+	}
+}
