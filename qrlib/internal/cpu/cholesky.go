@@ -9,10 +9,10 @@ import (
 
 const (
 	// The most by which a panel may magnify the float64 rounding of its Gram
-	// matrix: to one float32 rounding, or to a few float64 ones.
-	maxGrowth32, maxGrowth64 = 0x1p30, 0x1p5
+	// matrix: to under one float32 rounding, or to a few float64 ones.
+	maxGrowth32, maxGrowth64 = 0x1p28, 0x1p4
 	// gramNoise bounds the relative error of the Gram matrix's entries.
-	gramNoise = 0x1p-46
+	gramNoise = 0x1p-44
 
 	// wideRows rows are widened to float64 at a time.
 	wideRows = 128
@@ -83,7 +83,7 @@ func rowShares(rows int) int { return min(max(rows/shareRows, 1), maxShares) }
 // gramJob passes over a panel in float64, a share of the rows at a time. It
 // multiplies them by inverse, if there is one, or else sums each share's Gram matrix.
 type gramJob[T Float] struct {
-	ctx      context.Context //nolint:containedctx // dropped with the frame's own
+	ctx      context.Context
 	panel    dense.Matrix[T]
 	inverse  dense.Matrix[float64]
 	partials []float64

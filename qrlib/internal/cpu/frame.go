@@ -26,7 +26,7 @@ type frame[T Float] struct {
 // call is the part of a frame that lasts for one run.
 type call[T Float] struct {
 	*dense.Worker[T]
-	ctx   context.Context //nolint:containedctx // long steps poll it, and it is dropped when the run ends
+	ctx   context.Context // long steps poll it, and it is dropped when the run ends
 	plan  *Plan[T]
 	batch batch[T]
 	spent []time.Duration // for each step, when profiling
@@ -39,6 +39,7 @@ type call[T Float] struct {
 	leafGram schedule.Range
 	tree     treeLevel[T]
 	gram     gramJob[T]
+	sweeping sweepJob[T]
 }
 
 // borrowFrame takes a frame from the pool, for a worker's own use.
@@ -61,7 +62,7 @@ func actionFor[T Float](s *schedule.Step) action[T] {
 	if s.ReadsInput || s.Unscales || s.Packs || s.Form == schedule.FusedForm {
 		return nil
 	}
-	switch s.Kind { //nolint:exhaustive // the others exist only on a GPU
+	switch s.Kind {
 	case schedule.Scale:
 		return (*frame[T]).scale
 	case schedule.Panel:

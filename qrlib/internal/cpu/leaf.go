@@ -5,8 +5,12 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
 )
 
-// sweepRows is the number of rows whose sums a Sweep kernel keeps in registers.
-const sweepRows = 256
+const (
+	// sweepRows is the number of rows whose sums a Sweep kernel keeps in registers.
+	sweepRows = 256
+	// sweepShareRows is the fewest rows of a sweep that pay for waking a thread.
+	sweepShareRows = 1 << 14
+)
 
 // leaf is reflect for a panel whose rows fit one cache line each.
 //
@@ -60,22 +64,42 @@ func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
 
 // sweep is the Sweep kernel for any number of rows, with long sums in float64.
 func (f *frame[T]) sweep(block, factors, sums []T, pivot, next int) {
-	line := len(sums)
-	switch rows := len(block) / line; {
-	case rows == 0:
-		clear(sums)
-	case rows <= sweepRows:
+	line := simd.Line[T]()
+	rows := len(block) / line
+	if 0 < rows && rows <= sweepRows {
 		f.Kernels.Sweep(block, factors, sums, rows, pivot, next)
-	default:
-		var totals [simd.MaxLanes]float64
-		for i := 0; i < rows; i += sweepRows {
-			f.Kernels.Sweep(block[i*line:], factors, sums, min(sweepRows, rows-i), pivot, next)
-			for c, sum := range sums {
-				totals[c] += float64(sum)
-			}
+		return
+	}
+	shares := ceilDiv(rows, sweepShareRows)
+	f.sweeping = sweepJob[T]{block, factors, pivot, next, f.third.Slice(shares * line), f.wide[0].Slice(shares * line)}
+	f.Share(&f.sweeping, shares)
+	for c := range sums {
+		total := 0.0
+		for share := range shares {
+			total += f.sweeping.totals[share*line+c]
 		}
-		for c := range sums {
-			sums[c] = T(totals[c])
+		sums[c] = T(total)
+	}
+}
+
+// sweepJob cuts a long sweep into shares of rows, each with a line of sums and of totals.
+type sweepJob[T Float] struct {
+	block, factors []T
+	pivot, next    int
+	sums           []T
+	totals         []float64
+}
+
+// Do sweeps one share.
+func (job *sweepJob[T]) Do(w *dense.Worker[T], share int) {
+	line := simd.Line[T]()
+	sums, totals := job.sums[share*line:][:line], job.totals[share*line:][:line]
+	clear(totals)
+	end := min((share+1)*sweepShareRows, len(job.block)/line)
+	for i := share * sweepShareRows; i < end; i += sweepRows {
+		w.Kernels.Sweep(job.block[i*line:], job.factors, sums, min(sweepRows, end-i), job.pivot, job.next)
+		for c, sum := range sums {
+			totals[c] += float64(sum)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // panelFor returns nil for a method that has no CPU form.
 func panelFor[T Float](method schedule.Method) action[T] {
-	switch method { //nolint:exhaustive // the others exist only on a GPU
+	switch method {
 	case schedule.ReflectorMethod:
 		return (*frame[T]).reflectorPanel
 	case schedule.CholeskyMethod:

@@ -61,9 +61,9 @@ func (f *frame[T]) unscale(*schedule.Step) error {
 		risky = risky || float64(peak) > safePeak[T]()
 	}
 	for i := range f.tau {
-		row := f.h.Sub(i, i, 1, f.h.Cols-i)
-		f.Scale(row, row, c.first[i:], c.second[i:])
-		if risky && !finite(row.Row(0)) {
+		row := f.h.Row(i)[i:]
+		f.Kernels.Scale(row, row, c.first[i:], c.second[i:], 1, len(row), 0, 0)
+		if risky && !finite(row) {
 			f.batch.status[f.index] = schedule.Overflow
 		}
 	}
@@ -82,7 +82,7 @@ func scaleExponent[T Float](peak T, target int) int {
 // powerOfTwo is 2^e, for e within the normal range.
 func powerOfTwo[T Float](e int) T {
 	const bias, fractionBits = 1023, 52
-	return T(math.Float64frombits(uint64(e+bias) << fractionBits)) //nolint:gosec // e+bias is positive
+	return T(math.Float64frombits(uint64(e+bias) << fractionBits))
 }
 
 func finite[T Float](values []T) bool {

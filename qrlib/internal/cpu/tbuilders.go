@@ -24,7 +24,7 @@ func (f *frame[T]) buildT(s *schedule.Step) error {
 	case schedule.Recurrence:
 		recurrence(t, gram, tau)
 	case schedule.Substitution:
-		substitution(t, gram, tau)
+		f.substitution(t, gram, tau)
 	case schedule.Doubling:
 		f.doubling(t, gram, tau)
 	case schedule.BlockInverse:
@@ -56,16 +56,13 @@ func recurrence[T Float](t, gram dense.Matrix[T], tau []T) {
 }
 
 // substitution solves (I + N)·T = diag(tau) for all columns at once, from the last row up.
-func substitution[T Float](t, gram dense.Matrix[T], tau []T) {
+func (f *frame[T]) substitution(t, gram dense.Matrix[T], tau []T) {
 	for i := len(tau) - 1; i >= 0; i-- {
 		row := t.Row(i)
-		row[i] = tau[i]
-		for k := i + 1; k < len(tau); k++ {
-			n, rest := tau[i]*gram.At(i, k), row[k:]
-			for j, x := range t.Row(k)[k:] {
-				rest[j] -= n * x
-			}
+		if i+1 < len(tau) {
+			f.CombineRows(row, -tau[i], gram.Row(i)[i+1:], &t, i+1)
 		}
+		row[i] = tau[i]
 	}
 }
 
@@ -96,7 +93,7 @@ func (f *frame[T]) blockInverse(t, gram dense.Matrix[T], tau []T) {
 	n := len(tau)
 	for i := 0; i < n; i += inverseLeaf {
 		size := min(inverseLeaf, n-i)
-		substitution(t.Sub(i, i, size, size), gram.Sub(i, i, size, size), tau[i:i+size])
+		f.substitution(t.Sub(i, i, size, size), gram.Sub(i, i, size, size), tau[i:i+size])
 	}
 	for left := inverseLeaf; left < n; left *= 2 {
 		for i := 0; i+left < n; i += 2 * left {

@@ -97,7 +97,7 @@ func (f *frame[T]) climb(panel dense.Matrix[T], memory []T) (r dense.Matrix[T]) 
 
 // treeLevel is one level of the tree. Block b owns n rows of stack and n entries of tau.
 type treeLevel[T Float] struct {
-	ctx          context.Context //nolint:containedctx // dropped with the frame's own
+	ctx          context.Context
 	panel, stack dense.Matrix[T]
 	tau          []T
 	descending   bool

@@ -15,7 +15,7 @@ const vectorScale = 0x1p14
 // BF16x9 rounds nothing: three bfloat16 terms hold a float32 exactly, so their
 // nine products add up to the exact product that a fused multiply-add uses.
 func roundingFor(mode schedule.Precision) dense.Rounding {
-	switch mode { //nolint:exhaustive // the others round nothing
+	switch mode {
 	case schedule.TF32, schedule.TF32x3:
 		return dense.Rounding{A: simd.TF32, B: simd.TF32, Split: mode == schedule.TF32x3}
 	case schedule.FP16, schedule.FP16x3:

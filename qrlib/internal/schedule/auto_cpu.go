@@ -9,7 +9,7 @@ const InterleavedMethod Method = "interleaved"
 const (
 	// interleavedEntries bounds the matrices of which a vector's worth stays
 	// close to the first-level cache.
-	interleavedEntries = 40 * 40
+	interleavedEntries = 48 * 48
 	// interleavedRows keeps that method's plain running sums short.
 	interleavedRows = 128
 	// cacheLine is the width of a CPU leaf, in bytes.

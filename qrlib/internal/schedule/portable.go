@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"errors"
+	"fmt"
 )
 
 // The variants that differ in their mathematics, and so run on both back ends.
@@ -72,8 +73,9 @@ func portableVariants() []Entry {
 		Name: CholeskyPanel, CPU: true,
 		Idea: "Take each panel's R from the Cholesky factor of its Gram matrix, and recover the reflectors by a signed LU. " +
 			"A guard sends each ill-conditioned panel back to Householder.",
-		Limits: "Any shape.",
-		plan:   (*planner).choleskyVariant,
+		Limits:  fmt.Sprintf("Any shape. On a GPU, panels are at most %d wide and need %d KiB of shared memory.", SweepWidth, choleskySharedBytes>>10),
+		Sources: []string{"cholesky_panel.cu", "cholesky/eliminate.cuh", "cholesky/gram.cuh", "cholesky/fallback.cuh"},
+		plan:    (*planner).choleskyVariant,
 	}, {
 		Name: TSQR, CPU: true,
 		Idea:   "For very tall matrices: factor blocks of rows on their own, reduce their R factors in a tree, and recover the reflectors.",
@@ -107,6 +109,9 @@ func (p *planner) unblocked() error {
 func (p *planner) compactWY() error { return p.onePanelEach(p.leafMethod) }
 
 func (p *planner) choleskyVariant() error {
+	if p.Limits.GPU {
+		return p.choleskyOnGPU()
+	}
 	return p.onePanelEach(func(Range) Method { return CholeskyMethod })
 }
 

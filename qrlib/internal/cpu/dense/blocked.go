@@ -1,6 +1,7 @@
 package dense
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
@@ -33,7 +34,11 @@ type operand[T Float] struct {
 func (w *Worker[T]) blockedProduct(p *Product[T]) {
 	rows, cols, depth := p.C.Rows, p.C.Cols, p.depth()
 	blockCols := blockStrips * w.stripWidth()
-	rounds := p.Rounding != Rounding{}
+	rounds := p.Rounding.A.Shift != 0
+	if !rounds && !p.TransposeB && depth <= blockDepth && w.readable(&p.B) {
+		w.strips(&p.C, operandA(&p.A, p.TransposeA), operand[T]{p.B.Data, w.stripWidth(), p.B.Stride}, depth, p.Alpha, p.Add)
+		return
+	}
 	for j := 0; j < cols; j += blockCols {
 		width := min(blockCols, cols-j)
 		for k := 0; k < depth; k += blockDepth {
@@ -50,30 +55,48 @@ func (w *Worker[T]) blockedProduct(p *Product[T]) {
 				if rounds {
 					a, aLow = w.roundA(a, p.Rounding.A)
 				}
-				w.strips(c, operandA(a, p.TransposeA), b, run, p.Alpha, p.Add || k > 0)
+				w.strips(&c, operandA(&a, p.TransposeA), b, run, p.Alpha, p.Add || k > 0)
 				if p.Rounding.Split {
-					w.strips(c, operandA(aLow, p.TransposeA), bHigh, run, p.Alpha, true)
+					w.strips(&c, operandA(&aLow, p.TransposeA), bHigh, run, p.Alpha, true)
 				}
 			}
 		}
 	}
 }
 
-func (w *Worker[T]) strips(c Matrix[T], a, b operand[T], depth int, alpha T, add bool) {
+func (w *Worker[T]) strips(c *Matrix[T], a, b operand[T], depth int, alpha T, add bool) {
 	stripWidth := w.stripWidth()
 	for j, at := 0, 0; j < c.Cols; j, at = j+stripWidth, at+b.outer {
 		cols := min(stripWidth, c.Cols-j)
-		kernel := w.Kernels.Strips[ceilDiv(cols, w.Kernels.Lanes)-1]
+		kernel := w.Kernels.Strips[(cols-1)>>bits.TrailingZeros(uint(w.Kernels.Lanes))]
 		kernel(c.Data[j:], a.data, b.data[at:], c.Rows, cols, depth, c.Stride, a.outer, a.deep, b.deep, alpha, add)
 	}
 }
 
+// CombineRows sets dst to alpha times the sum of weights[k] times row first+k of
+// m. It is a product of one row, without Multiply's fixed cost.
+func (w *Worker[T]) CombineRows(dst []T, alpha T, weights []T, m *Matrix[T], first int) {
+	depth, lanes := len(weights), w.Kernels.Lanes
+	if depth == 0 || depth > blockDepth || m.Cols == 0 || m.Cols > w.stripWidth() || first+depth > m.Rows || !w.readable(m) {
+		w.Multiply(Product[T]{C: Wrap(dst, 1, m.Cols), A: Wrap(weights, 1, depth), B: m.Sub(first, 0, depth, m.Cols), Alpha: alpha})
+		return
+	}
+	kernel := w.Kernels.Strips[(m.Cols-1)>>bits.TrailingZeros(uint(lanes))]
+	kernel(dst[:m.Cols], weights, m.Data[first*m.Stride:], 1, m.Cols, depth, 0, 0, 1, m.Stride, alpha, false)
+}
+
 // operandA reads A in place: the kernels broadcast its entries one by one.
-func operandA[T Float](a Matrix[T], transposed bool) operand[T] {
+func operandA[T Float](a *Matrix[T], transposed bool) operand[T] {
 	if transposed {
 		return operand[T]{a.Data, 1, a.Stride}
 	}
 	return operand[T]{a.Data, a.Stride, 1}
+}
+
+// readable reports whether B suits the kernels as it lies, and has room for
+// their last whole vector.
+func (w *Worker[T]) readable(b *Matrix[T]) bool {
+	return b.Stride*int(unsafe.Sizeof(T(0))) <= directStride && (b.Rows-1)*b.Stride+((b.Cols-1)|(w.Kernels.Lanes-1)) < len(b.Data)
 }
 
 // operandB packs a block of B into contiguous strips, unless it can be read in place.
@@ -82,22 +105,23 @@ func (w *Worker[T]) operandB(b Matrix[T], transposed, mustPack bool) operand[T] 
 	depth, cols := b.Rows, b.Cols
 	if transposed {
 		depth, cols = cols, depth
-	} else if !mustPack && b.Stride*int(unsafe.Sizeof(T(0))) <= directStride && (depth-1)*b.Stride+roundUp(cols, lanes) <= len(b.Data) {
+	} else if !mustPack && w.readable(&b) {
 		return operand[T]{b.Data, stripWidth, b.Stride}
 	}
 	stride := min(stripWidth, roundUp(cols, lanes))
 	size := depth * stride
 	packed := w.packedB.Slice(ceilDiv(cols, stride) * size)
-	for j, at := 0, 0; j < cols; j, at = j+stride, at+size {
-		width := min(stride, cols-j)
-		strip := Matrix[T]{packed[at:], depth, width, stride}
-		if width%lanes != 0 || (mustPack && width < stride) {
-			clear(packed[at:][:size]) // leftovers may be subnormal, which is slow
-		}
-		if transposed {
-			Transpose(strip, b.Sub(j, 0, width, depth))
-		} else {
-			w.Kernels.Copy(strip.Data, b.Data[j:], depth, width, stride, b.Stride)
+	if last := cols % stride; last%lanes != 0 || (mustPack && last != 0) {
+		clear(packed[len(packed)-size:]) // leftovers may be subnormal, which is slow
+	}
+	for k := 0; k < depth; k += streamRows {
+		rows := min(streamRows, depth-k)
+		for j, at := 0, k*stride; j < cols; j, at = j+stride, at+size {
+			if width := min(stride, cols-j); transposed {
+				Transpose(Matrix[T]{packed[at:], rows, width, stride}, b.Sub(j, k, width, rows))
+			} else {
+				w.Kernels.Copy(packed[at:], b.Data[k*b.Stride+j:], rows, width, stride, b.Stride)
+			}
 		}
 	}
 	return operand[T]{packed, size, stride}
@@ -109,7 +133,7 @@ func (w *Worker[T]) roundA(a Matrix[T], format simd.Format) (high, low Matrix[T]
 	size := roundUp(a.Rows*stride, simd.MaxLanes)
 	both := w.packedA.Slice(2 * size)
 	high, low = Matrix[T]{both[:size], a.Rows, a.Cols, stride}, Matrix[T]{both[size:], a.Rows, a.Cols, stride}
-	w.Copy(high, a)
+	w.Kernels.Copy(high.Data, a.Data, a.Rows, a.Cols, stride, a.Stride)
 	w.Kernels.Split(high.Data, low.Data, high.Data, T(format.Floor), T(format.Shift), format.Sticky)
 	return high, low
 }

@@ -1,13 +1,74 @@
 package dense
 
+import "github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+
+const (
+	// partEntries is the fewest entries whose copying pays for waking a thread.
+	partEntries = 1 << 16
+	// streamRows rows at a time are few enough for the processor to prefetch each.
+	streamRows = 16
+)
+
 // Copy copies src into the block of its shape at the start of dst.
-func (w *Worker[T]) Copy(dst, src Matrix[T]) {
+func (w *Worker[T]) Copy(dst, src Matrix[T]) { w.Scale(dst, src, nil, nil) }
+
+// Scale is Copy that multiplies column j by first[j] and then by second[j].
+func (w *Worker[T]) Scale(dst, src Matrix[T], first, second []T) {
 	if src.Empty() {
 		return
 	}
+	dst.Rows, dst.Cols = src.Rows, src.Cols
 	src.check()
-	dst.Sub(0, 0, src.Rows, src.Cols).check()
-	w.Kernels.Copy(dst.Data, src.Data, src.Rows, src.Cols, dst.Stride, src.Stride)
+	dst.check()
+	w.copying = copyJob[T]{dst, src, first, second, w.parts(src.Rows*src.Cols, partEntries)}
+	w.Share(&w.copying, w.copying.parts)
+}
+
+// copyJob cuts a Copy or a Scale into runs of rows.
+type copyJob[T Float] struct {
+	dst, src      Matrix[T]
+	first, second []T
+	parts         int
+}
+
+// Do moves one run.
+func (job *copyJob[T]) Do(w *Worker[T], part int) {
+	lo, hi := job.src.Rows*part/job.parts, job.src.Rows*(part+1)/job.parts
+	if lo == hi {
+		return
+	}
+	dst, src, cols := job.dst.Data[lo*job.dst.Stride:], job.src.Data[lo*job.src.Stride:], job.src.Cols
+	if job.first == nil {
+		w.Kernels.Copy(dst, src, hi-lo, cols, job.dst.Stride, job.src.Stride)
+	} else {
+		w.Kernels.Scale(dst, src, job.first[:cols], job.second[:cols], hi-lo, cols, job.dst.Stride, job.src.Stride)
+	}
+}
+
+// Peaks raises peaks[j] to the largest magnitude in column j, with NaN above Inf.
+func (w *Worker[T]) Peaks(peaks []T, m Matrix[T]) {
+	if m.Empty() {
+		return
+	}
+	m.check()
+	parts := w.parts(m.Rows*m.Cols, partEntries)
+	w.measuring = peaksJob[T]{peaks[:m.Cols], m, roundUp(ceilDiv(m.Cols, parts), simd.Line[T]())}
+	w.Share(&w.measuring, ceilDiv(m.Cols, w.measuring.width))
+}
+
+// peaksJob cuts Peaks into runs of columns.
+type peaksJob[T Float] struct {
+	peaks []T
+	m     Matrix[T]
+	width int
+}
+
+// Do measures one run.
+func (job *peaksJob[T]) Do(w *Worker[T], part int) {
+	m, j := job.m, part*job.width
+	for i := 0; i < m.Rows; i += streamRows {
+		w.Kernels.Peaks(job.peaks[j:], m.Data[i*m.Stride+j:], min(streamRows, m.Rows-i), min(job.width, m.Cols-j), m.Stride)
+	}
 }
 
 // Convert copies src into dst, which has its shape and any element type.
@@ -27,27 +88,4 @@ func Transpose[T Float](dst, src Matrix[T]) {
 			dst.Set(j, i, x)
 		}
 	}
-}
-
-// Peaks raises peaks[j] to the largest magnitude in column j, with NaN above Inf.
-func (w *Worker[T]) Peaks(peaks []T, m Matrix[T]) {
-	if m.Empty() {
-		return
-	}
-	m.check()
-	// The kernel goes down the columns, so it gets few rows at a time.
-	const rows = 16
-	for i := 0; i < m.Rows; i += rows {
-		w.Kernels.Peaks(peaks[:m.Cols], m.Data[i*m.Stride:], min(rows, m.Rows-i), m.Cols, m.Stride)
-	}
-}
-
-// Scale sets column j of dst to that of src times first[j] times second[j].
-func (w *Worker[T]) Scale(dst, src Matrix[T], first, second []T) {
-	if src.Empty() {
-		return
-	}
-	src.check()
-	dst.Sub(0, 0, src.Rows, src.Cols).check()
-	w.Kernels.Scale(dst.Data, src.Data, first[:src.Cols], second[:src.Cols], src.Rows, src.Cols, dst.Stride, src.Stride)
 }

@@ -79,24 +79,14 @@ func (w *Worker[T]) Multiply(p Product[T]) {
 	p.A.check()
 	p.B.check()
 	p.C.check()
-	switch {
-	case depth > segmentDepth:
+	if depth > segmentDepth {
 		w.longProduct(&p)
-	case rows*cols*depth < 2*partWork || w.idle() == 0:
+	} else if tiles := w.parts(rows*cols*depth, partWork); tiles > 1 {
+		w.product = productJob[T]{Product: p, tiles: tiles}
+		w.Share(&w.product, tiles)
+	} else {
 		w.blockedProduct(&p)
-	default:
-		w.product = productJob[T]{Product: p, tiles: w.tiles(&p)}
-		w.Share(&w.product, w.product.tiles)
 	}
-}
-
-// tiles is the number of pieces to cut C into: two for each thread at hand, so
-// that one that wakes late holds nobody up.
-func (w *Worker[T]) tiles(p *Product[T]) int {
-	if w.idle() == 0 {
-		return 1
-	}
-	return max(min(p.C.Rows*p.C.Cols*min(p.depth(), segmentDepth)/partWork, 2*(w.idle()+1)), 1)
 }
 
 // longProduct computes waves of segments side by side, and adds them in order.
@@ -111,7 +101,7 @@ func (w *Worker[T]) longProduct(p *Product[T]) {
 		wave.Add = false
 		segments := ceilDiv(wave.depth(), segmentDepth)
 		partials := w.partials.Slice(segments * size)
-		w.product = productJob[T]{Product: wave, tiles: ceilDiv(w.tiles(&wave), segments), partials: partials}
+		w.product = productJob[T]{Product: wave, tiles: ceilDiv(w.parts(size*wave.depth(), partWork), segments), partials: partials}
 		w.Share(&w.product, segments*w.product.tiles)
 		for segment := range segments {
 			for i, x := range partials[segment*size:][:size] {

@@ -14,16 +14,23 @@ type Worker[T Float] struct {
 	Thread  int
 	Kernels *simd.Kernels[T]
 
-	path     simd.Path
-	wide     *Worker[float64]
-	team     *team[T]
-	offer    offer[T]
-	product  productJob[T]
+	path  simd.Path
+	wide  *Worker[float64]
+	team  *team[T]
+	offer offer[T]
+	jobs[T]
 	packedA  Buffer[T]
 	packedB  Buffer[T]
 	splitB   Buffer[T]
 	partials Buffer[T]
 	totals   Buffer[float64]
+}
+
+// jobs holds a worker's own jobs, so that sharing one allocates nothing.
+type jobs[T Float] struct {
+	product   productJob[T]
+	copying   copyJob[T]
+	measuring peaksJob[T]
 }
 
 // Job is work in independent parts. Its result must not depend on who does them.
@@ -58,7 +65,7 @@ func Run[T Float](ctx context.Context, path simd.Path, threads, count int, task 
 		w := Take[Worker[T]]()
 		w.Thread, w.Kernels, w.path, w.team = thread, simd.For[T](path), path, t
 		t.work(ctx, w, count, task)
-		w.team, w.offer.job, w.product = nil, nil, productJob[T]{}
+		w.team, w.jobs = nil, jobs[T]{}
 		Release(w)
 	}
 	var others sync.WaitGroup
@@ -112,6 +119,15 @@ func (w *Worker[T]) idle() int {
 		return 0 // within a part, whose helpers are already taken
 	}
 	return max(w.team.threads-int(w.team.busy.Load()), 0)
+}
+
+// parts is the number of pieces to cut work into, none smaller than least: two
+// for each thread at hand, so that one that wakes late holds nobody up.
+func (w *Worker[T]) parts(work, least int) int {
+	if work < 2*least || w.idle() == 0 {
+		return 1
+	}
+	return min(work/least, 2*(w.idle()+1))
 }
 
 // Share does every part of a job, with the help of the idle threads.
