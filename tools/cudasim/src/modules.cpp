@@ -110,23 +110,12 @@ API Result cuFuncSetAttribute(Function* function, int attribute, int value) {
   return SUCCESS;
 }
 
-// Only the bound on threads is known; registers and local memory read as zero.
-API Result cuFuncGetAttribute(int* value, int attribute, Function* function) {
-  *value = attribute == 0 ? function->entry->most_threads : 0;
-  return SUCCESS;
-}
-
-API Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function*, int threads, size_t shared_bytes) {
-  if (threads <= 0) return INVALID_VALUE;
-  *blocks = blocks_per_sm(threads, shared_bytes);
-  return SUCCESS;
-}
-
-API Result cuOccupancyMaxActiveClusters(int* clusters, Function* function, const Configuration* configuration) {
-  ENTER_DEVICE();
-  Launch launch;
-  if (Result result = describe(launch, *function, *configuration)) return result;
-  *clusters = PROCESSORS / launch.cluster_size * blocks_per_sm(volume(launch.block), launch.shared_bytes);
+// Offsets mean nothing here, since each argument is passed by its own pointer.
+API Result cuFuncGetParamInfo(Function* function, size_t index, size_t* offset, size_t* size) {
+  const unsigned* sizes = function->entry->argument_sizes;
+  if (std::find(sizes, sizes + index + 1, 0u) != sizes + index + 1) return INVALID_VALUE;
+  *offset = 0;
+  *size = sizes[index];
   return SUCCESS;
 }
 
