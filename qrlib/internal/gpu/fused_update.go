@@ -1,0 +1,37 @@
+package gpu
+
+import (
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// fusedArgument is Update in cuda/fused_update.cu.
+type fusedArgument struct {
+	V, T, From, To                    view
+	Scales                            scales
+	Stopped                           stopped
+	Rows, Width, Columns, FirstColumn int32
+	ReadsInput                        bool
+}
+
+func (f *frame) fusedUpdate(s schedule.Step) {
+	const threads, tile = 256, 64 // as in cuda/lib/block_product.cuh
+	top, offset, width := s.Reflectors.Lo, s.Reflectors.Lo-s.Block.Lo, s.Reflectors.Len()
+	f.Launch(cuda.Launch{
+		Kernel: f.kernel("fused_update.cu", "fused_update",
+			define("WIDTH", schedule.FusedClass(width)), define("PROJECT", s.Products.Project), define("APPLY", s.Products.Apply)),
+		Grid: cuda.Dim{X: s.Matrices.Len() * ceilDiv(s.Columns.Len(), tile)}, Block: cuda.Dim{X: threads},
+		Shared: schedule.FusedBytes(width, f.Options),
+		Args: []any{fusedArgument{
+			V: f.h(s).at(top, top), T: f.t(s).at(offset, offset), From: f.source(s).at(top, s.Columns.Lo), To: f.h(s).at(top, s.Columns.Lo),
+			Scales: f.scales(s), Stopped: f.stopped(s), ReadsInput: s.ReadsInput,
+			Rows: int32(f.Shape.M - top), Width: int32(width), Columns: int32(s.Columns.Len()), FirstColumn: int32(s.Columns.Lo),
+		}},
+	})
+}
+
+// scaleFirstPanel copies the leading columns, which have been measured, from A into H.
+func (f *frame) scaleFirstPanel(s schedule.Step) {
+	t := tilesOf(s.Matrices.Len(), f.Shape.M, s.Columns.Hi).spread(f.Limits.Processors)
+	f.Launch(t.launch(f.kernel(scaleFile, "scale_slabs"), f.a(s), f.h(s), f.scales(s)))
+}
