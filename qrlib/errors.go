@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -18,7 +19,12 @@ var (
 	// ErrUnsupported marks a variant, shape and device that cannot go together.
 	ErrUnsupported = schedule.ErrUnsupported
 	// ErrClosed marks the use of a plan or buffer after Close.
-	ErrClosed = errors.New("closed")
+	ErrClosed = cuda.ErrClosed
+	// ErrNoGPU marks a GPU that was asked for but is missing, or lacks its
+	// driver or a library.
+	ErrNoGPU = cuda.ErrUnavailable
+	// ErrOutOfMemory marks a GPU that is too full. It stays usable.
+	ErrOutOfMemory = cuda.ErrOutOfMemory
 )
 
 // Status is what became of one matrix.

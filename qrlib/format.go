@@ -69,3 +69,10 @@ func formatBytes(bytes float64) string {
 	power := min(int(math.Log2(max(bytes, 1)))/10, len(units)-1)
 	return fmt.Sprintf("%.4g %s", math.Ldexp(bytes, -10*power), units[power])
 }
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return noun
+	}
+	return noun + "s"
+}

@@ -1,9 +1,14 @@
 package qrlib
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+	"github.com/qrlab/qrlab/qrlib/internal/settings"
+	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
 
 // Option is a choice about how a call works. A later one overrides an earlier
@@ -13,6 +18,7 @@ type Option func(*config)
 // config is the sum of a call's options.
 type config struct {
 	planning
+	hidden      settings.Settings
 	device      *Device
 	pivot       bool
 	positive    bool
@@ -59,6 +65,8 @@ func WithInnerWidth(columns int) Option { return func(c *config) { c.InnerWidth 
 // factor is under tolerance·‖A‖, and sets that block and its tau to zero.
 func WithDeflation(tolerance float64) Option { return func(c *config) { c.Deflation = tolerance } }
 
+const maxThreads = 4096
+
 // WithThreads limits the threads of the CPU back end. The default is GOMAXPROCS.
 func WithThreads(threads int) Option { return func(c *config) { c.threads = threads } }
 
@@ -76,7 +84,8 @@ func WithPivoting() Option { return func(c *config) { c.pivot = true } }
 func WithPositiveDiagonal() Option { return func(c *config) { c.positive = true } }
 
 // WithRankTolerance sets the size under which a pivot of the matrix with
-// columns of unit length counts as zero. The default is max(M, N)·ε.
+// columns of unit length counts as zero. The default is max(M, N)·ε, and
+// at most 1/32.
 func WithRankTolerance(tolerance float64) Option { return func(c *config) { c.tolerance = tolerance } }
 
 // WithMemoryLimit caps the GPU memory that a call on host data uses, in bytes.
@@ -90,6 +99,43 @@ func WithProgress(report func(done, total int)) Option {
 	return func(c *config) { c.progress = report }
 }
 
+func init() {
+	settings.Option = func(edit func(*settings.Settings)) any {
+		return Option(func(c *config) { edit(&c.hidden) })
+	}
+}
+
+// configureCall is configure for a call on host data, which finds its own device.
+func configureCall[T Float](ctx context.Context, options []Option) (config, error) {
+	c, err := configure[T](options)
+	if err == nil && c.device == nil {
+		c.device, err = OpenDevice("auto")
+	}
+	return c, cmp.Or(err, checkContext(ctx))
+}
+
+func checkContext(ctx context.Context) error {
+	if ctx == nil {
+		return errors.New("the context is nil; pass context.Background()")
+	}
+	return ctx.Err()
+}
+
+// tolerances gives the thresholds for matrices of a shape.
+func (c config) tolerances(shape Shape) triangle.Tolerances {
+	// Beyond this, the rule would call clearly distinct columns dependent.
+	const largestDefault = 1.0 / 32
+	standard := min(float64(max(shape.M, shape.N))*c.epsilon(), largestDefault)
+	return triangle.Tolerances{Rank: cmp.Or(c.tolerance, standard), Noise: 8 * c.epsilon()}
+}
+
+func (c config) epsilon() float64 {
+	if c.Float64 {
+		return 0x1p-52
+	}
+	return 0x1p-23
+}
+
 // configure applies the options and checks those that the planner does not see.
 func configure[T Float](options []Option) (config, error) {
 	var c config
@@ -99,9 +145,12 @@ func configure[T Float](options []Option) (config, error) {
 		}
 	}
 	c.Float64 = isFloat64[T]()
+	c.CustomPanel = c.hidden.PanelFunc != nil || c.hidden.PanelSource != ""
 	switch {
 	case c.threads < 0:
 		return c, fmt.Errorf("%w: thread count %d is negative", ErrOption, c.threads)
+	case c.threads > maxThreads:
+		return c, fmt.Errorf("%w: thread count %d is over %d", ErrOption, c.threads, maxThreads)
 	case c.memoryLimit < 0:
 		return c, fmt.Errorf("%w: memory limit %d is negative", ErrOption, c.memoryLimit)
 	case !(c.tolerance >= 0 && c.tolerance < 1):

@@ -1,15 +1,20 @@
-// Package settings holds the sum of a call's options, so that package
-// experimental can make options that package qrlib does not export.
+// Package settings holds the options that package qrlib takes but does not
+// export, for package experimental and for tests.
 package settings
 
-// Panel is a reader's own panel, in either form or both.
-type Panel struct {
-	// Func is the Go function for the CPU, as the CPU executor's type.
-	Func any
-	// Source is the CUDA source for a GPU.
-	Source string
+import "github.com/qrlab/qrlab/qrlib/internal/schedule"
+
+// Settings are the hidden options of a call.
+type Settings struct {
+	// PanelFunc is a reader's own panel for the CPU, as a cpu.PanelFunc.
+	PanelFunc any
+	// PanelSource is a reader's own panel for a GPU.
+	PanelSource string
+	// Path is the CPU's instruction set, one of cpu.Paths.
+	Path string
+	// OnFallback hears of each Cholesky panel on the CPU whose guard trips.
+	OnFallback func(matrix int, columns schedule.Range)
 }
 
-// WithPanel returns a qrlib.Option that edits the call's Panel. Package qrlib
-// sets it.
-var WithPanel func(edit func(*Panel)) any
+// Option returns a qrlib.Option that edits a call's Settings. Package qrlib sets it.
+var Option func(edit func(*Settings)) any

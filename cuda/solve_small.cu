@@ -1,0 +1,134 @@
+// Solves small least-squares problems from start to finish, one warp each: A and B are read once,
+// and only X and the record are written. A system that is not surely of full rank leaves its R and
+// QᵀB for solve.cu instead.
+//
+// Data: lane l holds rows l, l + 32, … of [A B] in registers. Each step shifts the columns left by
+// one, so the pivot column is always register 0 and the loop need not be unrolled. Finished rows of
+// [R QᵀB] go to shared memory.
+// Barriers: the block is one warp; they only order its shared memory.
+// Limits: n ≤ m ≤ 32·ROWS, n ≤ 32 and n + rhs ≤ COLUMNS.
+#include "lib/reflector.cuh"
+#include "lib/scaling.cuh"
+#include "solve/triangle.cuh"
+
+constexpr int GROUP = 4;  // columns reflected together, so that their shuffles overlap
+static_assert(COLUMNS % GROUP == 1, "a pivot column and whole groups; the odd stride also avoids bank conflicts");
+
+struct Shared {
+  real r[WARP < COLUMNS ? WARP : COLUMNS][COLUMNS];
+  real shrink[COLUMNS];  // 1/‖column‖ for A; the residual for B
+  real probe[2 * COLUMNS];
+  int exponent[COLUMNS];
+};
+
+// Loads [A B] with each column scaled by a power of two. Returns whether it is finite.
+__device__ __forceinline__ bool load_scaled(real (&w)[ROWS][COLUMNS], Shared& shared, Batch<real> a, Batch<real> b, int m, int n, int rhs, int target) {
+#pragma unroll
+  for (int r = 0; r < ROWS; r++) {
+    const int i = r * WARP + threadIdx.x;
+    const real *left = a.row(blockIdx.x, i), *right = b.row(blockIdx.x, i) - n;
+#pragma unroll
+    for (int j = 0; j < COLUMNS; j++) w[r][j] = i < m && j < n + rhs ? (j < n ? left : right)[j] : 0;
+  }
+  bool finite = true;
+#pragma unroll
+  for (int j = 0; j < COLUMNS; j++) {
+    int peak = 0;
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) peak = max(peak, magnitude_key(w[r][j]));
+    peak = warp_max(peak);
+    finite &= is_finite_key(peak);
+    const int exponent = scale_exponent(peak, target);
+    if (threadIdx.x == 0) shared.exponent[j] = exponent;
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) w[r][j] = Power(exponent)(w[r][j]);
+  }
+  return finite;
+}
+
+// The squared norm of a column below row k.
+__device__ __forceinline__ real square_below(const real (&w)[ROWS][COLUMNS], int j, int k) {
+  real square = int(threadIdx.x) > k ? w[0][j] * w[0][j] : 0;
+#pragma unroll
+  for (int r = 1; r < ROWS; r++) square = fma(w[r][j], w[r][j], square);
+  return warp_sum(square);
+}
+
+// Makes reflector k and applies it to the `rest` columns after it.
+__device__ __forceinline__ void eliminate(real (&w)[ROWS][COLUMNS], real* row, int k, int rest) {
+  const int lane = threadIdx.x;
+  const Reflector<real> reflector = make_reflector(__shfl_sync(ALL_LANES, w[0][0], k), square_below(w, 0, k));
+  real v[ROWS];
+#pragma unroll
+  for (int r = 0; r < ROWS; r++) v[r] = r > 0 || lane > k ? w[r][0] * reflector.scale : real(lane == k);
+  if (lane == k) row[0] = reflector.beta;
+#pragma unroll
+  for (int first = 0; first + 1 < COLUMNS; first += GROUP) {
+    if (first >= rest) break;
+#pragma unroll
+    for (int j = first + 1; j <= first + GROUP; j++) {
+      real sum = 0;
+#pragma unroll
+      for (int r = 0; r < ROWS; r++) sum = fma(v[r], w[r][j], sum);
+      sum = reflector.tau * warp_sum(sum);
+#pragma unroll
+      for (int r = 0; r < ROWS; r++) w[r][j - 1] = fma(-sum, v[r], w[r][j]);
+      if (lane == k && j <= rest) row[j] = w[0][j - 1];
+    }
+  }
+}
+
+// Writes R, and QᵀB with the residual as one more row, in the input's units.
+__device__ __forceinline__ void leave_unsolved(const Shared& shared, Batch<real> unsolved, int n, int rhs) {
+  for (int j = threadIdx.x; j < n + rhs; j += WARP)
+    for (int i = 0; i <= min(j, n); i++) unsolved(blockIdx.x, i, j) = Power(-shared.exponent[j])(i < n ? shared.r[i][j] : shared.shrink[j]);
+}
+
+extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Batch<real> b, Batch<real> x, Batch<real> unsolved, int* status,
+                                                              double* records, Tolerances tolerances, int m, int n, int rhs, int target) {
+  Shared& shared = *shared_memory<Shared>();
+  const int lane = threadIdx.x;
+  real w[ROWS][COLUMNS];
+  if (!load_scaled(w, shared, a, b, m, n, rhs, target)) {
+    if (lane == 0) status[blockIdx.x] = STATUS_NOT_FINITE;
+    return;
+  }
+#pragma unroll 1
+  for (int k = 0; k < n; k++) eliminate(w, &shared.r[k][k], k, n + rhs - k - 1);
+#pragma unroll
+  for (int p = 0; p + 1 < COLUMNS; p++) {
+    if (p >= rhs) break;
+    const real square = square_below(w, p, n - 1);
+    if (lane == 0) shared.shrink[n + p] = sqrt(square);
+  }
+  __syncthreads();
+
+  real square = 0;
+  for (int i = 0; i <= lane && lane < n; i++) square = fma(shared.r[i][lane], shared.r[i][lane], square);
+  const real length = sqrt(square);
+  if (lane < n) shared.shrink[lane] = 1 / length;
+  const auto unit = [&](int i, int j) { return shared.r[i][j] * shared.shrink[j]; };
+  const real inverse_norm = estimate_norm<true>(unit, n, shared.probe);
+  if (!surely_full_rank(inverse_norm, tolerances)) {
+    leave_unsolved(shared, unsolved, n, rhs);
+    if (lane == 0) status[blockIdx.x] = 0;
+    return;
+  }
+  const real norm = estimate_norm<false>(unit, n, shared.probe);
+  substitute<false>([&](int i, int j) { return shared.r[i][j]; }, n, rhs, [&](int p, int i) -> real& { return shared.r[i][n + p]; });
+
+  double* record = record_of(records, blockIdx.x, rhs);
+  int overflows = 0;
+  for (int p = 0; p < rhs; p++) {
+    const int down = -shared.exponent[n + p];
+    const real scaled = lane < n ? shared.r[lane][n + p] : 0;
+    if (lane < n) overflows |= !is_number(x(blockIdx.x, lane, p) = ldexp(scaled, shared.exponent[lane] + down));
+    const real size = warp_max(fabs(scaled) * length);
+    if (lane < 2) record[RECORD_HEAD + 2 * p + lane] = ldexp(double(lane == 0 ? shared.shrink[n + p] : size), down);
+  }
+  overflows = warp_max(overflows);
+  if (lane == 0) {
+    status[blockIdx.x] = overflows ? STATUS_OVERFLOW : STATUS_SOLVED;
+    record[RECORD_STATUS] = 0, record[RECORD_RANK] = n, record[RECORD_CONDITION] = condition_from(norm, inverse_norm);
+  }
+}

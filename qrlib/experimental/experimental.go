@@ -1,0 +1,66 @@
+// Package experimental plugs a reader's own code into a schedule, for learning
+// and for trying ideas. It is outside qrlib's promise of compatibility.
+//
+// A custom panel takes the place of every panel step. The library still scales
+// the columns, builds T, updates the rest of the matrix and restores the scale,
+// so a panel sees only finite columns whose 2-norm is under 2¹⁴.
+package experimental
+
+import (
+	"errors"
+
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+	"github.com/qrlab/qrlab/qrlib/internal/settings"
+)
+
+// Panel is a block of columns to factor in place, as LAPACK's geqr2 does: R on
+// and above the diagonal, the reflectors' tails below it, and their factors in Tau.
+type Panel[T qrlib.Float] struct {
+	Rows, Columns int // Rows is at least Columns
+	Data          []T // row by row
+	Tau           []T // one for each column, zero on entry
+}
+
+// At returns entry (i, j).
+func (p Panel[T]) At(i, j int) T { return p.Data[i*p.Columns:][:p.Columns][j] }
+
+// Set changes entry (i, j).
+func (p Panel[T]) Set(i, j int, value T) { p.Data[i*p.Columns:][:p.Columns][j] = value }
+
+// WithPanelFunc makes the CPU factor every panel with a Go function, which is
+// called from several threads at once. If it panics, the call returns an error.
+// T must be the element type of the matrices.
+func WithPanelFunc[T qrlib.Float](factor func(Panel[T])) qrlib.Option {
+	return option(func(s *settings.Settings) {
+		s.PanelFunc = func(data []T, rows, columns int, tau []T) error {
+			if factor == nil {
+				return errors.New("the function is nil")
+			}
+			factor(Panel[T]{rows, columns, data, tau})
+			return nil
+		}
+	})
+}
+
+// WithPanelKernel makes a GPU factor every panel with CUDA source.
+//
+// Given with [WithPanelFunc], each device uses the form that it can run.
+func WithPanelKernel(source string) qrlib.Option {
+	// The newline makes empty source a compile error rather than no option at all.
+	return option(func(s *settings.Settings) { s.PanelSource = source + "\n" })
+}
+
+// WithFallbackReport has the CPU report each panel of the cholesky-panel variant
+// that is too ill-conditioned for it, and is factored by reflectors instead. The
+// report is called from several threads at once. A GPU decides on the device,
+// and reports nothing.
+func WithFallbackReport(report func(matrix int, columns qrlib.Range)) qrlib.Option {
+	return option(func(s *settings.Settings) {
+		if s.OnFallback = nil; report != nil {
+			s.OnFallback = func(matrix int, columns schedule.Range) { report(matrix, qrlib.Range(columns)) }
+		}
+	})
+}
+
+func option(edit func(*settings.Settings)) qrlib.Option { return settings.Option(edit).(qrlib.Option) }

@@ -1,0 +1,100 @@
+package qrlib
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/gpu"
+	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+func (c config) gpuConfig() gpu.Config { return gpu.Config{CustomPanel: c.hidden.PanelSource} }
+
+// checkGPUColumns bounds the width of Q or B, which the planner does not see.
+func checkGPUColumns(j job.Job) error {
+	if j.Columns > math.MaxInt32/4 {
+		return fmt.Errorf("%w: on a GPU an operand must have under 2²⁹ columns, not %d; use the CPU", ErrUnsupported, j.Columns)
+	}
+	return nil
+}
+
+// gpuWorker takes host data through a GPU in chunks.
+type gpuWorker[T Float] struct{ *gpu.HostRunner[T] }
+
+func newGPUWorker[T Float](ctx context.Context, c config, j job.Job, s *schedule.Schedule) (worker[T], error) {
+	if err := checkGPUColumns(j); err != nil {
+		return nil, err
+	}
+	c.device.gpu.OnReclaim(&idleWorkers, ReleaseMemory)
+	runner, err := gpu.NewHostRunner[T](ctx, c.device.gpu, j, s, c.gpuConfig(), int(min(c.memoryLimit, math.MaxInt)))
+	return gpuWorker[T]{runner}, err
+}
+
+func (w gpuWorker[T]) run(ctx context.Context, arrays job.Arrays[T], progress func(done, total int)) (*schedule.Schedule, error) {
+	return w.Schedule, w.RunJob(ctx, arrays, progress)
+}
+
+func (w gpuWorker[T]) heldBytes() int64 { return int64(w.DeviceBytes()) }
+
+// gpuResident replays a job's graph on device memory.
+type gpuResident[T Float] struct {
+	*gpu.Resident
+	op job.Op
+}
+
+func newGPUResident[T Float](ctx context.Context, c config, j job.Job, s *schedule.Schedule) (resident[T], error) {
+	if err := checkGPUColumns(j); err != nil {
+		return nil, err
+	}
+	r, err := gpu.NewResident(ctx, c.device.gpu, j, s, c.gpuConfig())
+	return gpuResident[T]{r, j.Op}, err
+}
+
+func (r gpuResident[T]) operands(first, second, third cuda.Matrix) gpu.JobOperands {
+	switch r.op {
+	case job.Factor:
+		return gpu.JobOperands{A: first, H: second, Tau: third}
+	case job.QR:
+		return gpu.JobOperands{A: first, Q: second, R: third}
+	default:
+		return gpu.JobOperands{A: first, B: second, X: third}
+	}
+}
+
+func (r gpuResident[T]) packed(b [3]*Buffer[T]) gpu.JobOperands {
+	return r.operands(cuda.Matrix{Data: b[0].address}, cuda.Matrix{Data: b[1].address}, cuda.Matrix{Data: b[2].address})
+}
+
+func (r gpuResident[T]) run(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) error {
+	return r.Run(ctx, r.packed(buffers), gpu.Outcome(results.Status, results.Records))
+}
+
+func (r gpuResident[T]) profile(ctx context.Context, buffers [3]*Buffer[T], _ job.Arrays[T]) ([]time.Duration, error) {
+	return r.StepTimes(ctx, r.packed(buffers))
+}
+
+func (r gpuResident[T]) enqueue(v [3]View, stream uintptr) error {
+	return r.Enqueue(r.operands(v[0].matrix(), v[1].matrix(), v[2].matrix()), cuda.Stream(stream))
+}
+
+func (r gpuResident[T]) read(results job.Arrays[T]) error {
+	return r.Read(gpu.Outcome(results.Status, results.Records))
+}
+
+func (r gpuResident[T]) workspaceBytes() int64 { return int64(r.Needs().Scratch) }
+
+func (v View) matrix() cuda.Matrix {
+	return cuda.Matrix{Data: cuda.Ptr(v.Pointer), MatrixStride: int64(v.MatrixStride), RowStride: int64(v.RowStride)}
+}
+
+// newResult makes a batch, no larger than one that exists, for a job to fill.
+func newResult[T Float](c config, shape Shape) *Batch[T] {
+	if c.device.IsGPU() {
+		return &Batch[T]{shape, gpu.Uninitialized[T](shape.elements())}
+	}
+	return newLike[T](shape)
+}

@@ -1,0 +1,92 @@
+package triangle
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
+// pivoting says how factor chooses its pivots.
+type pivoting struct {
+	tolerance float64 // stop at a pivot that is no larger
+	tie       float64 // take the first column within this fraction of the largest
+	weighted  bool    // compare norms in the units from before normalize
+	rows      bool    // also bring the pivot column's largest entry to the top
+}
+
+// factor is Householder QR with column pivoting. It returns the number of
+// steps taken. Norms are summed afresh at each step: updating them cancels
+// badly just where the rank is decided.
+func (c *columns) factor(ctx context.Context, p pivoting) int {
+	for j := range c.n {
+		c.measure(j, 0, p.weighted)
+	}
+	steps := min(c.rows, c.n)
+	for k := range steps {
+		largest := slices.Max(c.keys[k:])
+		if !(largest > p.tolerance) || ctx.Err() != nil {
+			return k
+		}
+		best := k + slices.IndexFunc(c.keys[k:], func(key float64) bool { return key >= largest*(1-p.tie) })
+		c.order[k], c.order[best] = c.order[best], c.order[k]
+		if p.rows {
+			c.raiseLargestRow(k)
+		}
+		c.makeReflector(k)
+		for j := k + 1; j < len(c.order); j++ {
+			c.reflect(k, c.at(j))
+			if j < c.n {
+				c.measure(j, k+1, p.weighted)
+			}
+		}
+	}
+	return steps
+}
+
+// measure sets the key of place j from the column's rows from top on.
+func (c *columns) measure(j, top int, weighted bool) {
+	rest := c.at(j)[top:]
+	c.keys[j] = math.Sqrt(dot(rest, rest))
+	if weighted {
+		c.keys[j] *= min(c.lengths[c.order[j]], math.MaxFloat64)
+	}
+}
+
+func (c *columns) raiseLargestRow(k int) {
+	column, best := c.at(k), k
+	for i := k + 1; i < c.rows; i++ {
+		if math.Abs(column[i]) > math.Abs(column[best]) {
+			best = i
+		}
+	}
+	c.rowOrder[k], c.rowOrder[best] = c.rowOrder[best], c.rowOrder[k]
+	for j := range c.order {
+		column := c.at(j)
+		column[k], column[best] = column[best], column[k]
+	}
+}
+
+func (c *columns) makeReflector(k int) {
+	column := c.at(k)
+	pivot, tail := column[k], column[k+1:]
+	square := dot(tail, tail)
+	if square <= schedule.NegligibleSquare64 {
+		return
+	}
+	beta := -math.Copysign(math.Sqrt(pivot*pivot+square), pivot)
+	scale(tail, 1/(pivot-beta))
+	column[k], c.tau[k] = beta, (beta-pivot)/beta
+}
+
+// reflect applies reflector k to x.
+func (c *columns) reflect(k int, x []float64) {
+	if c.tau[k] == 0 {
+		return
+	}
+	tail := c.at(k)[k+1:]
+	w := c.tau[k] * (x[k] + dot(tail, x[k+1:]))
+	x[k] -= w
+	addMultiple(x[k+1:], -w, tail)
+}
