@@ -1,0 +1,109 @@
+package qrlib_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/qrlab/qrlab/internal/gputest"
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/matgen"
+	"github.com/qrlab/qrlab/qrlib/verify"
+)
+
+func onGPU(t *testing.T) qrlib.Option {
+	t.Helper()
+	gputest.Require(t)
+	device, err := qrlib.OpenDevice("cuda")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return qrlib.WithDevice(device)
+}
+
+// tunedShapes reach each path of the kernels that auto prefers on a GPU.
+var tunedShapes = []struct {
+	path  string
+	shape qrlib.Shape
+}{
+	{"teams within a warp, one spare", qrlib.Shape{Batch: 7, M: 5, N: 3}},
+	{"a team of several warps", qrlib.Shape{Batch: 2, M: 70, N: 67}},
+	{"a wide tile", qrlib.Shape{Batch: 2, M: 9, N: 300}},
+	{"one narrow panel", qrlib.Shape{Batch: 2, M: 300, N: 20}},
+	{"a crew that sums in two rounds", qrlib.Shape{Batch: 1, M: 2400, N: 70}},
+	{"sweeps, then a tile", qrlib.Shape{Batch: 2, M: 260, N: 260}},
+	{"look-ahead on unaligned rows", qrlib.Shape{Batch: 1, M: 391, N: 387}},
+	{"a narrow last panel of a wide matrix", qrlib.Shape{Batch: 1, M: 150, N: 520}},
+	{"a square last panel", qrlib.Shape{Batch: 1, M: 128, N: 640}},
+}
+
+func TestTunedPathsKeepThePromise(t *testing.T) {
+	device := onGPU(t)
+	specs := []matgen.Spec{
+		{Family: matgen.Dense, Cond: 2}, {Family: matgen.RankDef}, {Family: matgen.NearCollinear},
+		{Family: matgen.Ones, Scale: 1e30}, {Family: matgen.Upper}, {Family: matgen.Dense, Cond: 6, Scale: 1e-30},
+	}
+	for _, c := range tunedShapes {
+		t.Run(c.path, func(t *testing.T) {
+			t.Parallel()
+			for _, spec := range specs {
+				t.Run(spec.String(), func(t *testing.T) { keepsPromise[float32](t, c.shape, spec, device) })
+			}
+			t.Run("float64", func(t *testing.T) { keepsPromise[float64](t, c.shape, specs[0], device) })
+		})
+	}
+}
+
+func keepsPromise[T qrlib.Float](t *testing.T, shape qrlib.Shape, spec matgen.Spec, device qrlib.Option) {
+	a, err := matgen.Generate[T](shape, spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := qrlib.Factor(t.Context(), a, device)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report, err := verify.Check(t.Context(), a, f.H, f.Tau); err != nil || !report.Promise() {
+		t.Errorf("H and tau by %s: %v, %v", f.Variant(), report, err)
+	}
+	q, r, err := qrlib.QR(t.Context(), a, device)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report, err := verify.CheckQR(t.Context(), a, q, r); err != nil || !report.Promise() {
+		t.Errorf("Q and R: %v, %v", report, err)
+	}
+}
+
+func TestTunedPathsNameBadMatrices(t *testing.T) {
+	device := onGPU(t)
+	for _, c := range tunedShapes {
+		for _, column := range []int{0, c.shape.N - 1} {
+			t.Run(fmt.Sprintf("%s, column %d", c.path, column), func(t *testing.T) {
+				t.Parallel()
+				shape := c.shape
+				shape.Batch = 3
+				a, err := matgen.Generate[float32](shape, matgen.Spec{})
+				if err != nil {
+					t.Fatal(err)
+				}
+				a.Set(0, shape.M-1, column, float32(math.NaN()))
+				for i := range shape.M { // parallel to the first column, so one entry of R takes its whole norm
+					a.Set(2, i, 0, 1)
+					a.Set(2, i, column, 3e38)
+				}
+				f, err := qrlib.Factor(t.Context(), a, device)
+				var bad *qrlib.MatrixError
+				if !errors.As(err, &bad) || !slices.Equal(bad.NotFinite, []int{0}) || !slices.Equal(bad.Overflow, []int{2}) {
+					t.Fatalf("got %v; want matrix 0 not finite and matrix 2 overflowing", err)
+				}
+				report, err := verify.Check(t.Context(), a, f.H, f.Tau)
+				if err != nil || !report.Matrices[1].Within(verify.Promise[float32](shape.M, shape.N)) {
+					t.Errorf("the good matrix: %v, %v", report.Matrices, err)
+				}
+			})
+		}
+	}
+}
