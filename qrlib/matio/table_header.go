@@ -118,7 +118,7 @@ func (t *table) readHeader(l line, width int) error {
 func resemblesRow(cells []string, width int, aboveHeader bool) bool {
 	filled, numbers := count(cells, isFilled), count(cells, isNumber)
 	if aboveHeader {
-		return filled == width && 2*numbers >= width && !isName(cells[0])
+		return filled == width && 2*numbers > width && !isName(cells[0])
 	}
 	return 2*numbers > filled || (filled == width && count(cells, isName) < filled)
 }

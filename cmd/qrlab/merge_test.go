@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/qrlab/qrlab/qrlib/matio"
+)
+
+// factorShards runs every shard of a job, and returns their outputs.
+func factorShards(t *testing.T, count int, args ...string) []string {
+	var parts []string
+	for i := range count {
+		parts = append(parts, scratchPath(t, "part.npz"))
+		succeed(t, append(slices.Clone(args), "--shard", fmt.Sprintf("%d/%d", i, count), "-o", parts[i])...)
+	}
+	return parts
+}
+
+func expectSameArchive(t *testing.T, got, want string) {
+	t.Helper()
+	if a, b := describeArchive(t, got), describeArchive(t, want); a != b {
+		t.Fatalf("the file holds %s, want %s", a, b)
+	}
+	names, err := matio.Arrays(want)
+	check(t, err)
+	for _, name := range names {
+		array := load(t, want+":"+name)
+		expectArray(t, got+":"+name, array.dims, array.data, 1e-4)
+		if kind := load(t, got+":"+name).kind; kind != array.kind {
+			t.Errorf("%s is %s, want %s", name, kind, array.kind)
+		}
+	}
+}
+
+func TestChunksAndShardsGiveTheWhole(t *testing.T) {
+	input := arrayFile(t, []int{2, 5, 6, 4}, gaussian(240))
+	for _, flags := range []string{"", "--mode reduced --pivot --dtype float64"} {
+		args := append([]string{"factor", input}, strings.Fields(flags)...)
+		whole, pieces := scratchPath(t, "whole.npz"), scratchPath(t, "pieces.npz")
+		succeed(t, append(slices.Clone(args), "-o", whole)...)
+
+		if got := succeed(t, append(slices.Clone(args), "--memory", "1K", "-o", pieces)...); !strings.Contains(got.stderr, "10/10") {
+			t.Errorf("no progress was shown: %q", got.stderr)
+		}
+		expectSameArchive(t, pieces, whole)
+
+		for _, count := range []int{1, 3, 12} { // with 12, some shards are empty
+			parts := factorShards(t, count, args...)
+			slices.Reverse(parts)
+			succeed(t, append([]string{"merge", "-o", pieces}, parts...)...)
+			expectSameArchive(t, pieces, whole)
+		}
+	}
+}
+
+func TestMergeRefusesWrongParts(t *testing.T) {
+	input, out := arrayFile(t, []int{4, 2, 2}, gaussian(16)), scratchPath(t, "out.npz")
+	parts := factorShards(t, 2, "factor", input)
+	otherData := factorShards(t, 2, "factor", arrayFile(t, []int{4, 2, 2}, gaussian(17)[1:]))
+	otherMode := factorShards(t, 2, "factor", input, "--mode", "r")
+	refuse(t, exitFailed, "shard 1/2 is missing", "merge", "-o", out, parts[0])
+	refuse(t, exitFailed, "both shard 1/2", "merge", "-o", out, parts[1], parts[0], parts[1])
+	refuse(t, exitFailed, "different jobs", "merge", "-o", out, parts[0], otherData[1])
+	refuse(t, exitFailed, "different jobs", "merge", "-o", out, parts[0], otherMode[1])
+	refuse(t, exitFailed, "not the output of", "merge", "-o", out, input)
+	refuse(t, exitUsage, "overwrite", "merge", "-o", parts[0], parts[0], parts[1])
+	refuse(t, exitUsage, "-o", "merge", parts[0])
+}

@@ -1,0 +1,127 @@
+// Package job runs the library from files to files. A batch goes through in
+// chunks, so neither the input nor the output has to fit in memory.
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/qrlab/qrlab/internal/hostmem"
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/matio"
+)
+
+const (
+	// The default working memory of a chunk. A GPU needs more matrices at once to be busy.
+	cpuChunkBytes = 96 << 20
+	gpuChunkBytes = 1 << 30
+	// bookkeepingBytes covers a matrix's status, errors and slice headers.
+	bookkeepingBytes = 128
+)
+
+// Config is what every job takes.
+type Config struct {
+	Device  *qrlib.Device
+	Options []qrlib.Option
+	Float64 bool
+	Output  string // a path, or empty to write nothing
+	// Memory is about how many bytes the matrices of one chunk, with all their
+	// results, may take. A chunk has at least one. Zero chooses for the device.
+	Memory int64
+	// Progress, if set, hears of each chunk when there are several.
+	Progress func(done, total int)
+}
+
+func (c Config) options(more ...qrlib.Option) []qrlib.Option {
+	return slices.Concat(c.Options, more, []qrlib.Option{qrlib.WithDevice(c.Device)})
+}
+
+// cost is the memory that one matrix takes, in bytes.
+type cost struct {
+	held    float64 // for as long as its chunk
+	passing float64 // while it is being worked on
+}
+
+// eachChunk calls work on consecutive parts of the matrices from first to end,
+// and once with no matrices if there are none.
+func (c Config) eachChunk(ctx context.Context, first, end int, each cost, work func(first, count int) error) error {
+	limit := float64(hostmem.Limit())
+	if need := each.held + each.passing; need > limit && end > first {
+		return fmt.Errorf("too large: one matrix and its results need %s of memory, and there is %s", hostmem.Format(need), hostmem.Format(limit))
+	}
+	budget := float64(c.Memory)
+	if budget == 0 {
+		budget = cpuChunkBytes
+		if c.Device.IsGPU() {
+			budget = gpuChunkBytes
+		}
+	}
+	// The collector lets the heap grow to twice what is live.
+	size := max(1, int(min(budget, limit/4)/(each.held+bookkeepingBytes)))
+	report := func(done int) {
+		if c.Progress != nil && size < end-first {
+			c.Progress(done, end-first)
+		}
+	}
+	report(0)
+	for at := first; ; {
+		count := min(size, end-at)
+		if err := work(at, count); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		at += count
+		if report(at - first); at == end {
+			return nil
+		}
+	}
+}
+
+// readFinite reads a chunk, and refuses NaN and Inf by their place in the file.
+func readFinite[T qrlib.Float](file *matio.File, first, count int) (*qrlib.Batch[T], error) {
+	batch, err := matio.ReadRange[T](file, first, count)
+	if err != nil {
+		return nil, err
+	}
+	notFinite := func(x T) bool { return math.IsNaN(float64(x - x)) }
+	at := slices.IndexFunc(batch.Data, notFinite)
+	if at < 0 {
+		return batch, nil
+	}
+	var bad qrlib.MatrixError
+	for matrix := range count {
+		if slices.ContainsFunc(batch.Matrix(matrix), notFinite) {
+			bad.NotFinite = append(bad.NotFinite, first+matrix)
+		}
+	}
+	return nil, fmt.Errorf("%s: %w (the first is %v at row %d, column %d, counting from 0)",
+		file.Name(), &bad, batch.Data[at], at/batch.N%batch.M, at%batch.N)
+}
+
+// renumber makes the library's error about a chunk speak of the whole file.
+func renumber(err error, file *matio.File, first int) error {
+	var bad *qrlib.MatrixError
+	if !errors.As(err, &bad) {
+		return err
+	}
+	for _, indices := range [][]int{bad.NotFinite, bad.Overflow} {
+		for i := range indices {
+			indices[i] += first
+		}
+	}
+	return fmt.Errorf("%s: %w", file.Name(), bad)
+}
+
+// leadingDims are the dimensions of a file's batch.
+func leadingDims(file *matio.File) []int {
+	dims := file.Dims()
+	return dims[:max(len(dims)-2, 0)]
+}
+
+func sizeOf[T matio.Number]() float64 { return float64(unsafe.Sizeof(T(0))) }
