@@ -46,29 +46,34 @@ const (
 func portableVariants() []Entry {
 	return []Entry{{
 		Name: Unblocked, CPU: true,
-		Idea:   "Apply one reflector at a time to the whole matrix, in main memory. The baseline.",
-		Limits: "Any shape. It has no matrix products, so the precision makes no difference.",
-		plan:   (*planner).unblocked,
+		Idea:    "Apply one reflector at a time to the whole matrix, in main memory. The baseline.",
+		Limits:  "Any shape. It has no matrix products, so the precision makes no difference.",
+		Sources: []string{"unblocked.cu", "lib/global_reflectors.cuh"},
+		plan:    (*planner).unblocked,
 	}, {
 		Name: CompactWY, CPU: true,
-		Idea:   "Factor a panel, gather its reflectors as I − V·T·Vᵀ, and update the rest with matrix products.",
-		Limits: "Any shape.",
-		plan:   (*planner).compactWY,
+		Idea:    "Factor a panel, gather its reflectors as I − V·T·Vᵀ, and update the rest with matrix products.",
+		Limits:  "Any shape.",
+		Sources: []string{"shared_panel.cu", "build_t.cu"},
+		plan:    (*planner).compactWY,
 	}, {
 		Name: WY, CPU: true,
-		Idea:   "The original WY form, without T: narrow panels give V and U = V·Tᵀ, these merge into wider ones, and the update is C −= U·(VᵀC).",
-		Limits: "Any shape. It has no T, so the T builder makes no difference.",
-		plan:   (*planner).wy,
+		Idea:    "The original WY form, without T: narrow panels give V and U = V·Tᵀ, these merge into wider ones, and the update is C −= U·(VᵀC).",
+		Limits:  "Any shape. It has no T, so the T builder makes no difference.",
+		Sources: []string{"build_u.cu", "shared_panel.cu"},
+		plan:    (*planner).wy,
 	}, {
 		Name: TwoLevel, CPU: true,
-		Idea:   "Narrow inner panels update only the rest of a wide outer panel; one wide update follows.",
-		Limits: "Any shape.",
-		plan:   (*planner).twoLevel,
+		Idea:    "Narrow inner panels update only the rest of a wide outer panel; one wide update follows.",
+		Limits:  "Any shape.",
+		Sources: []string{"shared_panel.cu", "build_t.cu"},
+		plan:    (*planner).twoLevel,
 	}, {
 		Name: Recursive, CPU: true,
-		Idea:   "Halve the panel until a leaf is left, and join the halves with T₁₂ = −T₁(V₁ᵀV₂)T₂.",
-		Limits: "Any shape.",
-		plan:   (*planner).recursive,
+		Idea:    "Halve the panel until a leaf is left, and join the halves with T₁₂ = −T₁(V₁ᵀV₂)T₂.",
+		Limits:  "Any shape.",
+		Sources: []string{"shared_panel.cu", "inner_products.cu"},
+		plan:    (*planner).recursive,
 	}, {
 		Name: CholeskyPanel, CPU: true,
 		Idea: "Take each panel's R from the Cholesky factor of its Gram matrix, and recover the reflectors by a signed LU. " +
@@ -78,9 +83,10 @@ func portableVariants() []Entry {
 		plan:    (*planner).choleskyVariant,
 	}, {
 		Name: TSQR, CPU: true,
-		Idea:   "For very tall matrices: factor blocks of rows on their own, reduce their R factors in a tree, and recover the reflectors.",
-		Limits: "Any shape.",
-		plan:   (*planner).tsqr,
+		Idea:    "For very tall matrices: factor blocks of rows on their own, reduce their R factors in a tree, and recover the reflectors.",
+		Limits:  fmt.Sprintf("Any shape. On a GPU a leaf of %d rows must fit in shared memory, which can limit the width.", TSQRLeafRows),
+		Sources: []string{"tsqr_tree.cu", "tsqr_recover.cu"},
+		plan:    (*planner).tsqr,
 	}}
 }
 
@@ -116,6 +122,9 @@ func (p *planner) choleskyVariant() error {
 }
 
 func (p *planner) tsqr() error {
+	if err := p.checkTSQR(cmp.Or(p.Options.Width, plainWidth)); err != nil {
+		return err
+	}
 	return p.onePanelEach(func(Range) Method { return TSQRMethod })
 }
 

@@ -1,0 +1,55 @@
+package simd
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/qrlab/qrlab/qrlib/precision"
+)
+
+func TestSplitMatchesPackagePrecision(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, c := range []struct {
+		format       Format
+		want         precision.Format
+		scale        float32
+		lowest, most int // exponents
+	}{
+		{TF32, precision.TF32, 1, -149, 60},
+		{BFloat16, precision.BFloat16, 1, -149, 60},
+		{Float16, precision.Float16, 1, -30, 14},
+		{Float16.ScaledBy(0x1p14), precision.Float16, 0x1p14, -44, 0},
+	} {
+		x := make([]float32, 1<<14)
+		for i := range x {
+			v := float32(math.Ldexp(1+random.Float64(), c.lowest+random.IntN(c.most-c.lowest+1)))
+			// Clearing low bits makes ties, in the high part or the low one.
+			x[i] = math.Float32frombits(math.Float32bits(v)&^(1<<random.IntN(24)-1) | uint32(i)<<31)
+		}
+		for _, path := range Paths() {
+			high, low := make([]float32, len(x)), make([]float32, len(x))
+			For[float32](path).Split(high, low, x, c.format.Floor, c.format.Shift, c.format.Sticky)
+			for i, v := range x {
+				if h, l := c.want.Split(v * c.scale); high[i]*c.scale != h || low[i]*c.scale != l {
+					t.Fatalf("%s, %s: %x splits into %x and %x, want %x and %x", path.Name, c.want, v, high[i], low[i], h/c.scale, l/c.scale)
+				}
+			}
+		}
+	}
+}
+
+func TestChoose(t *testing.T) {
+	t.Setenv(Variable, "")
+	if path, err := Choose(""); err != nil || path.Name != Paths()[0].Name {
+		t.Errorf("the default is %q, %v", path.Name, err)
+	}
+	t.Setenv(Variable, "portable")
+	if path, err := Choose(""); err != nil || path.Name != "portable" {
+		t.Errorf("%s gives %q, %v", Variable, path.Name, err)
+	}
+	t.Setenv(Variable, "mmx")
+	if _, err := Choose(""); err == nil {
+		t.Error("an unknown path is accepted")
+	}
+}
