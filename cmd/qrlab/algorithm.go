@@ -65,8 +65,7 @@ func precisionNames() []string {
 }
 
 func variantNames() []string {
-	names := namesOf(qrlib.Variants(), func(v qrlib.VariantInfo) string { return string(v.Name) })
-	return append([]string{string(qrlib.AutoVariant)}, names...)
+	return namesOf(qrlib.Variants(), func(v qrlib.VariantInfo) string { return string(v.Name) })
 }
 
 func namesOf[T any](items []T, name func(T) string) []string {

@@ -151,7 +151,11 @@ func TestFactorRefusals(t *testing.T) {
 		"must end in .npz or": "-o r.csv",
 		"several arrays":      "-o r.npy",
 	} {
-		refuse(t, exitUsage, cause, append([]string{"factor", a}, strings.Fields(flags)...)...)
+		args := append([]string{"factor", a}, strings.Fields(flags)...)
+		refuse(t, exitUsage, cause, args...)
+		if got := execute(t, args...).stderr; strings.Count(got, "\n") != 1 {
+			t.Errorf("%s: standard error is not one line: %q", flags, got)
+		}
 	}
 	refuse(t, exitFailed, "no such file", "factor", scratchPath(t, "absent.npy"))
 	refuse(t, exitFailed, "line 2", "factor", textFile(t, "a.csv", "1,2\n3\n"))
@@ -181,7 +185,7 @@ func TestInfo(t *testing.T) {
 			t.Errorf("info does not list %s", name)
 		}
 	}
-	if info.Device != "cpu" || len(info.Variants) != len(variantNames())-1 {
+	if info.Device != "cpu" || len(info.Variants) != len(variantNames()) {
 		t.Errorf("info --json gave %+v", info)
 	}
 	refuse(t, exitFailed, "", "info", "--device", "cuda:99")

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -121,7 +122,7 @@ func (info systemInfo) print(cmd *cobra.Command) error {
 func wrap(text string, width int, newline string) string {
 	var lines []string
 	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

@@ -96,8 +96,13 @@ func (f *jobFlags) configure(cmd *cobra.Command, inputs ...*matio.File) (config 
 	if config.Float64, err = f.useFloat64(wide); err != nil {
 		return config, nil, err
 	}
+	// Wrong options, like bad input, end the command before it has said anything else.
+	if _, err := qrlib.Describe[float32]("cpu", qrlib.Shape{Batch: 1, M: 1, N: 1}, config.Options...); errors.Is(err, qrlib.ErrOption) {
+		return config, nil, err
+	}
 	config.Progress, finish = lazyProgress(cmd, "matrices")
-	config.Device, err = openDevice(cmd)
+	config.Device, err = openQuietly(cmd)
+	config.Started = func() { announceDevice(cmd, config.Device) }
 	return config, finish, err
 }
 

@@ -66,6 +66,7 @@ func factor[T qrlib.Float](ctx context.Context, j Factoring, file *matio.File) (
 		if err != nil {
 			return err
 		}
+		j.start(first == result.First)
 		return renumber(factorChunk(ctx, j, a, first, out, result), file, first)
 	})
 	if err == nil {

@@ -32,12 +32,20 @@ type Config struct {
 	// Memory is about how many bytes the matrices of one chunk, with all their
 	// results, may take. A chunk has at least one. Zero chooses for the device.
 	Memory int64
+	// Started, if set, is called when the first chunk has been read and found sound.
+	Started func()
 	// Progress, if set, hears of each chunk when there are several.
 	Progress func(done, total int)
 }
 
 func (c Config) options(more ...qrlib.Option) []qrlib.Option {
 	return slices.Concat(c.Options, more, []qrlib.Option{qrlib.WithDevice(c.Device)})
+}
+
+func (c Config) start(isFirstChunk bool) {
+	if isFirstChunk && c.Started != nil {
+		c.Started()
+	}
 }
 
 // cost is the memory that one matrix takes, in bytes.
@@ -62,12 +70,6 @@ func (c Config) eachChunk(ctx context.Context, first, end int, each cost, work f
 	}
 	// The collector lets the heap grow to twice what is live.
 	size := max(1, int(min(budget, limit/4)/(each.held+bookkeepingBytes)))
-	report := func(done int) {
-		if c.Progress != nil && size < end-first {
-			c.Progress(done, end-first)
-		}
-	}
-	report(0)
 	for at := first; ; {
 		count := min(size, end-at)
 		if err := work(at, count); err != nil {
@@ -77,7 +79,10 @@ func (c Config) eachChunk(ctx context.Context, first, end int, each cost, work f
 			return err
 		}
 		at += count
-		if report(at - first); at == end {
+		if c.Progress != nil && size < end-first {
+			c.Progress(at-first, end-first)
+		}
+		if at == end {
 			return nil
 		}
 	}

@@ -72,6 +72,7 @@ func solve[T qrlib.Float](ctx context.Context, j Solving, aFile, bFile *matio.Fi
 		if err != nil {
 			return err
 		}
+		j.start(first == 0)
 		start := time.Now()
 		solution, err := qrlib.LeastSquares(ctx, a, b, j.options()...)
 		if err != nil {
