@@ -25,6 +25,7 @@ const (
 	ColumnPipeline Variant = "column-pipeline"
 	RegisterTile   Variant = "register-tile"
 	StreamedUpdate Variant = "streamed-update"
+	LookAhead      Variant = "look-ahead"
 )
 
 // Precision says how the two large products of an update are computed.
