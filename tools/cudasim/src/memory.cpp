@@ -1,17 +1,19 @@
 // Device and pinned memory. An allocation starts poisoned, and lies between red zones and guard pages.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <vector>
 
 #include "driver.h"
 
 namespace cudasim {
 namespace {
 
-constexpr size_t PAGE = 4 << 10, GUARD = 1 << 20, ALIGNMENT = 256, RED_ZONE = 256;
+constexpr size_t PAGE = 4 << 10, CHUNK = 1 << 20, GUARD = 1 << 20, ALIGNMENT = 256, RED_ZONE = 256;
 
 size_t round_up(size_t bytes, size_t multiple) { return (bytes + multiple - 1) / multiple * multiple; }
 
@@ -29,13 +31,27 @@ size_t capacity() {
   return bytes ? std::strtoull(bytes, nullptr, 10) : size_t(4) << 30;
 }
 
+// Like memset, but whole chunks are mapped instead, and so cost nothing unless they are used.
+// Most of a workspace never is.
+void fill(unsigned char* to, unsigned char byte, size_t bytes) {
+  static const int poison = [] {
+    const int file = memfd_create("poison", MFD_CLOEXEC);
+    return write(file, std::vector(CHUNK, POISON).data(), CHUNK) == CHUNK ? file : -1;
+  }();
+  const size_t head = std::min(bytes, -reinterpret_cast<size_t>(to) % PAGE);
+  std::memset(to, byte, head);
+  for (to += head, bytes -= head; bytes >= CHUNK && (byte == 0 || byte == POISON); to += CHUNK, bytes -= CHUNK)
+    if (mmap(to, CHUNK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED | (byte ? 0 : MAP_ANONYMOUS), byte ? poison : -1, 0) == MAP_FAILED) break;
+  std::memset(to, byte, bytes);
+}
+
 Result allocate(void** result, size_t bytes, bool on_device) {
   if (bytes == 0) return refuse(INVALID_VALUE, "an allocation of no bytes");
   if (bytes > capacity() || (on_device && used > capacity() - bytes)) return OUT_OF_MEMORY;
   const size_t padded = round_up(bytes, ALIGNMENT), open = round_up(RED_ZONE + padded, PAGE), mapped = open + 2 * GUARD;
   auto* mapping = static_cast<unsigned char*>(mmap(nullptr, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   if (mapping == MAP_FAILED || mprotect(mapping + GUARD, open, PROT_READ | PROT_WRITE) != 0) return OUT_OF_MEMORY;
-  std::memset(mapping + GUARD, POISON, open);
+  fill(mapping + GUARD, POISON, open);
   unsigned char* data = mapping + GUARD + open - padded;
   allocations[data] = {mapping, mapped, bytes, on_device};
   used += on_device ? bytes : 0;
@@ -119,7 +135,7 @@ API Result cuMemsetD8Async(void* to, unsigned char byte, size_t bytes, Stream* s
   ENTER_DEVICE();
   return submit(stream, "fill", [=] {
     if (!allocated(to, bytes)) return refuse(INVALID_VALUE, "a fill of %zu bytes at %p is out of bounds", bytes, to);
-    std::memset(to, byte, bytes);
+    fill(static_cast<unsigned char*>(to), byte, bytes);
     return SUCCESS;
   });
 }
