@@ -42,7 +42,7 @@ func memoryVariants() []Entry {
 	return []Entry{{
 		Name: WholeShared,
 		Idea: "A small matrix stays in shared memory from start to end: one block, one launch.",
-		Limits: "The matrix must fit in shared memory: up to 238×238 in float32 on an H100. " +
+		Limits: "The matrix must fit in shared memory: up to 239×239 in float32 on an H100. " +
 			"It has no matrix products, so the precision makes no difference.",
 		Sources: []string{"whole_shared.cu", "lib/shared_matrix.cuh"},
 		plan:    (*planner).wholeShared,
