@@ -12,6 +12,7 @@ import (
 	kernels "github.com/qrlab/qrlab/cuda"
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/internal/gputest"
+	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -35,6 +36,29 @@ func optionSpread(variant schedule.Variant) []schedule.Options {
 	return spread
 }
 
+// kernelsOf lists the kernels that factor a shape and, for the default variant,
+// those that use the factors. An unsupported combination has none.
+func kernelsOf(shape schedule.Shape, options schedule.Options, limits schedule.Limits) (list []cuda.Kernel, err error) {
+	s, err := schedule.Plan(shape, options, limits)
+	if errors.Is(err, schedule.ErrUnsupported) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	jobs := []job.Job{{Op: job.Factor}}
+	if options.Variant == schedule.AutoVariant && options.Precision == "" {
+		jobs = append(jobs, job.Job{Op: job.QR, Columns: shape.K(), Positive: true}, job.Job{Op: job.Pivot}, job.Job{Op: job.Solve, Columns: 2})
+	}
+	for _, j := range jobs {
+		needs, err := InspectJob(j, s, Config{})
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, needs.Kernels...)
+	}
+	return list, nil
+}
+
 // reachedKernels lowers whatever the planner accepts for a device, and returns
 // the kernels by file.
 func reachedKernels(t *testing.T, limits schedule.Limits) map[string][]cuda.Kernel {
@@ -43,19 +67,12 @@ func reachedKernels(t *testing.T, limits schedule.Limits) map[string][]cuda.Kern
 	for _, entry := range schedule.Registry() {
 		for _, options := range optionSpread(entry.Name) {
 			for _, shape := range shapeSpread {
-				s, err := schedule.Plan(shape, options, limits)
-				if errors.Is(err, schedule.ErrUnsupported) {
-					continue
-				}
-				var needs cuda.Needs
-				if err == nil {
-					needs, err = Inspect(s, Config{})
-				}
+				list, err := kernelsOf(shape, options, limits)
 				if err != nil {
 					t.Errorf("%s, %v, %+v: %v", limits.Name, shape, options, err)
 					break
 				}
-				for _, k := range needs.Kernels {
+				for _, k := range list {
 					if !seen[k.String()] {
 						seen[k.String()], byFile[k.File] = true, append(byFile[k.File], k)
 					}
@@ -102,7 +119,7 @@ func TestEveryScheduleLowers(t *testing.T) {
 	}
 }
 
-// Forming Q, solving, generating and checking have kernels outside any schedule.
+// The generator, the checker and the custom panel have kernels outside these jobs.
 // Those must at least be named by the code that launches them.
 func TestEveryKernelFileIsUsed(t *testing.T) {
 	reached := reachedKernels(t, schedule.Profiles["h100"])
@@ -113,7 +130,7 @@ func TestEveryKernelFileIsUsed(t *testing.T) {
 			}
 		}
 	}
-	if _, err := os.Stat("plan.go"); err != nil {
+	if _, err := os.Stat("frame.go"); err != nil {
 		t.Skip("the rest needs the Go sources")
 	}
 	sources := goSources(t)

@@ -8,6 +8,16 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
+// Config holds what a schedule needs besides its steps.
+type Config struct {
+	// CustomPanel is the CUDA source of the reader's own panel.
+	CustomPanel string
+}
+
+// Operands are the matrices of one factorization. A zero stride means packed.
+// H may be A itself.
+type Operands struct{ A, H, Tau cuda.Matrix }
+
 // frame is one recording of a schedule: the Recorder, and where the data is.
 // The views that its methods return start at the first of a step's matrices.
 type frame struct {
@@ -28,6 +38,11 @@ const (
 	statusScratch = "status"
 	wordBytes     = 4 // a status or a peak
 )
+
+// statusOutput reads the status of a run that kept it in scratch memory.
+func statusOutput(status []schedule.Status) cuda.Output {
+	return cuda.Output{Scratch: statusScratch, To: cuda.Bytes(status)}
+}
 
 func newFrame(r *cuda.Recorder, s *schedule.Schedule, config Config, o Operands) *frame {
 	f := &frame{Recorder: r, Schedule: s, Config: config, blocks: layOutBlocks(s)}

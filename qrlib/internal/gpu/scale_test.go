@@ -108,7 +108,7 @@ func BenchmarkScale(b *testing.B) {
 					b.SetBytes(int64(8 * size[0] * size[1] * size[2]))
 				}
 				for b.Loop() {
-					noError(b, plan.executable.Run(b.Context(), o))
+					noError(b, plan.Resident.Run(b.Context(), o.ofJob()))
 				}
 			})
 		}
