@@ -50,12 +50,15 @@ func TestInspectCountsKernelsAndLargestScratch(t *testing.T) {
 		for _, bytes := range []int{100, 300, 200} {
 			r.Launch(Launch{Kernel: Kernel{File: "k.cu", Entry: "k"}, Args: []any{r.Scratch("x", bytes)}})
 		}
+		if r.Scratch("x", 1) == r.Scratch("y", 1) {
+			t.Error("two scratch blocks have one address")
+		}
 		for lane := range 2 {
 			r.Step(lane)
 			r.Gemm(Gemm{Batch: 1, M: 1, N: 1, K: 1})
 		}
 	})
-	if err != nil || len(needs.Kernels) != 1 || needs.Launches != 5 || needs.Scratch != 300 || needs.BLASBytes != 2*blasWorkspaceBytes {
+	if err != nil || len(needs.Kernels) != 1 || needs.Launches != 5 || needs.Scratch != 301 || needs.BLASBytes != 2*blasWorkspaceBytes {
 		t.Errorf("got %+v, %v", needs, err)
 	}
 }

@@ -13,10 +13,10 @@ type Program func(r *Recorder)
 
 // Recorder takes down a program's work. After a failure it ignores the rest.
 type Recorder struct {
-	steps     []step      // steps[0] is the work before the first call of Step
-	gate      int         // the step that all later ones follow
-	latest    map[int]int // each lane's last step
-	workspace workspace
+	steps     []step         // steps[0] is the work before the first call of Step
+	gate      int            // the step that all later ones follow
+	latest    map[int]int    // each lane's last step
+	workspace workspace      // a copy, with placeholders for what is not yet allocated
 	wanted    map[string]int // scratch sizes by name
 	err       error
 }
@@ -42,7 +42,8 @@ type place struct {
 }
 
 func record(program Program, w workspace) (*Recorder, error) {
-	r := &Recorder{steps: make([]step, 1), latest: map[int]int{}, workspace: w, wanted: map[string]int{}}
+	r := &Recorder{steps: make([]step, 1), latest: map[int]int{}, workspace: workspace{}, wanted: map[string]int{}}
+	maps.Copy(r.workspace, w)
 	program(r)
 	return r, r.err
 }
@@ -145,6 +146,9 @@ func (m memoryOp) issue(d *Device, at place) error {
 // apart, for recordings that will not run.
 func Placeholder(i int) Ptr { return Ptr(i+1) << 44 }
 
+// callersPlaceholders is the number of placeholders left to callers; scratch takes the rest.
+const callersPlaceholders = 1 << 10
+
 // Scratch returns the workspace of this name, aligned to 256 bytes and as large
 // as the largest request for it. It is zeroed when allocated, not at each run.
 func (r *Recorder) Scratch(name string, bytes int) Ptr {
@@ -152,10 +156,10 @@ func (r *Recorder) Scratch(name string, bytes int) Ptr {
 		r.Fail(fmt.Errorf("scratch %q of %d bytes", name, bytes))
 	}
 	r.wanted[name] = max(r.wanted[name], bytes, 1)
-	if block, ok := r.workspace[name]; ok {
-		return block.address
+	if _, ok := r.workspace[name]; !ok {
+		r.workspace[name] = block{address: Placeholder(callersPlaceholders + len(r.workspace))}
 	}
-	return Placeholder(1 << 10)
+	return r.workspace[name].address
 }
 
 // Needs is what a program asks of a device.
