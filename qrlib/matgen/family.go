@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/qrlab/qrlab/qrlib"
@@ -138,7 +139,7 @@ func (s Spec) String() string {
 		text += fmt.Sprintf(" cond=%g", s.Cond)
 	}
 	if s.Scale != 1 {
-		text += fmt.Sprintf(" scale=%g", s.Scale)
+		text += " scale=" + strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(s.Scale, 'e', -1, 64))
 	}
 	return text
 }

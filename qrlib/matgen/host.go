@@ -2,9 +2,9 @@ package matgen
 
 import (
 	"context"
-	"unsafe"
 
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/harness"
 	"github.com/qrlab/qrlab/qrlib/internal/plain"
 )
 
@@ -14,6 +14,10 @@ func Generate[T qrlib.Float](shape qrlib.Shape, spec Spec) (*qrlib.Batch[T], err
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
+	return generate[T](context.Background(), shape, []Spec{spec})
+}
+
+func generate[T qrlib.Float](ctx context.Context, shape qrlib.Shape, specs []Spec) (*qrlib.Batch[T], error) {
 	a := qrlib.NewBatch[T](shape.Batch, shape.M, shape.N)
 	if err := a.Validate(); err != nil {
 		return nil, err
@@ -21,17 +25,17 @@ func Generate[T qrlib.Float](shape qrlib.Shape, spec Spec) (*qrlib.Batch[T], err
 	if len(a.Data) == 0 {
 		return a, nil
 	}
-	return a, plain.EachMatrix(context.Background(), a.Batch, func(matrix, threads int) {
-		r := newRecipe(spec, matrix, a.M, a.N, epsilon[T]())
-		fillMatrix(a.Matrix(matrix), &r, threads)
-	})
-}
-
-func epsilon[T qrlib.Float]() float64 {
-	if unsafe.Sizeof(T(0)) == 4 {
-		return 0x1p-23
+	for i, spec := range specs {
+		first, end := harness.Share(a.Batch, i, len(specs))
+		err := plain.EachMatrix(ctx, end-first, func(matrix, threads int) {
+			r := newRecipe(spec, matrix, a.M, a.N, harness.Epsilon[T]())
+			fillMatrix(a.Matrix(first+matrix), &r, threads)
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
-	return 0x1p-52
+	return a, nil
 }
 
 // bandRows is the number of rows that a thread takes at a time.

@@ -12,7 +12,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 )
 
-func generate[T qrlib.Float](t *testing.T, batch, m, n int, spec Spec) *qrlib.Batch[T] {
+func mustGenerate[T qrlib.Float](t *testing.T, batch, m, n int, spec Spec) *qrlib.Batch[T] {
 	t.Helper()
 	a, err := Generate[T](qrlib.Shape{Batch: batch, M: m, N: n}, spec)
 	if err != nil {
@@ -22,14 +22,14 @@ func generate[T qrlib.Float](t *testing.T, batch, m, n int, spec Spec) *qrlib.Ba
 }
 
 func TestDenseIsStandardNormal(t *testing.T) {
-	x := generate[float64](t, 4, 200, 250, Spec{}).Data
+	x := mustGenerate[float64](t, 4, 200, 250, Spec{}).Data
 	mean, deviation := stat.MeanStdDev(x, nil)
 	for name, moment := range map[string]float64{
 		"mean": mean, "deviation − 1": deviation - 1, "excess kurtosis / 5": stat.ExKurtosis(x, nil) / 5,
 		"correlation along rows":      stat.Correlation(x[1:], x[:len(x)-1], nil),
 		"correlation along columns":   stat.Correlation(x[250:], x[:len(x)-250], nil),
 		"correlation of two matrices": stat.Correlation(x[50000:], x[:150000], nil),
-		"correlation of two seeds":    stat.Correlation(x, generate[float64](t, 4, 200, 250, Spec{Seed: 1}).Data, nil),
+		"correlation of two seeds":    stat.Correlation(x, mustGenerate[float64](t, 4, 200, 250, Spec{Seed: 1}).Data, nil),
 	} {
 		if !(math.Abs(moment) < 0.01) { // four standard errors
 			t.Errorf("%s is %g", name, moment)
@@ -39,7 +39,7 @@ func TestDenseIsStandardNormal(t *testing.T) {
 
 func TestFamiliesFollowTheirDefinitions(t *testing.T) {
 	const m, n, cond = 130, 128, 3
-	dense := generate[float64](t, 1, m, n, Spec{})
+	dense := mustGenerate[float64](t, 1, m, n, Spec{})
 	g := func(i, j int) float64 { return dense.At(0, i, j) }
 	grade := func(j int) float64 { return math.Pow(10, -cond*float64(j)/(n-1)) }
 	when := func(condition bool, x float64) float64 {
@@ -48,8 +48,8 @@ func TestFamiliesFollowTheirDefinitions(t *testing.T) {
 		}
 		return 0
 	}
-	collinear := generate[float64](t, 1, m, n, Spec{Family: NearCollinear})
-	diagonal := generate[float64](t, 1, m, n, Spec{Family: Diagonal})
+	collinear := mustGenerate[float64](t, 1, m, n, Spec{Family: NearCollinear})
+	diagonal := mustGenerate[float64](t, 1, m, n, Spec{Family: Diagonal})
 	for family, want := range map[Family]func(i, j int) float64{
 		Dense: func(i, j int) float64 { return g(i, j) * grade(j) },
 		Upper: func(i, j int) float64 {
@@ -76,7 +76,7 @@ func TestFamiliesFollowTheirDefinitions(t *testing.T) {
 		Vandermonde: func(i, j int) float64 { return math.Pow(float64(2*i-m+1)/(m-1), float64(j)) },
 		Repeated:    func(i, j int) float64 { return g(i, j%64/2) },
 	} {
-		a := generate[float64](t, 1, m, n, Spec{Family: family, Cond: cond, Scale: 1e20})
+		a := mustGenerate[float64](t, 1, m, n, Spec{Family: family, Cond: cond, Scale: 1e20})
 		for index, got := range a.Data {
 			if want := 1e20 * want(index/n, index%n); !(math.Abs(got-want) <= 1e-10*math.Abs(want)) {
 				t.Errorf("%s: entry (%d, %d) is %g, want %g", family, index/n, index%n, got, want)
@@ -97,7 +97,7 @@ func singularValues(t *testing.T, a *qrlib.Batch[float64]) []float64 {
 
 func TestRandSVDHasItsSingularValues(t *testing.T) {
 	for _, size := range [][2]int{{1, 1}, {2, 2}, {1, 7}, {33, 33}, {100, 37}, {37, 100}} {
-		values := singularValues(t, generate[float64](t, 1, size[0], size[1], Spec{Family: RandSVD, Cond: 6}))
+		values := singularValues(t, mustGenerate[float64](t, 1, size[0], size[1], Spec{Family: RandSVD, Cond: 6}))
 		for l, got := range values {
 			if want := math.Pow(10, -6*progress(l, len(values))); !(math.Abs(got-want) < 1e-13) {
 				t.Errorf("%v: singular value %d is %g, want %g", size, l, got, want)
@@ -107,7 +107,7 @@ func TestRandSVDHasItsSingularValues(t *testing.T) {
 }
 
 func TestGramIsSymmetricOfAQuarterRank(t *testing.T) {
-	a := generate[float64](t, 1, 70, 70, Spec{Family: Gram})
+	a := mustGenerate[float64](t, 1, 70, 70, Spec{Family: Gram})
 	if dense := mat.NewDense(70, 70, a.Data); !mat.EqualApprox(dense, dense.T(), 1e-13) {
 		t.Error("not symmetric")
 	}
@@ -118,10 +118,10 @@ func TestGramIsSymmetricOfAQuarterRank(t *testing.T) {
 
 func TestMixedIsHalfDense(t *testing.T) {
 	const batch = 1200
-	mixed := generate[float32](t, batch, 8, 8, Spec{Family: Mixed, Cond: 2})
+	mixed := mustGenerate[float32](t, batch, 8, 8, Spec{Family: Mixed, Cond: 2})
 	total := 0
 	for _, family := range append([]Family{Dense}, mixture...) {
-		pure, count, want := generate[float32](t, batch, 8, 8, Spec{Family: family, Cond: 2}), 0, batch/12
+		pure, count, want := mustGenerate[float32](t, batch, 8, 8, Spec{Family: family, Cond: 2}), 0, batch/12
 		for i := range batch {
 			if slices.Equal(mixed.Matrix(i), pure.Matrix(i)) {
 				count++
@@ -144,7 +144,7 @@ func TestAMatrixDependsOnlyOnItsSpecAndIndex(t *testing.T) {
 	for _, family := range Families() {
 		for _, size := range [][2]int{{1, 1}, {7, 1}, {1, 7}, {70, 9}, {0, 3}} {
 			spec := Spec{Family: family, Cond: 1, Seed: 5}
-			few, many := generate[float32](t, 2, size[0], size[1], spec), generate[float32](t, 5, size[0], size[1], spec.Canonical())
+			few, many := mustGenerate[float32](t, 2, size[0], size[1], spec), mustGenerate[float32](t, 5, size[0], size[1], spec.Canonical())
 			// NaN is not equal to itself, so this finds that too.
 			if !slices.Equal(few.Data, many.Data[:len(few.Data)]) {
 				t.Errorf("%v, %v: the first matrices differ", spec, size)

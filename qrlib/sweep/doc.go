@@ -1,6 +1,7 @@
 // Package sweep times QR factorizations, checks what they return, and keeps
 // the results as records.
 //
-// A [Case] names one measurement, and a [Record] holds its outcome. Records are
-// stored in versioned JSON Lines, which [ReadFile] reads.
+// A [Grid] spans a list of cases, of this library and of its peers. [Run] turns
+// each [Case] into a [Record]. Records are stored in versioned JSON Lines, which
+// [ReadFile] reads.
 package sweep

@@ -113,11 +113,16 @@ type Ceilings struct {
 
 // StepTime is one step of a profile.
 type StepTime struct {
-	Kind  string  `json:"kind"`
-	Label string  `json:"label"`
-	MS    float64 `json:"ms"`
-	Flops float64 `json:"flops,omitempty"`
-	Bytes float64 `json:"bytes,omitempty"`
+	Kind   string  `json:"kind"`
+	Method string  `json:"method,omitempty"`
+	Label  string  `json:"label"`
+	MS     float64 `json:"ms"`
+	Flops  float64 `json:"flops,omitempty"`
+	Bytes  float64 `json:"bytes,omitempty"`
+	// Steps of one Lane run in order. After lists those of other lanes that
+	// must finish first.
+	Lane  int   `json:"lane,omitempty"`
+	After []int `json:"after,omitempty"`
 }
 
 // Ran reports whether the case was timed.

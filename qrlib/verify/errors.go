@@ -8,9 +8,9 @@ package verify
 import (
 	"fmt"
 	"math"
-	"unsafe"
 
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/harness"
 )
 
 // Errors are the errors of one factorization, or bounds on them. Norms are
@@ -51,7 +51,7 @@ const gateCap = 4096
 // residual of 20·N·ε and an orthogonality of 100·N·ε, where N is max(m, n) but
 // at most 4096. It does not bound the column residual.
 func Gate[T qrlib.Float](m, n int) Errors {
-	unit := float64(min(max(m, n), gateCap)) * epsilon[T]()
+	unit := float64(min(max(m, n), gateCap)) * harness.Epsilon[T]()
 	return Errors{Residual: 20 * unit, ColumnResidual: math.Inf(1), Orthogonality: 100 * unit}
 }
 
@@ -61,7 +61,7 @@ func Gate[T qrlib.Float](m, n int) Errors {
 // much as what it checks, it is the gate, for the column residual too.
 func Promise[T qrlib.Float](m, n int) Errors {
 	gate := Gate[T](m, n)
-	if isFloat64[T]() {
+	if harness.IsFloat64[T]() {
 		gate.ColumnResidual = gate.Residual
 		return gate
 	}
@@ -70,8 +70,21 @@ func Promise[T qrlib.Float](m, n int) Errors {
 	return Errors{
 		Residual:       min(residual, gate.Residual),
 		ColumnResidual: residual,
-		Orthogonality:  min(max(2*size*epsilon[T](), 2e-6), gate.Orthogonality),
+		Orthogonality:  min(max(2*size*harness.Epsilon[T](), 2e-6), gate.Orthogonality),
 	}
+}
+
+// Bound is what a precision is held to: the [Promise] for Auto, and the [Gate]
+// for Fast and FP32. Any other mode gives whatever error its arithmetic does,
+// and must only be finite.
+func Bound[T qrlib.Float](precision qrlib.Precision, m, n int) Errors {
+	switch precision {
+	case "", qrlib.Auto:
+		return Promise[T](m, n)
+	case qrlib.Fast, qrlib.FP32:
+		return Gate[T](m, n)
+	}
+	return Errors{math.Inf(1), math.Inf(1), math.Inf(1)}
 }
 
 // Report holds the errors of a batch.
@@ -112,19 +125,10 @@ func (r Report) String() string {
 	return r.Errors.String() + ": fails the gate"
 }
 
-func isFloat64[T qrlib.Float]() bool { return unsafe.Sizeof(T(0)) == 8 }
-
-func epsilon[T qrlib.Float]() float64 {
-	if isFloat64[T]() {
-		return 0x1p-52
-	}
-	return 0x1p-23
-}
-
 // smallestColumn is the norm under which the column residual leaves a column
 // out: the smallest normal number over ε.
 func smallestColumn[T qrlib.Float]() float64 {
-	if isFloat64[T]() {
+	if harness.IsFloat64[T]() {
 		return 1e-292
 	}
 	return 1e-31

@@ -1,0 +1,104 @@
+package sweep
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/harness"
+	"github.com/qrlab/qrlab/qrlib/matgen"
+)
+
+// PeersOf lists the peers that run on a device.
+func PeersOf(device *qrlib.Device) []string {
+	if device.IsGPU() {
+		return []string{CuSOLVER, CuBLAS}
+	}
+	return []string{OpenBLAS, Gonum}
+}
+
+// Shape is the shape of the case's batch.
+func (c Case) Shape() qrlib.Shape { return qrlib.Shape{Batch: c.Batch, M: c.M, N: c.N} }
+
+func (c Case) spec() matgen.Spec {
+	return matgen.Spec{Family: matgen.Family(c.Family), Cond: c.Cond, Seed: c.Seed}
+}
+
+// options puts the case's own choices after some others.
+func (c Case) options(others []qrlib.Option) []qrlib.Option {
+	return append(slices.Clone(others),
+		qrlib.WithVariant(qrlib.Variant(c.Variant)), qrlib.WithPrecision(qrlib.Precision(c.Precision)),
+		qrlib.WithTBuilder(qrlib.TBuilder(c.Builder)), qrlib.WithWidth(c.Width), qrlib.WithInnerWidth(c.InnerWidth),
+		qrlib.WithThreads(c.Threads))
+}
+
+// withDefaults fills in the empty fields, and clears those that a peer lacks.
+func (c Case) withDefaults() Case {
+	c.Implementation, c.Op, c.DType = cmp.Or(c.Implementation, QRLab), cmp.Or(c.Op, OpFactor), cmp.Or(c.DType, Float32)
+	c.Family = cmp.Or(c.Family, string(matgen.Dense))
+	if c.Implementation == QRLab {
+		c.Variant, c.Precision = cmp.Or(c.Variant, string(qrlib.AutoVariant)), cmp.Or(c.Precision, string(qrlib.Auto))
+		return c
+	}
+	c.Variant, c.Builder, c.Width, c.InnerWidth, c.Precision = "", "", 0, 0, string(qrlib.FP32)
+	if c.DType == Float64 {
+		c.Precision = string(qrlib.FP64)
+	}
+	return c
+}
+
+// validate finds what is wrong on any device, such as a misspelt name. What
+// merely does not go together is left for the run to record.
+func (c Case) validate() error {
+	oneOf := func(kind, word string, choices ...string) error {
+		if slices.Contains(choices, word) {
+			return nil
+		}
+		return fmt.Errorf("%w: unknown %s %q; choose from %s", qrlib.ErrOption, kind, word, strings.Join(choices, ", "))
+	}
+	if err := cmp.Or(
+		oneOf("implementation", c.Implementation, QRLab, CuSOLVER, CuBLAS, OpenBLAS, Gonum),
+		oneOf("op", c.Op, OpFactor, OpQR), oneOf("dtype", c.DType, Float32, Float64), c.spec().Validate(),
+	); err != nil {
+		return err
+	}
+	if min(c.Batch, c.M, c.N) < 1 || c.Bytes() > maxBytes {
+		return fmt.Errorf("%w: cannot time a batch of %s", qrlib.ErrOption, c.ShapeLabel())
+	}
+	if c.Threads < 0 || c.Threads > maxThreads {
+		return fmt.Errorf("%w: thread count %d is outside 0 to %d", qrlib.ErrOption, c.Threads, maxThreads)
+	}
+	if c.Implementation != QRLab {
+		return nil
+	}
+	c.Batch, c.M, c.N, c.InnerWidth = 1, 1, 1, min(c.InnerWidth, 0)
+	if _, err := c.kernels(harness.CPUTarget, nil); errors.Is(err, qrlib.ErrOption) {
+		return err
+	}
+	return nil
+}
+
+// Bounds on a case, far beyond any machine, that keep its sizes within an int.
+const (
+	maxBytes   = 1 << 50
+	maxThreads = 4096
+)
+
+// Failed reports whether the library broke its word: precision "auto" must
+// keep its promise, "fast" and "fp32" must pass the gate, and every mode must
+// give finite factors. Nothing is asked of a peer or of the doubling T builder.
+func (r Record) Failed() bool {
+	if !r.Ran() || r.Implementation != QRLab || r.Builder == string(qrlib.Doubling) {
+		return false
+	}
+	switch qrlib.Precision(r.Precision) {
+	case qrlib.Auto:
+		return !r.Promise
+	case qrlib.Fast, qrlib.FP32:
+		return !r.Gate
+	}
+	return !(r.Residual >= 0 && r.Orthogonality >= 0)
+}

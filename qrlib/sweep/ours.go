@@ -1,0 +1,160 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/harness"
+	"github.com/qrlab/qrlab/qrlib/verify"
+)
+
+// ourTrial plans a case of this library, and warms it up on every input.
+func ourTrial[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Scope, c Case) (trial, error) {
+	plan, err := qrlib.NewPlan[T](b.Device, c.Shape(), c.options(b.Options)...)
+	if scope.Keep(plan, err); err != nil {
+		return trial{}, err
+	}
+	t := trial{inputs: 1}
+	if b.gpu != nil {
+		t.inputs = c.inputCount()
+	}
+	o, err := newOperands[T](ctx, b, scope, c, t.inputs)
+	if err != nil {
+		return t, err
+	}
+	if t.pass = cpuPass(ctx, plan, o); b.gpu != nil {
+		t.pass = gpuPass(b.stopwatch, plan, o)
+	}
+	t.check = func() (verify.Report, error) { return o.check(ctx) }
+	t.describe = func(r *Record) (err error) {
+		r.Chosen, r.WorkspaceBytes = string(plan.Schedule().Variant), plan.WorkspaceBytes()
+		if b.Profile && c.Op == OpFactor {
+			r.Steps, err = profile(ctx, b, plan, c)
+		}
+		if err == nil && b.HostToHost {
+			r.HostMS, err = hostToHost(ctx, b, o.a, c)
+		}
+		return err
+	}
+	if _, err := t.pass(); err != nil {
+		return t, err
+	}
+	// What is checked must come from the timed passes.
+	return t, harness.Poison(o.x, o.y)
+}
+
+// unlessMatrices drops an error about some matrices, which the check will show.
+func unlessMatrices(err error) error {
+	if errors.As(err, new(*qrlib.MatrixError)) {
+		return nil
+	}
+	return err
+}
+
+func cpuPass[T qrlib.Float](ctx context.Context, plan *qrlib.Plan[T], o operands[T]) func() (time.Duration, error) {
+	run := plan.Run
+	if o.op == OpQR {
+		run = plan.RunQR
+	}
+	return func() (time.Duration, error) {
+		return wallTime(func() error { return unlessMatrices(run(ctx, o.a, o.x, o.y)) })
+	}
+}
+
+func gpuPass[T qrlib.Float](stopwatch *cuda.Stopwatch, plan *qrlib.Plan[T], o operands[T]) func() (time.Duration, error) {
+	enqueue := plan.Enqueue
+	if o.op == OpQR {
+		enqueue = plan.EnqueueQR
+	}
+	var calls [][3]qrlib.View
+	for first := 0; first < o.a.Shape().Batch; first += plan.Shape().Batch {
+		view := func(b *qrlib.Buffer[T]) qrlib.View { return qrlib.View{Pointer: uintptr(harness.Address(b, first))} }
+		calls = append(calls, [3]qrlib.View{view(o.a), view(o.x), view(o.y)})
+	}
+	return func() (time.Duration, error) {
+		return stopwatch.Time(func() error {
+			for _, views := range calls {
+				if err := enqueue(views[0], views[1], views[2], uintptr(stopwatch.Stream())); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func profile[T qrlib.Float](ctx context.Context, b *bench, plan *qrlib.Plan[T], c Case) (steps []StepTime, err error) {
+	var scope harness.Scope
+	defer func() { err = cmp.Or(err, scope.Close()) }()
+	o, err := newOperands[T](ctx, b, &scope, c, 1)
+	if err != nil {
+		return nil, err
+	}
+	p, err := plan.Profile(ctx, o.a)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range p.Steps {
+		steps = append(steps, StepTime{
+			Kind: string(s.Kind), Method: s.Method, Label: stepLabel(s.Step, c.Batch), MS: milliseconds(s.Time),
+			Flops: s.Flops, Bytes: s.Bytes, Lane: s.Lane, After: s.After,
+		})
+	}
+	return steps, nil
+}
+
+func stepLabel(s qrlib.Step, batch int) string {
+	label := fmt.Sprintf("%s %s %v", s.Kind, s.Method, s.Reflectors)
+	if s.Next.Len() > 0 {
+		label += fmt.Sprintf(" next %v", s.Next)
+	}
+	if s.Columns.Len() > 0 {
+		label += fmt.Sprintf(" columns %v", s.Columns)
+	}
+	if s.Matrices.Len() < batch {
+		label += fmt.Sprintf(" matrices %v", s.Matrices)
+	}
+	return strings.Join(strings.Fields(label), " ")
+}
+
+// hostToHost times the plain call on the first input, from ordinary Go memory
+// to a newly allocated result.
+func hostToHost[T qrlib.Float](ctx context.Context, b *bench, inputs *qrlib.Buffer[T], c Case) (float64, error) {
+	a := qrlib.NewBatch[T](c.Batch, c.M, c.N)
+	err := a.Validate()
+	if err == nil && b.gpu != nil {
+		err = b.gpu.Download(cuda.Bytes(a.Data), harness.Address(inputs, 0))
+	} else if err == nil {
+		err = inputs.DownloadTo(a)
+	}
+	if err != nil {
+		return 0, err
+	}
+	options := append(c.options(b.Options), qrlib.WithDevice(b.Device))
+	call := func() (time.Duration, error) {
+		runtime.GC() // the previous result is not this call's to collect
+		return wallTime(func() (err error) {
+			if c.Op == OpQR {
+				_, _, err = qrlib.QR(ctx, a, options...)
+			} else {
+				_, err = qrlib.Factor(ctx, a, options...)
+			}
+			return unlessMatrices(err)
+		})
+	}
+	if _, err := call(); err != nil {
+		return 0, err
+	}
+	times, err := repeat(ctx, b.Budget/2, nil, call)
+	if err != nil {
+		return 0, err
+	}
+	return milliseconds(median(times)), nil
+}
