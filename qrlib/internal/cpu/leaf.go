@@ -12,6 +12,12 @@ const (
 	sweepShareRows = 1 << 14
 )
 
+// suitsLeaf leaves out the very tall panels that padding would more than quadruple.
+func suitsLeaf[T Float](panel dense.Matrix[T]) bool {
+	line := simd.Line[T]()
+	return panel.Cols <= line && (panel.Rows <= sweepShareRows || 4*panel.Cols >= line)
+}
+
 // leaf is reflect for a panel whose rows fit one cache line each.
 //
 // One pass over the rows applies reflector j and gathers the products of column

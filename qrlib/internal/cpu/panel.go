@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
-	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -45,7 +44,7 @@ func (f *frame[T]) reflectorPanel(s *schedule.Step) error {
 	if err := f.reflect(panel, f.tau[r.Lo:r.Hi]); err != nil {
 		return err
 	}
-	if panel.Cols <= simd.Line[T]() {
+	if suitsLeaf(panel) {
 		f.leafGram = r
 	}
 	f.keepV(s)
@@ -54,7 +53,7 @@ func (f *frame[T]) reflectorPanel(s *schedule.Step) error {
 
 // reflect factors the first len(tau) columns of a panel in place, and updates the rest.
 func (f *frame[T]) reflect(panel dense.Matrix[T], tau []T) error {
-	if panel.Cols <= simd.Line[T]() {
+	if suitsLeaf(panel) {
 		return f.leaf(panel, tau)
 	}
 	for j := range tau {

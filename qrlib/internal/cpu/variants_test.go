@@ -112,7 +112,7 @@ func TestLongSumsStayAccurate(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
 		for _, family := range []string{"ones", "collinear"} {
 			a := generate[float32](shape, family)
-			for _, options := range []schedule.Options{{}, {Width: 2}, {Variant: schedule.TSQR}, {Variant: schedule.CholeskyPanel}} {
+			for _, options := range []schedule.Options{{}, {Width: 2}, {Width: 4}, {Variant: schedule.TSQR}, {Variant: schedule.CholeskyPanel}} {
 				if e := worstError(shape, mustFactor(t, shape, options, a)); !(e <= 1e-5) {
 					t.Errorf("%+v on %s: error %.2g", options, family, e)
 				}

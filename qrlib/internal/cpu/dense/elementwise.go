@@ -5,6 +5,8 @@ import "github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
 const (
 	// partEntries is the fewest entries whose copying pays for waking a thread.
 	partEntries = 1 << 16
+	// callEntries keeps each call into assembly short, since Go cannot interrupt one.
+	callEntries = 1 << 20
 	// streamRows rows at a time are few enough for the processor to prefetch each.
 	streamRows = 16
 )
@@ -20,7 +22,8 @@ func (w *Worker[T]) Scale(dst, src Matrix[T], first, second []T) {
 	dst.Rows, dst.Cols = src.Rows, src.Cols
 	src.check()
 	dst.check()
-	w.copying = copyJob[T]{dst, src, first, second, w.parts(src.Rows*src.Cols, partEntries)}
+	entries := src.Rows * src.Cols
+	w.copying = copyJob[T]{dst, src, first, second, max(w.parts(entries, partEntries), entries/callEntries)}
 	w.Share(&w.copying, w.copying.parts)
 }
 

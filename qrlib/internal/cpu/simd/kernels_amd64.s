@@ -1937,41 +1937,44 @@ loop8:
 	JNZ         loop8
 
 skip7:
-	VMOVUPS     (CX), Y5
-	VMOVUPS     Y4, Y6
-	VFMADD231PS Y5, Y5, Y6
-	VSQRTPS     Y6, Y6
-	VANDNPS     Y0, Y5, Y7
-	VORPS       Y7, Y6, Y6
-	VSUBPS      Y5, Y6, Y3
-	VSUBPS      Y6, Y5, Y7
-	VDIVPS      Y7, Y1, Y7
-	VDIVPS      Y6, Y3, Y3
-	VCMPPS      $0x1e, Y2, Y4, Y4
-	VANDPS      Y4, Y6, Y6
-	VANDPS      Y4, Y7, Y7
-	VANDPS      Y4, Y3, Y3
-	VANDNPS     Y5, Y4, Y4
-	VORPS       Y4, Y6, Y6
-	VMOVUPS     Y6, (CX)
+	VCMPPS      $0x1e, Y2, Y4, Y9
+	VMOVUPS     (CX), Y6
+	VFMADD231PS Y6, Y6, Y4
+	VSQRTPS     Y4, Y7
+	VANDNPS     Y0, Y6, Y5
+	VORPS       Y5, Y7, Y7
+	VSUBPS      Y7, Y6, Y8
+	VDIVPS      Y8, Y1, Y8
+	VANDPS      Y9, Y8, Y8
+	VANDPS      Y9, Y7, Y7
+	VANDNPS     Y6, Y9, Y5
+	VORPS       Y5, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	VXORPS      Y4, Y4, Y4
 	MOVQ        CX, R8
 	MOVQ        BX, R9
 	TESTQ       R9, R9
 	JZ          skip9
 
 loop10:
-	ADDQ    AX, R8
-	VMULPS  (R8), Y7, Y5
-	VMOVUPS Y5, (R8)
-	DECQ    R9
-	JNZ     loop10
+	ADDQ        AX, R8
+	VMULPS      (R8), Y8, Y5
+	VMOVUPS     Y5, (R8)
+	VFMADD231PS Y5, Y5, Y4
+	DECQ        R9
+	JNZ         loop10
 
 skip9:
-	VMOVUPS Y3, (DX)
-	MOVQ    SI, R8
-	MOVQ    $0x00000020, R9
-	CMPQ    R8, $0x00000008
-	JL      done12
+	VADDPS       Y4, Y1, Y5
+	VDIVPS       Y5, Y4, Y4
+	VADDPS       Y1, Y1, Y3
+	VFNMADD231PS Y4, Y3, Y3
+	VANDPS       Y9, Y3, Y3
+	VMOVUPS      Y3, (DX)
+	MOVQ         SI, R8
+	MOVQ         $0x00000020, R9
+	CMPQ         R8, $0x00000008
+	JL           done12
 
 loop11:
 	VMOVUPS (CX)(R9*1), Y4
@@ -4270,41 +4273,44 @@ loop8:
 	JNZ         loop8
 
 skip7:
-	VMOVUPS     (CX), Y5
-	VMOVUPS     Y4, Y6
-	VFMADD231PD Y5, Y5, Y6
-	VSQRTPD     Y6, Y6
-	VANDNPS     Y0, Y5, Y7
-	VORPS       Y7, Y6, Y6
-	VSUBPD      Y5, Y6, Y3
-	VSUBPD      Y6, Y5, Y7
-	VDIVPD      Y7, Y1, Y7
-	VDIVPD      Y6, Y3, Y3
-	VCMPPD      $0x1e, Y2, Y4, Y4
-	VANDPS      Y4, Y6, Y6
-	VANDPS      Y4, Y7, Y7
-	VANDPS      Y4, Y3, Y3
-	VANDNPS     Y5, Y4, Y4
-	VORPS       Y4, Y6, Y6
-	VMOVUPS     Y6, (CX)
+	VCMPPD      $0x1e, Y2, Y4, Y9
+	VMOVUPS     (CX), Y6
+	VFMADD231PD Y6, Y6, Y4
+	VSQRTPD     Y4, Y7
+	VANDNPS     Y0, Y6, Y5
+	VORPS       Y5, Y7, Y7
+	VSUBPD      Y7, Y6, Y8
+	VDIVPD      Y8, Y1, Y8
+	VANDPS      Y9, Y8, Y8
+	VANDPS      Y9, Y7, Y7
+	VANDNPS     Y6, Y9, Y5
+	VORPS       Y5, Y7, Y7
+	VMOVUPS     Y7, (CX)
+	VXORPS      Y4, Y4, Y4
 	MOVQ        CX, R8
 	MOVQ        BX, R9
 	TESTQ       R9, R9
 	JZ          skip9
 
 loop10:
-	ADDQ    AX, R8
-	VMULPD  (R8), Y7, Y5
-	VMOVUPS Y5, (R8)
-	DECQ    R9
-	JNZ     loop10
+	ADDQ        AX, R8
+	VMULPD      (R8), Y8, Y5
+	VMOVUPS     Y5, (R8)
+	VFMADD231PD Y5, Y5, Y4
+	DECQ        R9
+	JNZ         loop10
 
 skip9:
-	VMOVUPS Y3, (DX)
-	MOVQ    SI, R8
-	MOVQ    $0x00000020, R9
-	CMPQ    R8, $0x00000008
-	JL      done12
+	VADDPD       Y4, Y1, Y5
+	VDIVPD       Y5, Y4, Y4
+	VADDPD       Y1, Y1, Y3
+	VFNMADD231PD Y4, Y3, Y3
+	VANDPS       Y9, Y3, Y3
+	VMOVUPS      Y3, (DX)
+	MOVQ         SI, R8
+	MOVQ         $0x00000020, R9
+	CMPQ         R8, $0x00000008
+	JL           done12
 
 loop11:
 	VMOVUPS (CX)(R9*1), Y4
@@ -6461,42 +6467,45 @@ loop8:
 	JNZ         loop8
 
 skip7:
-	VMOVUPS     (CX), Z5
-	VMOVUPS     Z4, Z6
-	VFMADD231PS Z5, Z5, Z6
-	VSQRTPS     Z6, Z6
-	VANDNPS     Z0, Z5, Z7
-	VORPS       Z7, Z6, Z6
-	VSUBPS      Z5, Z6, Z3
-	VSUBPS      Z6, Z5, Z7
-	VDIVPS      Z7, Z1, Z7
-	VDIVPS      Z6, Z3, Z3
 	VCMPPS      $0x1e, Z2, Z4, K2
-	VPMOVM2D    K2, Z4
-	VANDPS      Z4, Z6, Z6
-	VANDPS      Z4, Z7, Z7
-	VANDPS      Z4, Z3, Z3
-	VANDNPS     Z5, Z4, Z4
-	VORPS       Z4, Z6, Z6
-	VMOVUPS     Z6, (CX)
+	VPMOVM2D    K2, Z9
+	VMOVUPS     (CX), Z6
+	VFMADD231PS Z6, Z6, Z4
+	VSQRTPS     Z4, Z7
+	VANDNPS     Z0, Z6, Z5
+	VORPS       Z5, Z7, Z7
+	VSUBPS      Z7, Z6, Z8
+	VDIVPS      Z8, Z1, Z8
+	VANDPS      Z9, Z8, Z8
+	VANDPS      Z9, Z7, Z7
+	VANDNPS     Z6, Z9, Z5
+	VORPS       Z5, Z7, Z7
+	VMOVUPS     Z7, (CX)
+	VXORPS      Z4, Z4, Z4
 	MOVQ        CX, R8
 	MOVQ        BX, R9
 	TESTQ       R9, R9
 	JZ          skip9
 
 loop10:
-	ADDQ    AX, R8
-	VMULPS  (R8), Z7, Z5
-	VMOVUPS Z5, (R8)
-	DECQ    R9
-	JNZ     loop10
+	ADDQ        AX, R8
+	VMULPS      (R8), Z8, Z5
+	VMOVUPS     Z5, (R8)
+	VFMADD231PS Z5, Z5, Z4
+	DECQ        R9
+	JNZ         loop10
 
 skip9:
-	VMOVUPS Z3, (DX)
-	MOVQ    SI, R8
-	MOVQ    $0x00000040, R9
-	CMPQ    R8, $0x00000008
-	JL      done12
+	VADDPS       Z4, Z1, Z5
+	VDIVPS       Z5, Z4, Z4
+	VADDPS       Z1, Z1, Z3
+	VFNMADD231PS Z4, Z3, Z3
+	VANDPS       Z9, Z3, Z3
+	VMOVUPS      Z3, (DX)
+	MOVQ         SI, R8
+	MOVQ         $0x00000040, R9
+	CMPQ         R8, $0x00000008
+	JL           done12
 
 loop11:
 	VMOVUPS (CX)(R9*1), Z4
@@ -8691,42 +8700,45 @@ loop8:
 	JNZ         loop8
 
 skip7:
-	VMOVUPS     (CX), Z5
-	VMOVUPS     Z4, Z6
-	VFMADD231PD Z5, Z5, Z6
-	VSQRTPD     Z6, Z6
-	VANDNPS     Z0, Z5, Z7
-	VORPS       Z7, Z6, Z6
-	VSUBPD      Z5, Z6, Z3
-	VSUBPD      Z6, Z5, Z7
-	VDIVPD      Z7, Z1, Z7
-	VDIVPD      Z6, Z3, Z3
 	VCMPPD      $0x1e, Z2, Z4, K2
-	VPMOVM2Q    K2, Z4
-	VANDPS      Z4, Z6, Z6
-	VANDPS      Z4, Z7, Z7
-	VANDPS      Z4, Z3, Z3
-	VANDNPS     Z5, Z4, Z4
-	VORPS       Z4, Z6, Z6
-	VMOVUPS     Z6, (CX)
+	VPMOVM2Q    K2, Z9
+	VMOVUPS     (CX), Z6
+	VFMADD231PD Z6, Z6, Z4
+	VSQRTPD     Z4, Z7
+	VANDNPS     Z0, Z6, Z5
+	VORPS       Z5, Z7, Z7
+	VSUBPD      Z7, Z6, Z8
+	VDIVPD      Z8, Z1, Z8
+	VANDPS      Z9, Z8, Z8
+	VANDPS      Z9, Z7, Z7
+	VANDNPS     Z6, Z9, Z5
+	VORPS       Z5, Z7, Z7
+	VMOVUPS     Z7, (CX)
+	VXORPS      Z4, Z4, Z4
 	MOVQ        CX, R8
 	MOVQ        BX, R9
 	TESTQ       R9, R9
 	JZ          skip9
 
 loop10:
-	ADDQ    AX, R8
-	VMULPD  (R8), Z7, Z5
-	VMOVUPS Z5, (R8)
-	DECQ    R9
-	JNZ     loop10
+	ADDQ        AX, R8
+	VMULPD      (R8), Z8, Z5
+	VMOVUPS     Z5, (R8)
+	VFMADD231PD Z5, Z5, Z4
+	DECQ        R9
+	JNZ         loop10
 
 skip9:
-	VMOVUPS Z3, (DX)
-	MOVQ    SI, R8
-	MOVQ    $0x00000040, R9
-	CMPQ    R8, $0x00000008
-	JL      done12
+	VADDPD       Z4, Z1, Z5
+	VDIVPD       Z5, Z4, Z4
+	VADDPD       Z1, Z1, Z3
+	VFNMADD231PD Z4, Z3, Z3
+	VANDPS       Z9, Z3, Z3
+	VMOVUPS      Z3, (DX)
+	MOVQ         SI, R8
+	MOVQ         $0x00000040, R9
+	CMPQ         R8, $0x00000008
+	JL           done12
 
 loop11:
 	VMOVUPS (CX)(R9*1), Z4

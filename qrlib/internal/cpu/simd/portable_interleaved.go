@@ -66,22 +66,33 @@ func (m *lanesMatrix[T]) scale(lo, hi, j int, factor *vector[T]) {
 	}
 }
 
-func (m *lanesMatrix[T]) makeReflector(j int, tau *vector[T], negligible T) {
-	var squares, factor vector[T]
+// tailSquares sums the squares under the diagonal of column j.
+func (m *lanesMatrix[T]) tailSquares(j int) (squares vector[T]) {
 	for i := j + 1; i < m.rows; i++ {
 		for l, x := range m.at(i, j) {
 			squares[l] += x * x
 		}
 	}
+	return squares
+}
+
+// makeReflector takes tau = 2/vᵀv from the vector as it was rounded, since the
+// bound on orthogonality is tightest for the smallest matrices.
+func (m *lanesMatrix[T]) makeReflector(j int, tau *vector[T], negligible T) {
+	var factor vector[T]
 	pivots := m.at(j, j)
-	for l, pivot := range pivots {
-		tau[l] = 0
-		if squares[l] > negligible {
-			beta := T(-math.Copysign(math.Sqrt(float64(pivot*pivot+squares[l])), float64(pivot)))
-			pivots[l], tau[l], factor[l] = beta, (beta-pivot)/beta, 1/(pivot-beta)
+	for l, square := range m.tailSquares(j) {
+		if pivot := pivots[l]; square > negligible {
+			pivots[l] = T(-math.Copysign(math.Sqrt(float64(pivot*pivot+square)), float64(pivot)))
+			factor[l] = 1 / (pivot - pivots[l])
 		}
 	}
 	m.scale(j+1, m.rows, j, &factor)
+	for l, square := range m.tailSquares(j) {
+		if tau[l] = 0; factor[l] != 0 {
+			tau[l] = 2 - 2*square/(1+square)
+		}
+	}
 }
 
 // apply reflects column c by reflector j.

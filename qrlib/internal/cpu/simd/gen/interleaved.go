@@ -103,21 +103,7 @@ func (s *interleavedState) factor() {
 	s.repeat(reflectors, func() {
 		DECQ(below)
 		DECQ(right)
-		s.scope(func() {
-			square, x := s.vector(), s.vector()
-			zero(square)
-			s.down(pivot, below, func(row reg.Register) {
-				VMOVUPS(at(row), x)
-				s.fma(x, x, square)
-			})
-			VMOVUPS(at(pivot), x)
-			beta, scale := s.reflector(x, square, sign, one, negligible, tau)
-			VMOVUPS(beta, at(pivot))
-			s.down(pivot, below, func(row reg.Register) {
-				s.times(at(row), scale, x)
-				VMOVUPS(x, at(row))
-			})
-		})
+		s.scope(func() { s.reflector(pivot, below, sign, one, negligible, tau) })
 		VMOVUPS(tau, at(taus))
 		left, offset := copyOf(right), copyOf(U32(s.bytes))
 		for _, width := range []int{8, 4, 2, 1} {
@@ -131,33 +117,48 @@ func (s *interleavedState) factor() {
 	})
 }
 
-// reflector sets tau and returns beta and the tail's scale, from a pivot and its
-// tail's squared norm. A negligible tail gives the pivot, and zero for the other two.
-func (t *target) reflector(pivot, tail, sign, one, negligible, tau reg.VecPhysical) (beta, scale reg.VecPhysical) {
+// reflector turns a column into beta and its vector, and sets tau. A negligible
+// tail leaves the pivot, and zero for the other two.
+func (s *interleavedState) reflector(top, below reg.Register, sign, one, negligible, tau reg.VecPhysical) {
 	const greaterThan = 0x1e
-	beta, scale = t.vector(), t.vector()
-	VMOVUPS(tail, beta)
-	t.fma(pivot, pivot, beta)
-	t.root(beta, beta)
-	VANDNPS(sign, pivot, scale)
-	VORPS(scale, beta, beta)
-	t.minus(pivot, beta, tau)
-	t.minus(beta, pivot, scale)
-	t.over(scale, one, scale)
-	t.over(beta, tau, tau)
-	needed := tail
-	if t.wide {
-		t.compare(U8(greaterThan), negligible, tail, reg.K2)
-		map[int]func(k, v Op){4: VPMOVM2D, 8: VPMOVM2Q}[t.size](reg.K2, needed)
+	square, x, pivot, beta, scale, needed := s.vector(), s.vector(), s.vector(), s.vector(), s.vector(), s.vector()
+	zero(square)
+	s.down(top, below, func(row reg.Register) {
+		VMOVUPS(at(row), x)
+		s.fma(x, x, square)
+	})
+	if s.wide {
+		s.compare(U8(greaterThan), negligible, square, reg.K2)
+		map[int]func(k, v Op){4: VPMOVM2D, 8: VPMOVM2Q}[s.size](reg.K2, needed)
 	} else {
-		t.compare(U8(greaterThan), negligible, tail, needed)
+		s.compare(U8(greaterThan), negligible, square, needed)
 	}
-	for _, v := range []reg.VecPhysical{beta, scale, tau} {
-		VANDPS(needed, v, v)
-	}
-	VANDNPS(pivot, needed, needed)
-	VORPS(needed, beta, beta)
-	return beta, scale
+
+	VMOVUPS(at(top), pivot)
+	s.fma(pivot, pivot, square)
+	s.root(square, beta)
+	VANDNPS(sign, pivot, x)
+	VORPS(x, beta, beta)
+	s.minus(beta, pivot, scale)
+	s.over(scale, one, scale)
+	VANDPS(needed, scale, scale)
+	VANDPS(needed, beta, beta)
+	VANDNPS(pivot, needed, x)
+	VORPS(x, beta, beta)
+	VMOVUPS(beta, at(top))
+
+	zero(square)
+	s.down(top, below, func(row reg.Register) {
+		s.times(at(row), scale, x)
+		VMOVUPS(x, at(row))
+		s.fma(x, x, square)
+	})
+	// tau = 2/vᵀv = 2 − 2·square/(1 + square), from the vector as it was rounded.
+	s.plus(square, one, x)
+	s.over(x, square, square)
+	s.plus(one, one, tau)
+	s.fnma(square, tau, tau)
+	VANDPS(needed, tau, tau)
 }
 
 // apply reflects width columns, which start offset bytes to the right of the pivot.
