@@ -3,6 +3,7 @@ package matio
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,7 @@ type table struct {
 	columns []int    // the cells of a row that belong to the matrix
 	labels  int      // 1 if the first column names the rows
 
+	emptyRows        []int // the numbers of the lines that hold only delimiters
 	guessedDelimiter bool
 }
 
@@ -45,7 +47,11 @@ func (t *table) collect(text string) {
 				continue
 			}
 		}
-		if l.text = stripComment(l.text); l.number > t.skipRows && strings.Trim(l.text, "\t;|,\" ") != "" {
+		switch l.text = stripComment(l.text); {
+		case l.number <= t.skipRows || strings.TrimSpace(l.text) == "":
+		case strings.Trim(l.text, "\t;|,\" ") == "":
+			t.emptyRows = append(t.emptyRows, l.number)
+		default:
 			t.rows = append(t.rows, l)
 		}
 	}
@@ -77,7 +83,25 @@ func (t *table) findColumns() error {
 	if len(t.columns) == 0 {
 		return t.rows[0].errorf("%s is not a row of numbers", quote(t.rows[0].text))
 	}
+	last := t.columns[len(t.columns)-1]
+	if gap := slices.Index(filled[t.columns[0]:last], false); gap >= 0 && t.header == nil && t.delimiter != '\t' {
+		return t.rows[0].errorf("column %d is empty, in every row", t.columns[0]+gap+1)
+	}
+	if dropped := len(filled) - t.labels - len(t.columns); dropped > 0 {
+		t.note("left out %s", plural(dropped, "empty column"))
+	}
+	t.noteGaps()
 	return t.checkWidths()
+}
+
+// noteGaps tells of skipped lines that may have stood for missing values.
+func (t *table) noteGaps() {
+	first, last := t.rows[0].number, t.rows[len(t.rows)-1].number
+	if i := slices.IndexFunc(t.emptyRows, func(number int) bool { return first < number && number < last }); i >= 0 {
+		t.note("skipped rows of empty cells, from line %d on", t.emptyRows[i])
+	} else if skipped := last - first + 1 - len(t.rows); skipped > 0 && len(t.columns) == 1 {
+		t.note("skipped %s without a value", plural(skipped, "line"))
+	}
 }
 
 // checkWidths refuses a ragged table.

@@ -27,6 +27,10 @@ func (t *table) findRows() error {
 	if err := t.readHeader(nearest, width); err != nil {
 		return err
 	}
+	// One column has no width to tell a row by, but a number below a heading is one.
+	if width == 1 && len(above) > 1 && slices.ContainsFunc(strings.Fields(nearest.text), isNumber) {
+		return t.explainDamaged(nearest, nearest)
+	}
 	named := t.labels == 1 // whether a header stands between a line and the rows
 	for _, l := range slices.Backward(above) {
 		cells := t.cells(l)

@@ -66,7 +66,9 @@ func TestNarrowTables(t *testing.T) {
 
 func TestWhatIsSetAsideIsReported(t *testing.T) {
 	notes := expect(t, save(t, "a", ",a,b\n0,1,2\nThe end\n"), []int{1, 2}, []float64{1, 2})
-	for _, want := range []string{"line 1 for a header", "first column", "line 3 on for a footer"} {
+	notes = append(notes, expect(t, save(t, "a", "1,2,\n,,\n3,4,\n"), []int{2, 2}, []float64{1, 2, 3, 4})...)
+	notes = append(notes, expect(t, save(t, "a", "1\n\n3\n"), []int{2, 1}, []float64{1, 3})...)
+	for _, want := range []string{"line 1 for a header", "first column", "line 3 on for a footer", "1 empty column", "cells, from line 2", "1 line without"} {
 		if !strings.Contains(strings.Join(notes, "\n"), want) {
 			t.Errorf("the notes %q do not mention %q", notes, want)
 		}
@@ -85,6 +87,8 @@ func TestDoubtfulTablesAreRefused(t *testing.T) {
 		"1\t\t3\n4\t5\t6\n":            {"line 1", "column 2 is empty"},
 		"a,b,c\n1,2,\n4,5,\n":          {"line 2", "column 3 is empty"},
 		"a,b\n1,2,3\n4,5,6\n":          {"line 1", "2 names"},
+		"1,,3\n4,,6\n":                 {"line 1", "column 2 is empty"},
+		"y\nabout 5\n6\n":              {"line 2", "about"},
 		"1,2,x\n4,5,6\n":               {"line 1", "column 3", `"x"`},
 		"x,2,3\n4,5,6\n":               {"line 1", `"x"`},
 		"1,x\n4,5\n":                   {"line 1", `"x"`},
