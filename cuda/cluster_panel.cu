@@ -10,14 +10,17 @@
 // not end while a copy reads from it. The second block meets once, before it reuses the slots.
 // Limits: compute capability 9.0; at most 32·ROWS rows.
 #include "lib/column_tile.cuh"
+#include "lib/deflation.cuh"
+#include "lib/dense_v.cuh"
 #include "ptx/cluster.cuh"
 
 using Tile = ColumnTile<ROWS, COLUMNS, WarpTeam>;
 
-extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) cluster_panel(const __grid_constant__ Panel panel) {
+extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) cluster_panel(const __grid_constant__ Panel panel, Stopped stopped) {
   const int half = blockDim.x / WARP * COLUMNS, first_slot = threadIdx.x / WARP * COLUMNS;
-  const int slot_bytes = Tile::slot_size() * sizeof(real);
+  const int matrix = blockIdx.x / 2, slot_bytes = Tile::slot_size() * sizeof(real);
   const bool sends = cluster_rank() == 0;
+  if (stopped(matrix)) return sends ? copy_all_v(panel, matrix) : void();
   real* slots = shared_memory<real>();
   real* own_slots = slots + first_slot * Tile::slot_size();
   MBarrier *ready = reinterpret_cast<MBarrier*>(slots + half * Tile::slot_size()), *arrived = ready + half;
@@ -28,7 +31,7 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) cluster_panel(cons
   }
 
   const int left = sends ? 0 : half;  // the block's first column
-  Tile tile{{}, panel, int(blockIdx.x / 2), left + first_slot};
+  Tile tile{{}, panel, matrix, left + first_slot};
   tile.load(own_slots);
   fence_for_bulk_copy();
   cluster_sync();

@@ -8,14 +8,17 @@
 // so the launch is cooperative. Within a block, each sum over the rows takes one barrier.
 // Limits: at most ROWS·MOST_THREADS rows; the counters start at zero.
 #include "lib/column_tile.cuh"
+#include "lib/deflation.cuh"
+#include "lib/dense_v.cuh"
 #include "ptx/counter.cuh"
 
 using Tile = ColumnTile<ROWS, COLUMNS, BlockTeam>;
 
 extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1)
-column_pipeline(const __grid_constant__ Panel panel, int* counters, real* all_slots) {
+column_pipeline(const __grid_constant__ Panel panel, Stopped stopped, int* counters, real* all_slots) {
   const int stages = (panel.width - 1) / COLUMNS + 1;
   const int matrix = blockIdx.x / stages, first = blockIdx.x % stages * COLUMNS;
+  if (stopped(matrix)) return first == 0 ? copy_all_v(panel, matrix) : void();
   real* own_slots = all_slots + 1ll * blockIdx.x * COLUMNS * Tile::slot_size();
   const real* slots = own_slots - first * Tile::slot_size();
   int* published = counters + matrix;

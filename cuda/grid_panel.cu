@@ -12,7 +12,8 @@
 // Barriers: the blocks of a matrix meet once a column, on a counter that starts at zero. Barriers
 // of the block order the sums over its warps before that, and over the blocks after it.
 // Limits: at most 32·SPAN columns; any number of rows.
-#include "lib/panel.cuh"
+#include "lib/deflation.cuh"
+#include "lib/dense_v.cuh"
 #include "lib/reflector.cuh"
 #include "lib/warp.cuh"
 #include "ptx/counter.cuh"
@@ -96,12 +97,14 @@ struct Slice {
 };
 
 extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP, 1)
-grid_panel(Panel panel, int* counters, real* mailboxes, int slice_rows, bool in_shared) {
+grid_panel(Panel panel, Stopped stopped, int* counters, real* mailboxes, int slice_rows, bool in_shared) {
   const int blocks = (panel.rows - 1) / slice_rows + 1, matrix = blockIdx.x / blocks, block = blockIdx.x % blocks;
   const int warp = threadIdx.x / WARP, warps = blockDim.x / WARP, first = block * slice_rows;
   real *by_warp = shared_memory<real>(), *by_block = by_warp + warps * WIDTH, *copy = by_block + warps * WIDTH;
   const Slice slice{in_shared ? copy : panel.h.row(matrix, first), in_shared ? panel.width : panel.h.row_stride,
                     first, min(slice_rows, panel.rows - first), panel.width};
+  if (block == 0) copy_v_rows(panel, matrix, -panel.above, panel.above);
+  if (stopped(matrix)) return copy_v_rows(panel, matrix, first, slice.count);
   if (in_shared) slice.each_entry([&](int i, int j, real& entry) { entry = panel.h(matrix, i, j); });
 
   Reflector<real> reflector = {};
@@ -132,6 +135,4 @@ grid_panel(Panel panel, int* counters, real* mailboxes, int slice_rows, bool in_
     if (in_shared) panel.h(matrix, i, j) = entry;
     panel.store_v(matrix, i, j, entry);
   });
-  if (block == 0)
-    for (int e = threadIdx.x; e < panel.above * panel.width; e += blockDim.x) panel.store_v(matrix, -1 - e / panel.width, e % panel.width, 0);
 }

@@ -7,11 +7,14 @@
 // the one that follows the mbarriers' initialisation.
 // Limits: at most 32·ROWS rows; the block has a warp for every COLUMNS columns.
 #include "lib/column_tile.cuh"
+#include "lib/deflation.cuh"
+#include "lib/dense_v.cuh"
 #include "ptx/mbarrier.cuh"
 
 using Tile = ColumnTile<ROWS, COLUMNS, WarpTeam>;
 
-extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) register_panel(const __grid_constant__ Panel panel) {
+extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) register_panel(const __grid_constant__ Panel panel, Stopped stopped) {
+  if (stopped(blockIdx.x)) return copy_all_v(panel, blockIdx.x);
   const int capacity = blockDim.x / WARP * COLUMNS, first = threadIdx.x / WARP * COLUMNS;
   real* slots = shared_memory<real>();
   real* own_slots = slots + first * Tile::slot_size();

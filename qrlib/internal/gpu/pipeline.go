@@ -73,7 +73,7 @@ func (f *frame) warpPipeline(s schedule.Step, name string, cluster int) {
 	warps := ceilDiv(s.Reflectors.Len(), blocks*stage.Columns)
 	f.Launch(cuda.Launch{
 		Kernel: kernel, Grid: cuda.Dim{X: s.Matrices.Len() * blocks}, Block: cuda.Dim{X: warps * warpThreads},
-		Cluster: cluster, Shared: warps * stage.SharedBytes(), Args: []any{f.panelArgument(s)},
+		Cluster: cluster, Shared: warps * stage.SharedBytes(), Args: []any{f.panelArgument(s), f.stopped(s)},
 	})
 }
 
@@ -93,15 +93,17 @@ func (f *frame) columnPipeline(s schedule.Step) {
 
 // inWaves launches a panel kernel in which the blocks of a matrix wait for one
 // another, for as many matrices at a time as are resident together. Its first
-// arguments are the panel and a zeroed counter for each matrix.
+// arguments are the panel, deflation's flags and a zeroed counter for each matrix.
 func (f *frame) inWaves(s schedule.Step, wave, blocks int, l cuda.Launch) {
-	panel, matrices, rest := f.panelArgument(s), s.Matrices.Len(), l.Args
+	matrices, rest := s.Matrices.Len(), l.Args
 	counters := f.scratch(s, "panel counters", matrices*wordBytes)
 	f.Zero(counters, matrices*wordBytes)
 	l.Cooperative = blocks > 1
 	for first := 0; first < matrices; first += wave {
+		part := s
+		part.Matrices.Lo += first
 		l.Grid.X = min(wave, matrices-first) * blocks
-		l.Args = append([]any{panel.from(first), counters.Add(first * wordBytes)}, rest...)
+		l.Args = append([]any{f.panelArgument(s).from(first), f.stopped(part), counters.Add(first * wordBytes)}, rest...)
 		f.Launch(l)
 	}
 }

@@ -178,6 +178,23 @@ func TestPipelinePanelsKeepNaNToOneMatrix(t *testing.T) {
 	})
 }
 
+// Matrix 1 has rank one and stops after its first panel, while its neighbours go on.
+func TestPipelinePanelsSkipDeflatedMatrices(t *testing.T) {
+	eachPipelineVariant(t, func(t *testing.T, options schedule.Options, limits schedule.Limits) {
+		const width = 12
+		options.Width, options.Deflation, limits.Processors = width, 1e-5, 2
+		input := newTrial[float32](t, qrlib.Shape{Batch: 3, M: 300, N: 40}, matgen.Spec{})
+		for e := range input.a.Matrix(1) {
+			input.a.Matrix(1)[e] = float32(e/input.a.N+1) * float32(e%input.a.N+1) / 7
+		}
+		got := input.run(t, options, limits)
+		got.mustKeepPromise(t, options.Variant)
+		if tau := got.tau.Matrix(1); slices.Max(tau[width:]) != 0 {
+			t.Errorf("the matrix did not stop: tau = %v", tau)
+		}
+	})
+}
+
 // Equal terms are the worst case of a running sum.
 func TestGridPanelSumsLongColumnsAccurately(t *testing.T) {
 	limits, rows := gpu.Limits(gputest.Require(t)), 3_000_001

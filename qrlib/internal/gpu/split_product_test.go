@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/qrlab/qrlab/internal/gputest"
@@ -9,6 +10,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/gpu"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/matgen"
+	"github.com/qrlab/qrlab/qrlib/verify"
 )
 
 var namedModes = []schedule.Precision{
@@ -35,26 +37,34 @@ func TestSplitProductsOnAnOddShape(t *testing.T) {
 	}
 }
 
-// TestPrecisionBands also prints the table of errors in docs/precisions.md.
-func TestPrecisionBands(t *testing.T) {
-	if gputest.Require(t); gputest.Simulated() {
-		t.Skip("the bands are those of real tensor cores")
+// With -v this test prints the table of errors in docs/precisions.md.
+func TestPrecisionModesOverFamilies(t *testing.T) {
+	limits := gpu.Limits(gputest.Require(t))
+	if gputest.Simulated() {
+		t.Skip("the matrices are too large for the simulator")
 	}
-	const n, width = 512, 128
-	dense := newTrial[float32](t, qrlib.Shape{Batch: 4, M: n, N: n}, matgen.Spec{})
-	exact, _ := residuals(t, dense, schedule.FP32, width)
-	bands := map[schedule.Precision][2]float64{
-		schedule.FP32: {0, 6e-6}, schedule.TF32: {1e-4, 1.4e-3}, schedule.FP16: {1e-4, 1.4e-3}, schedule.BF16x3: {6e-6, 2e-5},
-		schedule.FP16x3: {0, 4e-6}, schedule.TF32x3: {0, 4 * exact}, schedule.BF16x9: {0, 4 * exact},
+	families := []matgen.Family{
+		matgen.Dense, matgen.RankDef, matgen.NearRank, matgen.Clustered, matgen.Band, matgen.NearCollinear, matgen.RowScale,
 	}
-	for _, mode := range namedModes {
-		onGPU, emulated := residuals(t, dense, mode, width)
-		t.Logf("%-7s GPU %.2g, CPU %.2g", mode, onGPU, emulated)
-		if band := bands[mode]; !(onGPU >= band[0] && onGPU <= band[1]) {
-			t.Errorf("%s: residual %.2g is outside %.2g", mode, onGPU, band)
-		}
-		if !(onGPU < 3*emulated && emulated < 3*onGPU) {
-			t.Errorf("%s: residual %.2g, but %.2g in emulation", mode, onGPU, emulated)
+	for _, n := range []int{512, 2048} {
+		for _, mode := range namedModes {
+			bound := verify.Promise[float32](n, n).Residual
+			if rough, ok := roughBounds[mode]; ok {
+				bound = rough
+			}
+			line := fmt.Sprintf("n = %d, %s:", n, mode)
+			for _, family := range families {
+				input := newTrial[float32](t, qrlib.Shape{Batch: 1, M: n, N: n}, matgen.Spec{Family: family})
+				residual := input.run(t, schedule.Options{Variant: schedule.CompactWY, Precision: mode, Width: 128}, limits).report(t).Residual
+				line += fmt.Sprintf(" %s %.1e", family, residual)
+				if !(residual <= bound) {
+					t.Errorf("n = %d, %s, %s: the residual %.2g is over %.2g", n, mode, family, residual, bound)
+				}
+			}
+			t.Log(line)
 		}
 	}
 }
+
+// roughBounds are eight units of rounding, for the modes that keep 11 and 16 bits.
+var roughBounds = map[schedule.Precision]float64{schedule.TF32: 0x1p-8, schedule.FP16: 0x1p-8, schedule.BF16x3: 0x1p-13}

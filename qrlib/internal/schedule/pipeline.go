@@ -68,7 +68,7 @@ func pipelined(method Method, preset int) func(*planner) error {
 	return func(p *planner) error {
 		switch {
 		case p.Options.CustomPanel:
-			return errors.New("a custom panel would replace the kernel that makes this variant")
+			return errOwnPanel
 		case method == ClusterMethod && !p.Limits.Clusters:
 			return errors.New("it needs thread-block clusters: compute capability 9.0, with Hopper's features left on")
 		case p.widestPanel(method, p.Shape.M) == 0:
