@@ -12,13 +12,14 @@ const scaleFile = "scale.cu"
 // costs more than it gains from more blocks.
 const shortWalk = 32
 
-// scaleColumns lowers Measure and Scale.
+// scaleColumns lowers Measure and Scale. It may clear the peaks of the columns
+// to the right of the step's.
 func (f *frame) scaleColumns(s schedule.Step) {
-	if s.Columns.Len() != f.Shape.N {
-		f.Fail(errors.New("columns are measured all at once"))
+	if s.Columns.Lo != 0 {
+		f.Fail(errors.New("measuring starts at the first column"))
 		return
 	}
-	whole := tilesOf(s.Matrices.Len(), f.Shape.M, f.Shape.N)
+	whole := tilesOf(s.Matrices.Len(), f.Shape.M, s.Columns.Hi)
 	copies := s.Kind == schedule.Scale
 	if whole.blocks() >= 4*f.Limits.Processors || whole.Rows <= shortWalk*whole.Lanes {
 		f.Launch(whole.launch(f.kernel(scaleFile, "scale_whole_columns"), f.a(s), f.h(s), f.scales(s), copies))
