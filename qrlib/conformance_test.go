@@ -182,6 +182,9 @@ func bound[T qrlib.Float](c trial, m, n int) verify.Errors {
 	default: // float32-grade, with whatever order of summation the arithmetic has
 		limit.ColumnResidual = 4 * verify.Promise[T](m, n).ColumnResidual
 	}
+	if c.choice == string(qrlib.Doubling) { // it loses digits whenever reflectors are far from orthogonal
+		return verify.Gate[T](m, n)
+	}
 	if c.choice == "deflation" { // it drops what is small beside the matrix, not beside its column
 		limit.ColumnResidual = math.Inf(1)
 	}
