@@ -79,7 +79,7 @@ __device__ __forceinline__ void eliminate(real (&w)[ROWS][COLUMNS], real* row, i
 }
 
 // Writes R, and QᵀB with the residual as one more row, in the input's units.
-__device__ __forceinline__ void leave_unsolved(const Shared& shared, Batch<real> unsolved, int n, int rhs) {
+__device__ __forceinline__ void write_triangle(const Shared& shared, Batch<real> unsolved, int n, int rhs) {
   for (int j = threadIdx.x; j < n + rhs; j += WARP)
     for (int i = 0; i <= min(j, n); i++) unsolved(blockIdx.x, i, j) = Power(-shared.exponent[j])(i < n ? shared.r[i][j] : shared.shrink[j]);
 }
@@ -109,8 +109,9 @@ extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Ba
   if (lane < n) shared.shrink[lane] = 1 / length;
   const auto unit = [&](int i, int j) { return shared.r[i][j] * shared.shrink[j]; };
   const real inverse_norm = estimate_norm<true>(unit, n, shared.probe);
-  if (!surely_full_rank(inverse_norm, tolerances)) {
-    leave_unsolved(shared, unsolved, n, rhs);
+  const bool full_rank = surely_full_rank(inverse_norm, tolerances);
+  if (!full_rank || sizeof(real) == 8) write_triangle(shared, unsolved, n, rhs);  // refine.cu wants R too
+  if (!full_rank) {
     if (lane == 0) status[blockIdx.x] = 0;
     return;
   }

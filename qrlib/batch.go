@@ -3,6 +3,8 @@ package qrlib
 import (
 	"fmt"
 	"slices"
+
+	"github.com/qrlab/qrlab/internal/hostmem"
 )
 
 // Batch holds matrices of one shape in host memory, one after another, each
@@ -86,8 +88,8 @@ func checkHostSize[T Float](shape Shape) error {
 	if err := shape.check(); err != nil {
 		return err
 	}
-	if bytes, have := uint64(shape.elements()*sizeOf[T]()), hostMemory(); bytes > have {
-		return fmt.Errorf("%w: %v takes %s, and this machine can hold %s", ErrShape, shape, formatBytes(float64(bytes)), formatBytes(float64(have)))
+	if bytes, have := float64(shape.elements()*sizeOf[T]()), float64(hostmem.Limit()); bytes > have {
+		return fmt.Errorf("%w: %v takes %s, and this machine can hold %s", ErrShape, shape, hostmem.Format(bytes), hostmem.Format(have))
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package qrlib
 
 import (
 	"fmt"
-	"math"
 	"strings"
 )
 
@@ -62,12 +61,6 @@ func printedIndices(n int) []int {
 		indices[i] = i
 	}
 	return indices
-}
-
-func formatBytes(bytes float64) string {
-	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB"}
-	power := min(int(math.Log2(max(bytes, 1)))/10, len(units)-1)
-	return fmt.Sprintf("%.4g %s", math.Ldexp(bytes, -10*power), units[power])
 }
 
 func plural(count int, noun string) string {

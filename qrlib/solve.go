@@ -25,6 +25,9 @@ type Solution[T Float] struct {
 // The rank is that of A with its columns scaled to unit length, so a change of
 // units does not change it; see [WithRankTolerance]. A result that should not be
 // trusted has a warning in [Report.Warnings], and is no error.
+//
+// In float64, a well-conditioned system with up to four right-hand sides gets a
+// step of iterative refinement.
 func LeastSquares[T Float](ctx context.Context, a, b *Batch[T], options ...Option) (*Solution[T], error) {
 	c, err := configureCall[T](ctx, options)
 	if err = cmp.Or(err, checkInput(a)); err != nil {
@@ -43,7 +46,8 @@ func LeastSquares[T Float](ctx context.Context, a, b *Batch[T], options ...Optio
 }
 
 // Solve is [LeastSquares] for the matrices that were factored. X is in the
-// original order of the columns, with or without pivoting.
+// original order of the columns, with or without pivoting. Lacking A, it does
+// not refine.
 func (f *Factorization[T]) Solve(ctx context.Context, b *Batch[T]) (*Solution[T], error) {
 	c, err := f.prepare(ctx)
 	if err != nil {
@@ -84,7 +88,10 @@ func (f *Factorization[T]) checkPerm() error {
 }
 
 func (c config) solveJob(op job.Op, shape Shape, rhs int) job.Job {
-	return job.Job{Op: op, Columns: rhs, Tolerances: c.tolerances(shape)}
+	// Refinement costs passes over A for each right-hand side.
+	const mostRefined = 4
+	refine := op == job.Solve && c.Float64 && 0 < rhs && rhs <= mostRefined && 0 < shape.N && shape.N <= shape.M
+	return job.Job{Op: op, Columns: rhs, Refine: refine, Tolerances: c.tolerances(shape)}
 }
 
 func allocateSolution[T Float](a Shape, b *Batch[T]) (x *Batch[T], records []float64, err error) {

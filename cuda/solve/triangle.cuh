@@ -20,8 +20,8 @@ constexpr int STATUS_SOLVED = 4;
 // Replaces `count` vectors, whose entry i is x(vector, i), with U⁻¹x or U⁻ᵀx. Step k leaves entry
 // k undivided until the end, so that one barrier a step is enough.
 template <bool TRANSPOSED, class U, class X> __device__ __forceinline__ void substitute(U u, int n, int count, X x) {
-  const int team = count * WARP >= blockDim.x ? WARP : blockDim.x;  // the threads for one vector
-  const int lane = threadIdx.x & (team - 1), first = team == WARP ? threadIdx.x / WARP : 0, teams = team == WARP ? blockDim.x / WARP : 1;
+  const int team = count >= blockDim.x / WARP ? WARP : blockDim.x;  // the threads for one vector
+  const int lane = team == WARP ? threadIdx.x % WARP : threadIdx.x, first = team == WARP ? threadIdx.x / WARP : 0, teams = team == WARP ? blockDim.x / WARP : 1;
   __syncthreads();
   for (int step = 0; step + 1 < n; step++) {
     const int k = TRANSPOSED ? step : n - 1 - step, lo = TRANSPOSED ? k + 1 : 0, hi = TRANSPOSED ? n : k;

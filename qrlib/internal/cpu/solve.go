@@ -26,7 +26,11 @@ func (q factors[T]) solve(ctx context.Context, j job.Job, s job.Arrays[T]) error
 			}
 		}
 		system := triangle.System[T]{M: m, N: n, P: p, R: a.h.Data, C: c.Data, X: s.X[matrix*n*p:][:n*p], Status: status}
-		triangle.Solve(ctx, &a.triangle, system, j.Tolerances, s.Records[matrix*triangle.RecordLen(p):])
+		record := s.Records[matrix*triangle.RecordLen(p):]
+		triangle.Solve(ctx, &a.triangle, system, j.Tolerances, record)
+		if j.Refine {
+			triangle.Refine(&a.triangle, system, q.matrix(s.A, matrix, n).Data, q.matrix(s.B, matrix, p).Data, record)
+		}
 		return ctx.Err()
 	})
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
 
-// The arrays of a job on the device. A turns into H in place, and so does B into
-// X for job.ApplyQ.
+// The arrays of a job on the device. A turns into H in place unless refinement
+// needs it, and so does B into X for job.ApplyQ.
 const (
 	arrayH = iota
 	arrayTau
@@ -52,6 +52,9 @@ func NewHostRunner[T triangle.Float](ctx context.Context, device *cuda.Device, j
 			}
 			if j.Op == job.ApplyQ {
 				o.X = o.B
+			}
+			if j.Refine {
+				o.H = cuda.Matrix{}
 			}
 			recordJob(r, j, chunk, config, o)
 		}, err

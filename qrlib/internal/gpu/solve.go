@@ -6,6 +6,9 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
+// solverWarps is MOST_WARPS in cuda/solve/block.cuh.
+const solverWarps = 16
+
 // system is System in cuda/solve.cu.
 type system struct {
 	R, C, X   view
@@ -18,6 +21,7 @@ func (f *frame) solveFactored(j job.Job, b, x view, records cuda.Ptr) {
 	f.copyChecked(b, c, j.Columns)
 	f.applyQ(c, j.Columns, true, false)
 	f.finishSystems(j, system{f.output, c, x, int32(f.Shape.M), int32(f.Shape.N), int32(j.Columns)}, records)
+	f.refine(j, f.output, b, x, records)
 }
 
 // registerClass is the ROWS and COLUMNS of cuda/solve_small.cu for a system.
@@ -51,6 +55,24 @@ func (f *frame) solveInRegisters(j job.Job, b, x view, records cuda.Ptr) {
 		},
 	})
 	f.finishSystems(j, system{unsolved, unsolved.at(0, n), x, int32(n + 1), int32(n), int32(j.Columns)}, records)
+	f.refine(j, unsolved, b, x, records)
+}
+
+// refine is triangle.Refine, if the job asks for it.
+func (f *frame) refine(j job.Job, r, b, x view, records cuda.Ptr) {
+	if !j.Refine {
+		return
+	}
+	s, m, n := f.whole(), f.Shape.M, f.Shape.N
+	residuals, steps := f.temporary(s, "QᵀB", m, j.Columns), f.temporary(s, "steps", n, j.Columns)
+	rows := tilesOf(f.Shape.Batch, m, j.Columns).spread(f.Limits.Processors)
+	f.Launch(rows.launch(f.kernel("refine.cu", "exact_residuals"), f.input, b, x, residuals, records, int32(n)))
+	f.innerProducts(s, f.input, residuals, steps, m, n, j.Columns)
+	f.Launch(cuda.Launch{
+		Kernel: f.kernel("refine.cu", "correct"),
+		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32 * min(ceilDiv(n, 32), solverWarps)}, Shared: 8 * solverWarps,
+		Args: []any{r, steps, x, records, int32(n), int32(j.Columns)},
+	})
 }
 
 func (f *frame) finishSystems(j job.Job, s system, records cuda.Ptr) {
@@ -81,18 +103,17 @@ type workspaces struct {
 // a workspace of this many float64.
 func (f *frame) blockEach(columns, words int) (cuda.Launch, workspaces) {
 	const (
-		mostWarps       = 16 // MOST_WARPS
 		columnsPerWarp  = 8
 		largestInShared = 96 << 10  // two blocks to a multiprocessor
 		spareBytes      = 128 << 20 // for global workspaces, besides the size of the input
 	)
-	warps := min(ceilPowerOfTwo(ceilDiv(max(columns, 1), columnsPerWarp)), mostWarps)
-	blocks := min(f.Shape.Batch, f.Limits.Processors*mostWarps/warps)
-	shared, space := 8*(mostWarps+words), workspaces{Words: int64(words)}
+	warps := min(ceilPowerOfTwo(ceilDiv(max(columns, 1), columnsPerWarp)), solverWarps)
+	blocks := min(f.Shape.Batch, f.Limits.Processors*solverWarps/warps)
+	shared, space := 8*(solverWarps+words), workspaces{Words: int64(words)}
 	if shared > min(largestInShared, f.Limits.SharedPerBlock) {
 		budget := spareBytes + f.Shape.Batch*f.Shape.M*f.Shape.N*f.Options.ElementSize()
 		blocks = max(min(blocks, budget/(8*words)), 1)
-		shared, space.Data = 8*mostWarps, f.Scratch("pivoting", blocks*8*words)
+		shared, space.Data = 8*solverWarps, f.Scratch("pivoting", blocks*8*words)
 	}
 	return cuda.Launch{Grid: cuda.Dim{X: blocks}, Block: cuda.Dim{X: 32 * warps}, Shared: shared}, space
 }

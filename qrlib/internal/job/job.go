@@ -30,6 +30,7 @@ type Job struct {
 	Columns    int  // of Q, or of B and X
 	Transposed bool // ApplyQ applies Qᵀ
 	Positive   bool // QR makes the diagonal of R non-negative
+	Refine     bool // Solve ends with a step of refinement, which reads A again
 	Tolerances triangle.Tolerances
 }
 

@@ -35,7 +35,7 @@ func Solve[T Float](ctx context.Context, w *Workspace, s System[T], tolerance To
 func solve[T Float](ctx context.Context, w *Workspace, s System[T], tolerance Tolerances, record Record) bool {
 	r, k := &w.r, min(s.M, s.N)
 	load(r, s.R, k, s.N, s.P)
-	if slices.ContainsFunc(r.lengths, func(length float64) bool { return !(length <= math.MaxFloat64) }) {
+	if slices.ContainsFunc(r.lengths, notFinite) {
 		return false
 	}
 	for p := range s.P {
@@ -72,7 +72,7 @@ func solve[T Float](ctx context.Context, w *Workspace, s System[T], tolerance To
 			size = max(size, math.Abs(float64(T(value)))*r.lengths[column])
 		}
 		record[3+2*p], record[4+2*p] = residual(s, p, w.x[:s.M], rank == s.N), size
-		if !(max(record.Residual(p), size) <= math.MaxFloat64) {
+		if notFinite(max(record.Residual(p), size)) {
 			return false
 		}
 	}
