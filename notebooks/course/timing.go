@@ -1,0 +1,105 @@
+package course
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/qrlab/qrlab/plots"
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/sweep"
+)
+
+// budget is the time for each case's repeats: enough for a picture, and far less
+// than a benchmark takes.
+const budget = 20 * time.Millisecond
+
+// recordedVariable makes OnGPU show the recordings even where there is a GPU.
+const recordedVariable = "QRLAB_RECORDED"
+
+// Time runs a short sweep on the device. The options apply to qrlab's cases.
+func Time(ctx context.Context, grid sweep.Grid, options ...qrlib.Option) ([]sweep.Record, error) {
+	return run(ctx, grid, sweep.Config{Options: options})
+}
+
+// Profile is Time, with the time of each step too.
+func Profile(ctx context.Context, grid sweep.Grid, options ...qrlib.Option) ([]sweep.Record, error) {
+	return run(ctx, grid, sweep.Config{Options: options, Profile: true})
+}
+
+// Alone runs work while no other notebook of a recording uses the device.
+func Alone(work func()) {
+	takeTurn(true)
+	defer takeTurn(false)
+	work()
+}
+
+func run(ctx context.Context, grid sweep.Grid, config sweep.Config) (records []sweep.Record, err error) {
+	config.Device, config.Budget = Device(), budget
+	// Compiling needs no turn. Run reports a kernel that fails, case by case.
+	_ = sweep.Compile(ctx, config.Device.String(), grid.Cases(), config)
+	Alone(func() { records, err = sweep.Run(ctx, grid.Cases(), config) })
+	if err != nil {
+		return nil, err
+	}
+	return records, explainGaps(records)
+}
+
+// explainGaps says which methods ran nowhere. Only a peer, or a variant that
+// needs a newer GPU, may be missing from a picture.
+func explainGaps(records []sweep.Record) error {
+	for i, r := range records {
+		same := func(other sweep.Record) bool { return other.Label() == r.Label() }
+		if slices.IndexFunc(records, same) < i || slices.ContainsFunc(sweep.Select(records, same), sweep.Record.Ran) {
+			continue
+		}
+		if r.Implementation == sweep.QRLab && !needsOtherGPU(r) {
+			return fmt.Errorf("%s did not run: %s", r.Case, r.Reason)
+		}
+		fmt.Printf("%s is left out: %s\n", r.Label(), r.Reason)
+	}
+	return nil
+}
+
+// needsOtherGPU reports whether an H100 could plan what this GPU could not.
+func needsOtherGPU(r sweep.Record) bool {
+	variant := qrlib.WithVariant(qrlib.Variant(r.Variant))
+	_, here := qrlib.Describe[float32](Device().String(), r.Shape(), variant)
+	_, there := qrlib.Describe[float32]("h100", r.Shape(), variant)
+	return Device().IsGPU() && here != nil && there == nil
+}
+
+// OnGPU gives a GPU's results for the grid, with profiles and ceilings. Where
+// there is a GPU it measures them. Elsewhere it takes them from plots/data, and
+// every chart of them says so.
+func OnGPU(ctx context.Context, grid sweep.Grid) ([]sweep.Record, error) {
+	if os.Getenv(recordedVariable) == "" && Device().IsGPU() {
+		return run(ctx, grid, sweep.Config{Profile: true, Ceilings: true})
+	}
+	known := map[sweep.Case]sweep.Record{}
+	for _, name := range plots.Recordings() {
+		records, err := plots.Recorded(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range records {
+			if old, seen := known[r.Case]; !seen || len(r.Steps) > len(old.Steps) {
+				known[r.Case] = r
+			}
+		}
+	}
+	var records []sweep.Record
+	for _, c := range grid.Cases() {
+		r, ok := known[c]
+		if !ok {
+			return nil, fmt.Errorf("%s needs a GPU: it is not among the recorded cases", c)
+		}
+		records = append(records, r)
+	}
+	return records, explainGaps(records)
+}
+
+// GPUPeers are the libraries that [OnGPU] can time beside qrlab.
+func GPUPeers() []string { return []string{sweep.CuSOLVER, sweep.CuBLAS} }

@@ -1,0 +1,112 @@
+package plots
+
+import (
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// frame is the area within a pair of axes.
+type frame struct {
+	draw.Canvas
+	x, y scale
+}
+
+// newFrame draws the axes. The caller draws the grid, over any background.
+func newFrame(c draw.Canvas, x, y scale) frame {
+	p := plot.New()
+	p.BackgroundColor = nil
+	for axis, s := range map[*plot.Axis]scale{&p.X: x, &p.Y: y} {
+		axis.Min, axis.Max, axis.Padding = s.min, s.max, 0
+		axis.LineStyle = solid(rule, 0.6)
+		axis.Label.Text, axis.Label.Padding = shorten(bodyText, s.Label, bodyWidth), 5
+		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = bodyText.Font, muted
+		axis.Tick.Marker, axis.Tick.LineStyle, axis.Tick.Length = plot.ConstantTicks(s.ticks), solid(rule, 0.6), 3
+		axis.Tick.Label.Font, axis.Tick.Label.Color = noteText.Font, ink
+	}
+	p.Y.Tick.Label.YAlign = text.YCenter + 0.07
+	c = draw.Crop(c, 0, -6, 0, 0)
+	p.Draw(c)
+	return frame{p.DataCanvas(c), x, y}
+}
+
+// rowScale is an axis of named rows, the first at the top. Row i is at −i.
+func rowScale(names []string) scale {
+	s := scale{min: 0.5 - float64(len(names)), max: 0.5}
+	for i, name := range names {
+		s.ticks = append(s.ticks, plot.Tick{Value: -float64(i), Label: shorten(noteText, name, labelWidth) + " "})
+	}
+	return s
+}
+
+// axisHeight is what a horizontal axis takes, with its ticks and label.
+const axisHeight vg.Length = 38
+
+func (s scale) fraction(placed float64) float64 { return (placed - s.min) / (s.max - s.min) }
+
+func (f frame) atX(value float64) vg.Length { return f.X(f.x.fraction(f.x.place(value))) }
+func (f frame) atY(value float64) vg.Length { return f.Y(f.y.fraction(f.y.place(value))) }
+func (f frame) at(x, y float64) vg.Point    { return vg.Point{X: f.atX(x), Y: f.atY(y)} }
+
+func (f frame) gridX() {
+	for _, tick := range f.x.ticks {
+		x := f.X(f.x.fraction(tick.Value))
+		f.StrokeLine2(solid(faint, 0.6), x, f.Min.Y, x, f.Max.Y)
+	}
+}
+
+func (f frame) grid() {
+	f.gridX()
+	for _, tick := range f.y.ticks {
+		y := f.Y(f.y.fraction(tick.Value))
+		f.StrokeLine2(solid(faint, 0.6), f.Min.X, y, f.Max.X, y)
+	}
+}
+
+// point draws a mark, or a cross in its colour if a value is a failure.
+func (f frame) point(m mark, x, y float64) {
+	if failed(x) || failed(y) {
+		m.shape = cross
+	}
+	m.draw(f.Canvas, f.at(x, y))
+}
+
+// label names points, each on the nearest side that is free of marks and names.
+func (f frame) label(points []vg.Point, names []string) {
+	box := func(centre vg.Point, width, height vg.Length) vg.Rectangle {
+		half := vg.Point{X: width / 2, Y: height / 2}
+		return vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}
+	}
+	var taken []vg.Rectangle
+	for _, p := range points {
+		taken = append(taken, box(p, 2.4*markRadius, 2.4*markRadius))
+	}
+	free := func(r vg.Rectangle) bool {
+		for _, t := range taken {
+			if r.Min.X < t.Max.X && t.Min.X < r.Max.X && r.Min.Y < t.Max.Y && t.Min.Y < r.Max.Y {
+				return false
+			}
+		}
+		return f.Contains(r.Min) && f.Contains(r.Max)
+	}
+	sides := []vg.Point{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}, {X: 1, Y: 1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: -1, Y: -1}}
+	const height, nearest = 10, 7
+	for i, p := range points {
+		name := shorten(smallText, names[i], labelWidth)
+		width := smallText.Width(name) + 2
+		for try := 0; name != "" && try < 8*len(sides); try++ {
+			side, reach := sides[try%len(sides)], vg.Length(nearest+9*(try/len(sides)))
+			edge := p.Add(side.Scale(reach))
+			centre := edge.Add(vg.Point{X: side.X * width / 2, Y: side.Y * height / 2})
+			if r := box(centre, width, height); free(r) {
+				if reach > nearest {
+					f.StrokeLines(solid(rule, 0.5), []vg.Point{p, edge})
+				}
+				write(f.Canvas, smallText, text.XCenter, centre.X, centre.Y, name)
+				taken = append(taken, r)
+				break
+			}
+		}
+	}
+}

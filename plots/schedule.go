@@ -1,0 +1,109 @@
+package plots
+
+import (
+	"fmt"
+	"image/color"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/qrlab/qrlab/qrlib"
+)
+
+var (
+	finishedR = rgb(0xc9d1d9)
+	finishedV = rgb(0xfbe7bd)
+)
+
+// Schedule draws the steps of a schedule on its matrix, one small picture for
+// each: what the step factors, what it reads, and what it updates.
+func Schedule(s *qrlib.Schedule) *Figure {
+	f := &Figure{title: "Schedule"}
+	if s == nil || s.Shape.K() <= 0 {
+		return f
+	}
+	f.title = "The schedule of " + string(s.Variant)
+	f.Noted(fmt.Sprintf("%d×%d, planned for %s", s.Shape.M, s.Shape.N, s.Device))
+	var steps []qrlib.Step
+	for _, step := range s.Steps { // other parts of the batch repeat the first's steps
+		if step.Matrices.Lo == 0 && stageOf(step.Kind) != otherStage {
+			steps = append(steps, step)
+		}
+	}
+	const perRow = 8
+	if steps = first(f, steps, 5*perRow, "steps"); len(steps) == 0 {
+		return f
+	}
+	f.legend = []legendEntry{
+		{"factored now", mark{panelStage.colour, swatch}}, {"gathered into T or U", mark{gatherStage.colour, swatch}},
+		{"updated", mark{updateStage.colour, swatch}}, {"by these reflectors", mark{sky, swatch}},
+		{"finished V", mark{finishedV, swatch}}, {"finished R", mark{finishedR, swatch}},
+	}
+	const gap, caption = 9, 26
+	pitch := (bodyWidth + gap) / perRow
+	width := pitch - gap
+	height := width * vg.Length(max(0.4, min(float64(s.Shape.M)/float64(s.Shape.N), 1.6)))
+	f.height = (height + caption) * vg.Length((len(steps)+perRow-1)/perRow)
+	f.body = func(c draw.Canvas) {
+		done := 0
+		for i, step := range steps {
+			left, top := c.Min.X+pitch*vg.Length(i%perRow), c.Max.Y-(height+caption)*vg.Length(i/perRow)
+			write(c, smallText, text.XLeft, left, top-10, shorten(smallText, fmt.Sprintf("%d %s", i+1, step.Kind), pitch))
+			picture := matrixPicture{area(c, left, top-18-height, left+width, top-18), s.Shape}
+			picture.drawStep(step, done)
+			if step.Kind == qrlib.StepPanel {
+				done = max(done, step.Reflectors.Hi)
+			}
+		}
+	}
+	return f
+}
+
+// matrixPicture is a canvas whose coordinates are rows and columns.
+type matrixPicture struct {
+	draw.Canvas
+	shape qrlib.Shape
+}
+
+// polygon fills the corners, given as row, column, row, column, …
+func (p matrixPicture) polygon(colour color.Color, corners ...int) {
+	var points []vg.Point
+	for i := 0; i < len(corners); i += 2 {
+		points = append(points, vg.Point{X: p.X(float64(corners[i+1]) / float64(p.shape.N)), Y: p.Y(1 - float64(corners[i])/float64(p.shape.M))})
+	}
+	p.FillPolygon(colour, points)
+}
+
+// below fills the columns from the diagonal down.
+func (p matrixPicture) below(colour color.Color, columns qrlib.Range) {
+	if lo, hi := columns.Lo, columns.Hi; lo < hi {
+		p.polygon(colour, lo, lo, hi, hi, p.shape.M, hi, p.shape.M, lo)
+	}
+}
+
+// block fills the columns from a row down.
+func (p matrixPicture) block(colour color.Color, row int, columns qrlib.Range) {
+	if lo, hi := columns.Lo, columns.Hi; lo < hi {
+		p.polygon(colour, row, lo, row, hi, p.shape.M, hi, p.shape.M, lo)
+	}
+}
+
+// drawStep draws a step that finds the first done columns factored.
+func (p matrixPicture) drawStep(step qrlib.Step, done int) {
+	p.polygon(finishedR, 0, 0, 0, done, done, done)
+	p.below(finishedV, qrlib.Range{Hi: done})
+	switch stageOf(step.Kind) {
+	case panelStage:
+		p.block(panelStage.colour, step.Reflectors.Lo, step.Reflectors)
+		p.block(updateStage.colour, step.Reflectors.Lo, step.Columns)
+	case gatherStage:
+		p.below(gatherStage.colour, step.Reflectors)
+		p.below(gatherStage.colour, step.Next)
+	default:
+		p.below(sky, step.Reflectors)
+		p.below(sky, step.Next)
+		p.block(updateStage.colour, step.Rows.Lo, step.Columns)
+	}
+	outline(p.Canvas, p.Rectangle)
+}

@@ -1,0 +1,53 @@
+package plots
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"os"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+)
+
+// GoNB sends a display's metadata as a gob.
+func init() { gob.Register(map[string]any{}) }
+
+// Show displays the figure under the cell of a GoNB notebook. Anywhere else it
+// says on standard error that it cannot.
+func (f *Figure) Show() { f.ShowAs("") }
+
+// ShowAs is Show into a display with a name. A later figure shown under that
+// name takes this one's place.
+func (f *Figure) ShowAs(name string) {
+	if !gonbui.IsNotebook {
+		fmt.Fprintf(os.Stderr, "plots: %q can be shown only in a GoNB notebook; use Save\n", f.title)
+		return
+	}
+	var picture bytes.Buffer
+	if err := f.writePNG(&picture); err != nil {
+		fmt.Fprintf(os.Stderr, "plots: %q: %v\n", f.title, err)
+		return
+	}
+	display(&protocol.DisplayData{
+		Data:      map[protocol.MIMEType]any{protocol.MIMEImagePNG: picture.Bytes(), protocol.MIMETextPlain: "Chart: " + f.String()},
+		Metadata:  map[string]any{string(protocol.MIMEImagePNG): map[string]any{"width": int(pageWidth.Dots(screenDPI))}},
+		DisplayID: name,
+	})
+}
+
+// Show displays the table under the cell of a GoNB notebook. Anywhere else it
+// prints it.
+func (t *Table) Show() {
+	if !gonbui.IsNotebook {
+		fmt.Print(t)
+		return
+	}
+	display(&protocol.DisplayData{Data: map[protocol.MIMEType]any{protocol.MIMETextHTML: t.HTML(), protocol.MIMETextPlain: t.String()}})
+}
+
+// display waits for the kernel, which drops what it has not read when the cell ends.
+func display(data *protocol.DisplayData) {
+	gonbui.SendData(data)
+	gonbui.Sync()
+}

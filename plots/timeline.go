@@ -1,0 +1,128 @@
+package plots
+
+import (
+	"cmp"
+	"image/color"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/sweep"
+)
+
+// stage groups the kinds of step by what they are for.
+type stage struct {
+	name   string
+	colour color.RGBA
+}
+
+var (
+	panelStage  = stage{"panel", orange}
+	gatherStage = stage{"build T or U", green}
+	updateStage = stage{"update", blue}
+	otherStage  = stage{"scaling and checks", grey}
+)
+
+func stageOf(kind qrlib.StepKind) stage {
+	switch kind {
+	case qrlib.StepPanel:
+		return panelStage
+	case qrlib.StepBuildT, qrlib.StepJoinT, qrlib.StepBuildU, qrlib.StepJoinU:
+		return gatherStage
+	case qrlib.StepUpdate, qrlib.StepSweep:
+		return updateStage
+	}
+	return otherStage
+}
+
+// span is a step placed in time.
+type span struct {
+	stage      stage
+	lane       int
+	start, end float64
+}
+
+// track is one record's steps.
+type track struct {
+	name  string
+	spans []span
+	lanes int
+	total float64
+}
+
+// newTrack starts each step as soon as its lane and the steps that it waits for allow.
+func newTrack(name string, steps []sweep.StepTime) track {
+	t := track{name: name}
+	var lanes []int
+	free := map[int]float64{}
+	for _, step := range steps {
+		start := free[step.Lane]
+		for _, earlier := range step.After {
+			if earlier >= 0 && earlier < len(t.spans) {
+				start = max(start, t.spans[earlier].end)
+			}
+		}
+		free[step.Lane] = start
+		if step.MS > 0 && step.MS < largest {
+			free[step.Lane] += step.MS
+		}
+		lanes = appendNew(lanes, step.Lane)
+		t.spans = append(t.spans, span{stageOf(qrlib.StepKind(step.Kind)), slices.Index(lanes, step.Lane), start, free[step.Lane]})
+		t.lanes, t.total = len(lanes), max(t.total, free[step.Lane])
+	}
+	return t
+}
+
+// Timeline draws the steps of each record that has a profile (see sweep.Config).
+// Records of one problem share a time axis; otherwise each fills the width.
+func Timeline(records []sweep.Record) *Figure {
+	t, f := tabulate("Where the time goes", sweep.Select(records, func(r sweep.Record) bool { return len(r.Steps) > 0 }))
+	var tracks []track
+	for _, r := range first(f, t.records, maxSeries, "profiles") {
+		name := when(len(t.problems) > 1, t.problemOf(r)+" ") + when(len(t.methods) > 1, t.methodOf(r))
+		tracks = append(tracks, newTrack(cmp.Or(strings.TrimSpace(name), r.Chosen, r.Variant), r.Steps))
+	}
+	if len(tracks) == 0 {
+		return f
+	}
+	for _, s := range []stage{panelStage, gatherStage, updateStage, otherStage} {
+		used := func(t track) bool { return slices.ContainsFunc(t.spans, func(p span) bool { return p.stage == s }) }
+		if slices.ContainsFunc(tracks, used) {
+			f.legend = append(f.legend, legendEntry{s.name, mark{s.colour, swatch}})
+		}
+	}
+	f.Noted("Each step is timed on its own." + when(slices.ContainsFunc(tracks, func(t track) bool { return t.lanes > 1 }),
+		" Steps on different lanes are drawn as early as their dependencies allow."))
+	f.height = axisHeight + 30*vg.Length(len(tracks))
+	f.body = func(c draw.Canvas) { drawTracks(c, tracks, len(t.problems) > 1) }
+	return f
+}
+
+func drawTracks(c draw.Canvas, tracks []track, shares bool) {
+	var names []string
+	axis, ends := Axis{Label: "time (ms)"}, []float64{0}
+	for _, t := range tracks {
+		names, ends = append(names, t.name), append(ends, t.total)
+	}
+	if shares {
+		axis, ends = Axis{Label: "share of the time (%)"}, []float64{0, 100}
+	}
+	within := newFrame(draw.Crop(c, 0, -30, 0, 0), fit(axis, ends), rowScale(names))
+	within.gridX()
+	for i, t := range tracks {
+		unit := 1.0
+		if shares && t.total > 1/largest {
+			unit = 100 / t.total
+		}
+		for _, s := range t.spans {
+			level := func(lane int) vg.Length { return within.atY(-float64(i) + 0.36 - 0.72*float64(lane)/float64(t.lanes)) }
+			left, right := within.atX(s.start*unit), within.atX(s.end*unit)
+			fill(c, s.stage.colour, left, level(s.lane+1)+0.4, right-min((right-left)/8, 0.4), level(s.lane))
+		}
+		write(c, smallText, text.XLeft, within.atX(t.total*unit)+4, within.atY(-float64(i)), number(t.total)+" ms")
+	}
+}

@@ -1,0 +1,80 @@
+package plots
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/qrlab/qrlab/qrlib/sweep"
+)
+
+// Tradeoff draws time against error, a point for each method. Over several
+// problems it takes the geometric mean of the times and the worst residual,
+// relative to the gate if that differs among them.
+func Tradeoff(records []sweep.Record) *Figure {
+	t, f := tabulate("Time against error", records)
+	if len(t.records) == 0 {
+		return f
+	}
+	across, up := Axis{Label: timeLabel, Log: true}, Axis{Label: residualLabel, Log: true}
+	gate := gateOf(t.records[0])
+	if slices.ContainsFunc(t.records, func(r sweep.Record) bool { return gateOf(r) != gate }) {
+		gate, up.Label = 1, "residual ÷ gate"
+	}
+	if len(t.problems) > 1 {
+		across.Label, up.Label = fmt.Sprintf("geometric mean time over %d problems (ms)", len(t.problems)), "worst "+up.Label
+	}
+	var names, partial []string
+	var times, errors []float64
+	for _, method := range t.methods {
+		ran := t.column(method)
+		if len(ran) < len(t.problems) {
+			partial = append(partial, method)
+			continue
+		}
+		var worst float64
+		for _, r := range ran {
+			worst = math.Max(worst, r.Residual*gate/gateOf(r))
+		}
+		names, times, errors = append(names, method), append(times, sweep.GeometricMean(ran)), append(errors, worst)
+	}
+	if len(partial) > 0 {
+		f.Noted("Left out, since they did not run every problem: " + strings.Join(partial, ", "))
+	}
+	if len(names) == 0 {
+		return f
+	}
+	f.height = 300
+	f.body = func(c draw.Canvas) {
+		within := newFrame(c, fit(across, append(times, slices.Min(times)/1.15, slices.Max(times)*1.15)), fit(up, append(errors, gate, 2*gate)))
+		fill(c, alarmed, within.Min.X+0.3, within.atY(gate), within.Max.X, within.Max.Y)
+		within.grid()
+		within.StrokeLine2(dashed(alarm), within.Min.X, within.atY(gate), within.Max.X, within.atY(gate))
+		write(c, coloured(noteText, alarm), text.XRight, within.Max.X-4, within.atY(gate)+8, "fails the gate")
+		var points []vg.Point
+		for i := range names {
+			points = append(points, within.at(times[i], errors[i]))
+		}
+		within.label(points, names)
+		for i, name := range names {
+			within.point(t.looks[name], times[i], errors[i])
+		}
+	}
+	return f
+}
+
+// column lists a method's records, in the order of the problems.
+func (t *results) column(method string) []sweep.Record {
+	var records []sweep.Record
+	for _, problem := range t.problems {
+		if r, ok := t.cell(problem, method); ok {
+			records = append(records, r)
+		}
+	}
+	return records
+}
