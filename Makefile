@@ -71,4 +71,4 @@ clean: ## Remove what make has built
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
--include notebooks/course.mk
+include notebooks/course.mk

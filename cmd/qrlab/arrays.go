@@ -9,22 +9,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qrlab/qrlab/internal/job"
+	"github.com/qrlab/qrlab/internal/filejob"
 )
 
 // printedColumns is the widest matrix that is printed.
 const printedColumns = 12
 
 // listArrays gives names and dimensions, as "h 3×2, tau 2".
-func listArrays(arrays []job.Array) string {
-	return strings.Join(namesOf(arrays, func(a job.Array) string { return a.Name + " " + job.FormatDims(a.Dims) }), ", ")
+func listArrays(arrays []filejob.Array) string {
+	return strings.Join(namesOf(arrays, func(a filejob.Array) string { return a.Name + " " + filejob.FormatDims(a.Dims) }), ", ")
 }
 
 // printArrays prints results in full to so many digits, or says how to get them.
 // The first leading dimensions of each are the batch.
-func printArrays(cmd *cobra.Command, arrays []job.Array, leading, digits int) error {
+func printArrays(cmd *cobra.Command, arrays []filejob.Array, leading, digits int) error {
 	out := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', tabwriter.AlignRight)
-	var unprinted []job.Array
+	var unprinted []filejob.Array
 	for _, a := range arrays {
 		dims := a.Dims[leading:]
 		rows, columns := 1, 1
@@ -39,7 +39,7 @@ func printArrays(cmd *cobra.Command, arrays []job.Array, leading, digits int) er
 			unprinted = append(unprinted, a)
 			continue
 		case len(a.Values) == 0:
-			fmt.Fprintf(out, "\n%s is empty (%s)\n", a.Name, job.FormatDims(a.Dims))
+			fmt.Fprintf(out, "\n%s is empty (%s)\n", a.Name, filejob.FormatDims(a.Dims))
 			continue
 		case len(dims) == 0 || columns > printedColumns || (len(dims) == 1 && leading == 0 && a.Name == "x"):
 			rows, columns = columns, 1
@@ -78,7 +78,7 @@ func nested(values []float64, dims []int) any {
 }
 
 // smallResults gives the arrays that a job kept, for JSON. Empty ones are left out.
-func smallResults(arrays []job.Array) map[string]any {
+func smallResults(arrays []filejob.Array) map[string]any {
 	results := map[string]any{}
 	for _, a := range arrays {
 		if len(a.Values) > 0 {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qrlab/qrlab/internal/job"
+	"github.com/qrlab/qrlab/internal/filejob"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/matio"
 )
@@ -17,13 +17,13 @@ func init() { register(newFactorCommand) }
 
 type factorFlags struct {
 	jobFlags
-	request   job.Factoring
+	request   filejob.Factoring
 	shard     shard
 	deflation float64
 }
 
 func newFactorCommand() *cobra.Command {
-	f := factorFlags{request: job.Factoring{Mode: job.Raw}}
+	f := factorFlags{request: filejob.Factoring{Mode: filejob.Raw}}
 	cmd := &cobra.Command{
 		Use:   "factor FILE",
 		Short: "Factor the matrices of a file",
@@ -45,7 +45,7 @@ Modes:
 		Args: files("one FILE", 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	choiceFlag(cmd, &f.request.Mode, "mode", "what to return", job.Raw, job.Reduced, job.Complete, job.ROnly)
+	choiceFlag(cmd, &f.request.Mode, "mode", "what to return", filejob.Raw, filejob.Reduced, filejob.Complete, filejob.ROnly)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.request.Positive, "positive", false, "make R's diagonal non-negative (the mode then defaults to reduced)")
 	flags.BoolVar(&f.request.Pivot, "pivot", false, "pivot the columns, and also return perm and rank")
@@ -68,14 +68,14 @@ func files(what string, count int) cobra.PositionalArgs {
 
 func (f *factorFlags) run(cmd *cobra.Command, name string) error {
 	request := f.request
-	request.Shard = job.Shard(f.shard)
+	request.Shard = filejob.Shard(f.shard)
 	if request.Positive && !cmd.Flag("mode").Changed {
-		request.Mode = job.Reduced
+		request.Mode = filejob.Reduced
 	}
-	if request.Positive && request.Mode == job.Raw {
+	if request.Positive && request.Mode == filejob.Raw {
 		return usagef("--positive needs --mode reduced, complete or r: h and tau keep LAPACK's signs")
 	}
-	if strings.EqualFold(filepath.Ext(f.output), ".npy") && (request.Mode != job.ROnly || request.Pivot || f.shard.Count > 0) && f.output != name {
+	if strings.EqualFold(filepath.Ext(f.output), ".npy") && (request.Mode != filejob.ROnly || request.Pivot || f.shard.Count > 0) && f.output != name {
 		return usagef("these results are several arrays, so the output's name must end in .npz")
 	}
 	file, err := f.text.open(cmd, name)
@@ -97,7 +97,7 @@ func (f *factorFlags) run(cmd *cobra.Command, name string) error {
 	return f.judge(cmd, result.Accuracy)
 }
 
-func (f *factorFlags) factor(cmd *cobra.Command, request *job.Factoring, file *matio.File) (*job.Factored, error) {
+func (f *factorFlags) factor(cmd *cobra.Command, request *filejob.Factoring, file *matio.File) (*filejob.Factored, error) {
 	defer closeInput(cmd, file)
 	config, finish, err := f.configure(cmd, file)
 	if err != nil {
@@ -111,7 +111,7 @@ func (f *factorFlags) factor(cmd *cobra.Command, request *job.Factoring, file *m
 
 // judge fails where the library broke its promise, and warns where the user's
 // own choices cost accuracy.
-func (f *factorFlags) judge(cmd *cobra.Command, accuracy job.Accuracy) error {
+func (f *factorFlags) judge(cmd *cobra.Command, accuracy filejob.Accuracy) error {
 	if tiny := accuracy.Subnormal; tiny.Count > 0 {
 		warnf(cmd, "%s so small that R cannot be stored accurately; scale the input up", nameTally(tiny, "is", "are"))
 	}
@@ -126,7 +126,7 @@ func (f *factorFlags) judge(cmd *cobra.Command, accuracy job.Accuracy) error {
 	return nil
 }
 
-func nameTally(t job.Tally, singular, plural string) string {
+func nameTally(t filejob.Tally, singular, plural string) string {
 	if t.Count == 1 {
 		return fmt.Sprintf("matrix %d %s", t.First, singular)
 	}
@@ -154,7 +154,7 @@ type factorSummary struct {
 	Results        map[string]any  `json:"results,omitempty"`
 }
 
-func newFactorSummary(request job.Factoring, file *matio.File, r *job.Factored) factorSummary {
+func newFactorSummary(request filejob.Factoring, file *matio.File, r *filejob.Factored) factorSummary {
 	s := factorSummary{
 		Device: request.Device.String(), Precision: r.Precision, Variant: r.Variant, Dtype: dtypeName(request.Float64), Mode: request.Mode,
 		Shape: file.Dims(), First: r.First, Batch: r.Count, M: file.Shape().M, N: file.Shape().N, Seconds: r.Time.Seconds(),
@@ -171,7 +171,7 @@ func newFactorSummary(request job.Factoring, file *matio.File, r *job.Factored) 
 	return s
 }
 
-func printFactored(cmd *cobra.Command, request job.Factoring, file *matio.File, r *job.Factored) error {
+func printFactored(cmd *cobra.Command, request filejob.Factoring, file *matio.File, r *filejob.Factored) error {
 	table := newTable(cmd)
 	fmt.Fprintf(table, "input\t%s\n", describeInput(file))
 	leading := max(len(file.Dims())-2, 0)
@@ -202,5 +202,5 @@ func printFactored(cmd *cobra.Command, request job.Factoring, file *matio.File, 
 }
 
 func describeInput(file *matio.File) string {
-	return fmt.Sprintf("%s: %s %s", file.Name(), job.FormatDims(file.Dims()), file.Type())
+	return fmt.Sprintf("%s: %s %s", file.Name(), filejob.FormatDims(file.Dims()), file.Type())
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qrlab/qrlab/internal/job"
+	"github.com/qrlab/qrlab/internal/filejob"
 	"github.com/qrlab/qrlab/qrlib/matio"
 )
 
@@ -49,7 +49,7 @@ func showFiles(cmd *cobra.Command, text *textFlags, names []string) error {
 		if a.Error != "" {
 			fmt.Fprintf(table, "%s\t\t%s\n", a.Name, a.Error)
 		} else {
-			fmt.Fprintf(table, "%s\t%s\t%s\n", a.Name, a.Dtype, job.FormatDims(a.Shape))
+			fmt.Fprintf(table, "%s\t%s\t%s\n", a.Name, a.Dtype, filejob.FormatDims(a.Shape))
 		}
 	}
 	return table.Flush()

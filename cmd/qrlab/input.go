@@ -2,8 +2,10 @@ package main
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qrlab/qrlab/internal/atomicfile"
-	"github.com/qrlab/qrlab/internal/job"
+	"github.com/qrlab/qrlab/internal/filejob"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/matio"
 )
@@ -85,8 +87,8 @@ func (f *jobFlags) add(cmd *cobra.Command, outputUsage string) {
 
 // configure checks the flags against the inputs and opens the device. Call
 // finish when the job ends.
-func (f *jobFlags) configure(cmd *cobra.Command, inputs ...*matio.File) (config job.Config, finish func(), err error) {
-	config = job.Config{Output: f.output, Memory: int64(f.memory), Options: append(f.options(), qrlib.WithMemoryLimit(int64(f.gpuMemory)))}
+func (f *jobFlags) configure(cmd *cobra.Command, inputs ...*matio.File) (config filejob.Config, finish func(), err error) {
+	config = filejob.Config{Output: f.output, Memory: int64(f.memory), Options: append(f.options(), qrlib.WithMemoryLimit(int64(f.gpuMemory)))}
 	if err := checkOutput(cmd, f.output, namesOf(inputs, (*matio.File).Path)); err != nil {
 		return config, nil, err
 	}
@@ -99,6 +101,10 @@ func (f *jobFlags) configure(cmd *cobra.Command, inputs ...*matio.File) (config 
 	// Wrong options, like bad input, end the command before it has said anything else.
 	if _, err := qrlib.Describe[float32]("cpu", qrlib.Shape{Batch: 1, M: 1, N: 1}, config.Options...); errors.Is(err, qrlib.ErrOption) {
 		return config, nil, err
+	}
+	// The heap is a few large arrays without pointers: cheap to collect, dear to double.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
 	}
 	config.Progress, finish = lazyProgress(cmd, "matrices")
 	config.Device, err = openQuietly(cmd)

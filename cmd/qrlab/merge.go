@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qrlab/qrlab/internal/job"
+	"github.com/qrlab/qrlab/internal/filejob"
 )
 
 func init() { register(newMergeCommand) }
@@ -34,7 +34,7 @@ func merge(cmd *cobra.Command, paths []string, output string) error {
 	}
 	progress, finish := lazyProgress(cmd, "merging")
 	defer finish()
-	arrays, err := job.Merge(cmd.Context(), paths, output, progress)
+	arrays, err := filejob.Merge(cmd.Context(), paths, output, progress)
 	if err != nil {
 		return err
 	}

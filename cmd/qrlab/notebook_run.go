@@ -16,7 +16,7 @@ func init() { register(newNotebookCommand) }
 
 func newNotebookCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "notebook", Short: "Work with the course's notebooks"}
-	cmd.AddCommand(newNotebookRunCommand())
+	cmd.AddCommand(newNotebookRunCommand(), newNotebookInitCommand())
 	return cmd
 }
 

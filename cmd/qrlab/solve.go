@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qrlab/qrlab/internal/job"
+	"github.com/qrlab/qrlab/internal/filejob"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/matio"
 )
@@ -47,7 +47,7 @@ func (f *solveFlags) run(cmd *cobra.Command, aName, bName string) error {
 		closeInput(cmd, a)
 		return err
 	}
-	request := job.Solving{KeepAll: wantsJSON(cmd)}
+	request := filejob.Solving{KeepAll: wantsJSON(cmd)}
 	result, err := f.solve(cmd, &request, a, b)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (f *solveFlags) run(cmd *cobra.Command, aName, bName string) error {
 	return printSolved(cmd, request, a, b, result)
 }
 
-func (f *solveFlags) solve(cmd *cobra.Command, request *job.Solving, a, b *matio.File) (*job.Solved, error) {
+func (f *solveFlags) solve(cmd *cobra.Command, request *filejob.Solving, a, b *matio.File) (*filejob.Solved, error) {
 	defer closeInput(cmd, b)
 	defer closeInput(cmd, a)
 	config, finish, err := f.configure(cmd, a, b)
@@ -98,7 +98,7 @@ type solveWarning struct {
 	Message string            `json:"message"`
 }
 
-func newSolveSummary(request job.Solving, a *matio.File, r *job.Solved) solveSummary {
+func newSolveSummary(request filejob.Solving, a *matio.File, r *filejob.Solved) solveSummary {
 	s := solveSummary{
 		Device: request.Device.String(), Dtype: dtypeName(request.Float64), Shape: a.Dims(), Seconds: r.Time.Seconds(),
 		Rank: append([]int{}, r.Rank...), Condition: nested(r.Condition, []int{len(r.Condition)}),
@@ -113,7 +113,7 @@ func newSolveSummary(request job.Solving, a *matio.File, r *job.Solved) solveSum
 	return s
 }
 
-func printSolved(cmd *cobra.Command, request job.Solving, a, b *matio.File, r *job.Solved) error {
+func printSolved(cmd *cobra.Command, request filejob.Solving, a, b *matio.File, r *filejob.Solved) error {
 	digits, worst := 7, ""
 	if request.Float64 {
 		digits = 15

@@ -1,6 +1,6 @@
-// Package job runs the library from files to files. A batch goes through in
+// Package filejob runs the library from files to files. A batch goes through in
 // chunks, so neither the input nor the output has to fit in memory.
-package job
+package filejob
 
 import (
 	"context"
@@ -68,7 +68,7 @@ func (c Config) eachChunk(ctx context.Context, first, end int, each cost, work f
 			budget = gpuChunkBytes
 		}
 	}
-	// The collector lets the heap grow to twice what is live.
+	// A quarter leaves room for garbage, and for the checker's float64 copies.
 	size := max(1, int(min(budget, limit/4)/(each.held+bookkeepingBytes)))
 	for at := first; ; {
 		count := min(size, end-at)
