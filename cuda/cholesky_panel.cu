@@ -10,11 +10,12 @@
 // reflectors (cholesky/fallback.cuh). Every block reaches that verdict from the same bits. H is not
 // written before it, nor before the crew's barrier in step 1.
 //
-// V and T leave packed for sweep.cu if PACKS, or else as plain matrices. Limits: WIDTH is 32 or 64.
+// V and T leave packed for sweep.cu with PACKS, or else as plain matrices. Limits: WIDTH is 32 or 64.
 #include "cholesky/eliminate.cuh"
 #include "cholesky/fallback.cuh"
 #include "cholesky/t_factor.cuh"
 #include "lib/packed.cuh"
+#include "ptx/overlap.cuh"
 
 struct CholeskyPanel {
   Batch<real> from, to, tau;  // at the panel's corner
@@ -114,6 +115,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView pan
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const CholeskyPanel p) {
+  follow_previous_kernel();
   Shared& shared = *shared_memory<Shared>();
   Triangles& triangles = shared.triangles;
   Crew crew(p.crew, p.rows);

@@ -11,6 +11,7 @@
 #include "lib/reflector.cuh"
 #include "lib/scaling.cuh"
 #include "lib/tile.cuh"
+#include "ptx/overlap.cuh"
 
 struct Shared {
   alignas(16) real pivot_column[2][COLUMN_STRIDE];
@@ -73,6 +74,7 @@ __device__ __forceinline__ int scale_column(real (&x)[ROWS], int target, int& st
 // `from`, `to` and `tau` start at the m×n block, whose first column is `first` in the whole matrix.
 extern "C" __global__ void __launch_bounds__(THREADS)
     register_tile(Batch<real> from, Batch<real> to, Batch<real> tau, Scales scales, int batch, int m, int n, int first) {
+  if constexpr (!WHOLE) follow_previous_kernel();
   const Seat seat;
   Shared& shared = shared_memory<Shared>()[seat.team];
   const int reflectors = min(m, n);

@@ -8,9 +8,11 @@
 // chunks of packed V, which arrive STAGES−1 chunks ahead; one barrier a chunk says that the next has
 // arrived and that the last is done with. When matrices are few, several blocks split the rows. They
 // leave their sums in global memory, and the last to finish adds them in a fixed order and applies T.
+// With MEASURES the first projection also finds the columns' scales, which saves a pass over A.
 // Limits: float32, panels of 64 columns, one or two terms of a 16-bit format.
 #include "lib/scaling.cuh"
 #include "lib/strip_memory.cuh"
+#include "ptx/overlap.cuh"
 
 constexpr int THREADS = WARPS * WARP;
 constexpr int Q_EXPONENT = 13;  // scales a column of Q, whose norm is 1
@@ -95,8 +97,27 @@ __device__ __forceinline__ Weights apply_t(const Strip<WIDTH_BLOCKS>& projection
   return split_strip<MODE, WIDTH_BLOCKS>(w, 1 / T_SCALE);
 }
 
+// Scales a chunk by the peaks of its columns so far. Where it raises one, the sum so far shrinks to match.
+__device__ __forceinline__ void measure_and_scale(Strip<CHUNK_BLOCKS>& c, Strip<WIDTH_BLOCKS>& sum, int (&peaks)[2 * TILES], int target) {
+  constexpr int NOTHING_LEFT = -240;  // a change of exponent that leaves zero, and that Power can still make
+  int exponents[2 * TILES], changes[2 * TILES];
+#pragma unroll
+  for (int k = 0; k < 2 * TILES; k++) changes[k] = -scale_exponent(peaks[k], target);
+  each_entry(c, [&](float& x, int, int k) { peaks[k] = max(peaks[k], magnitude_key(x)); });
+  int changed = 0;
+#pragma unroll
+  for (int k = 0; k < 2 * TILES; k++) {
+    peaks[k] = warp_max<4>(peaks[k]);
+    exponents[k] = scale_exponent(peaks[k], target);
+    changed |= changes[k] = max(changes[k] + exponents[k], NOTHING_LEFT);
+  }
+  if (changed != 0) each_entry(sum, [&](float& x, int, int k) { x = Power(changes[k])(x); });
+  each_entry(c, [&](float& x, int, int k) { x = Power(exponents[k])(x); });
+}
+
 // Blocks are numbered by matrix, then part, then tile, so that those that share V run together.
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) sweep(const Sweep s) {
+  follow_previous_kernel();
   Shared& shared = *shared_memory<Shared>();
   Stage* stages = shared.stages;
   const int warp = threadIdx.x / WARP, tile = blockIdx.x % s.tiles, part = blockIdx.x / s.tiles % s.splits;
@@ -128,12 +149,13 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) sweep(const
   for (int chunk = 0; chunk < STAGES - 1; chunk++) fetch_ahead(chunk);
 
   int* exponents = shared.exponents[warp];
-  if (!FORMS_Q) exponents[threadIdx.x % WARP] = s.scales.exponent(matrix, min(column + int(threadIdx.x % WARP), s.end_column - 1));
+  if (!FORMS_Q && !MEASURES) exponents[threadIdx.x % WARP] = s.scales.exponent(matrix, min(column + int(threadIdx.x % WARP), s.end_column - 1));
   const auto exponent = [&](int k) { return FORMS_Q ? Q_EXPONENT : exponents[strip_column(k)]; };
   Weights weights{};
   if (applies) each_weight(weights, s, matrix, column, [](unsigned* to, uint4 from) { to[0] = from.x, to[1] = from.y, to[2] = from.z, to[3] = from.w; });
 
   Strip<WIDTH_BLOCKS> projection{};
+  int peaks[2 * TILES] = {};
 #pragma unroll 1
   for (int chunk = 0; chunk < chunks; chunk++) {
     await_copies<STAGES - 2>();
@@ -146,7 +168,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) sweep(const
     Window& window = stage.windows[warp];
     Strip<CHUNK_BLOCKS> c = window.read();
     if (FORMS_Q && min(row, column) < s.known) each_entry(c, [&](float& x, int i, int k) { x = row + i == column + strip_column(k); });
-    if (FORMS_Q || s.reads_input) each_entry(c, [&](float& x, int, int k) { x = Power(exponent(k))(x); });
+    if (MEASURES) measure_and_scale(c, projection, peaks, s.scales.target);
+    else if (FORMS_Q || s.reads_input) each_entry(c, [&](float& x, int, int k) { x = Power(exponent(k))(x); });
 
     const bool changes = applies && row >= s.apply_row;
     if (changes) {
@@ -171,6 +194,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) sweep(const
     __syncthreads();
     if (s.splits > 1 && !join_splits(projection, s, matrix, part, tile)) return;
     if (!active) return;
+#pragma unroll
+    for (int k = 0; k < 2 * TILES && MEASURES; k++) {
+      if (column + strip_column(k) < s.end_column && threadIdx.x % 4 == 0) s.scales.peak(matrix, column + strip_column(k)) = peaks[k];
+      if (!is_finite_key(peaks[k])) atomicOr(s.scales.status + matrix, STATUS_NOT_FINITE);
+    }
     weights = apply_t(projection, t);
     each_weight(weights, s, matrix, column, [](unsigned* from, uint4& to) { to = make_uint4(from[0], from[1], from[2], from[3]); });
   }

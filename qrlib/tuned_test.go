@@ -36,6 +36,7 @@ var tunedShapes = []struct {
 	{"sweeps, then a tile", qrlib.Shape{Batch: 2, M: 260, N: 260}},
 	{"look-ahead on unaligned rows", qrlib.Shape{Batch: 1, M: 391, N: 387}},
 	{"a narrow last panel of a wide matrix", qrlib.Shape{Batch: 1, M: 150, N: 520}},
+	{"a first sweep that measures", qrlib.Shape{Batch: 3, M: 97, N: 11500}},
 	{"a square last panel", qrlib.Shape{Batch: 1, M: 128, N: 640}},
 }
 

@@ -3,6 +3,7 @@
 // A crew of several blocks must be resident together: it is a cluster, or part of a cooperative launch.
 #pragma once
 #include "lib/warp.cuh"
+#include "ptx/cluster.cuh"
 
 constexpr int THREADS = 256, WARPS = THREADS / WARP;
 constexpr int SUM_RADIX = 8;  // how many blocks' values one round of a sum joins
@@ -14,7 +15,7 @@ __device__ __forceinline__ constexpr int upper_cell(int i, int j) { return j * (
 struct CrewMemory {
   double* exchange;    // [crew][2][block][UPPER_CELLS][thread]
   unsigned* arrivals;  // [crew]; the low 31 bits are zero between barriers
-  int blocks, rows_each;
+  int blocks, rows_each, is_cluster;
 };
 
 class Crew {
@@ -50,8 +51,12 @@ class Crew {
   const CrewMemory memory;
   int turn = 0;
 
-  // The arrivals add up to 2³¹, so the last one flips the top bit and leaves the counter ready again.
+  // A cluster has a barrier in hardware. Otherwise the arrivals add up to 2³¹, so the last one flips
+  // the counter's top bit and leaves it ready again.
   __device__ __forceinline__ void barrier() const {
+#if __CUDA_ARCH__ >= 900
+    if (memory.is_cluster) return cluster_sync();
+#endif
     __syncthreads();
     if (threadIdx.x == 0) {
       unsigned* arrivals = memory.arrivals + index;

@@ -57,10 +57,10 @@ struct Window {
 };
 
 // Calls f(entry, row within the chunk, which of the lane's 2·TILES columns) on each entry of c.
-template <class F> __device__ __forceinline__ void each_entry(Strip<CHUNK_BLOCKS>& c, F f) {
+template <int BLOCKS, class F> __device__ __forceinline__ void each_entry(Strip<BLOCKS>& c, F f) {
 #pragma unroll
-  for (int i = 0; i < TILES * CHUNK_BLOCKS * 4; i++) {
-    const int tile = i / 4 / CHUNK_BLOCKS, block = i / 4 % CHUNK_BLOCKS, e = i % 4;
+  for (int i = 0; i < TILES * BLOCKS * 4; i++) {
+    const int tile = i / 4 / BLOCKS, block = i / 4 % BLOCKS, e = i % 4;
     f(c.at[tile][block][e], 8 * block + int(threadIdx.x) % 4 * 2 + e % 2, 2 * tile + e / 2);
   }
 }

@@ -22,8 +22,8 @@ var crewCluster = 1
 
 // crew is CrewMemory in cuda/cholesky/crew.cuh.
 type crew struct {
-	Exchange, Arrivals cuda.Ptr
-	Blocks, RowsEach   int32
+	Exchange, Arrivals          cuda.Ptr
+	Blocks, RowsEach, IsCluster int32
 }
 
 // crewFor shares a panel's rows among enough blocks to reach every multiprocessor.
@@ -37,6 +37,7 @@ func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
 	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)
 	c := crew{Blocks: int32(ceilDiv(rows, each)), RowsEach: int32(min(each, rows))}
 	if c.Blocks > 1 {
+		c.IsCluster = flag(f.Limits.Clusters && c.Blocks <= sumRadix && crewCluster > 0)
 		c.Exchange = f.scratch(s, "crew sums", 2*matrices*int(c.Blocks)*crewSlot)
 		c.Arrivals = f.scratch(s, "crew arrivals", matrices*wordBytes)
 	}
@@ -48,10 +49,10 @@ func (f *frame) launchCrews(l cuda.Launch, c crew, matrices int) {
 	l.Grid.X, l.Block.X = matrices*int(c.Blocks), crewThreads
 	switch {
 	case c.Blocks == 1:
-	case f.Limits.Clusters && c.Blocks <= sumRadix && crewCluster > 0:
+	case c.IsCluster != 0:
 		l.Cluster = int(c.Blocks)
 	default:
-		l.Cooperative = true
+		l.Cooperative, l.Overlap = true, false
 	}
 	f.Launch(l)
 }
@@ -88,7 +89,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	}
 	kernel := f.kernel("cholesky_panel.cu", "cholesky_panel",
 		define("WIDTH", square), define("RUN", runLength(width, p.From, p.To)), define("PACKS", flag(s.Packs)), define("MODE", mode))
-	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Crew, s.Matrices.Len())
+	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Overlap: f.overlaps(s, 1), Args: []any{p}}, p.Crew, s.Matrices.Len())
 }
 
 // choleskyShared is the size of Shared in cuda/cholesky/factors.cuh.

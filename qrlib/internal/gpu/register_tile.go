@@ -17,7 +17,7 @@ func (f *frame) registerTile(s schedule.Step) {
 		return
 	}
 	l := f.tileLaunch("register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)))
-	l.Shared = tile.SharedBytes(f.Options.ElementSize(), false)
+	l.Shared, l.Overlap = tile.SharedBytes(f.Options.ElementSize(), false), !s.ReadsInput && f.overlaps(s, 2)
 	l.Args = []any{
 		f.source(s).at(first, first), f.h(s).at(first, first), f.tau(s).at(0, first), f.scales(s),
 		int32(s.Matrices.Len()), int32(block.M), int32(block.N), int32(first),

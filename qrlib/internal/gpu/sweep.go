@@ -101,6 +101,9 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	}
 	tiles := ceilDiv(s.Columns.Len(), block.columns())
 	splitRows := splitRows(rows, f.Shape.Batch*tiles, block.perProcessor*f.Limits.Processors, projects)
+	if s.Measures { // a column's scale depends on all its rows
+		splitRows = rows
+	}
 	splits := ceilDiv(rows, splitRows)
 	a.SplitRows, a.Splits, a.Tiles = int32(splitRows), int32(splits), int32(tiles)
 
@@ -116,11 +119,12 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	f.Launch(cuda.Launch{
 		Kernel: cuda.Kernel{File: "sweep.cu", Entry: "sweep", Defines: []string{
 			define("MODE", s.Products.Project), define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
+			define("MEASURES", flag(s.Measures)),
 			define("RUN", runLength(s.Columns.Len(), a.From.at(0, s.Columns.Lo), a.To.at(0, s.Columns.Lo))),
 			define("WARPS", block.warps), define("TILES", block.tiles), define("STAGES", block.stages), define("BLOCKS_PER_SM", block.perProcessor),
 		}},
 		Grid: cuda.Dim{X: matrices * splits * tiles}, Block: cuda.Dim{X: 32 * block.warps},
-		Shared: block.sharedBytes(int(flag(applies)+flag(projects)), terms), Args: []any{a},
+		Shared: block.sharedBytes(int(flag(applies)+flag(projects)), terms), Overlap: f.overlaps(s, 4<<flag(projects)), Args: []any{a},
 	})
 }
 

@@ -97,6 +97,8 @@ type Step struct {
 	// ReadsInput makes the step read its columns from A, scaling them, rather
 	// than from H. A Panel that covers the whole matrix measures them as well.
 	ReadsInput bool
+	// Measures makes a Sweep that only projects find its columns' scales as well.
+	Measures bool
 	// Unscales makes the step write the rows of R that it finishes in the
 	// input's units, so that the schedule needs no Unscale.
 	Unscales bool

@@ -45,6 +45,7 @@ type streamer struct {
 	matrices Range
 	lane     int
 	products Products
+	measured int // the columns of the Measure step; the first sweep measures the others
 }
 
 // streamed plans Cholesky panels with sweeps. With overlap, the panels, which
@@ -61,7 +62,7 @@ func (p *planner) streamed(overlap bool) error {
 	}
 	for part := range parts {
 		matrices := Range{part * p.Shape.Batch / parts, (part + 1) * p.Shape.Batch / parts}
-		s := streamer{p, matrices, 2 * part, products}
+		s := streamer{p, matrices, 2 * part, products, p.Shape.N}
 		s.factor(overlap && matrices.Len() < lookAheadBelow)
 	}
 	return nil
@@ -85,7 +86,8 @@ func (s streamer) sweep(applied, next, columns Range, lane int, after ...int) in
 		first = next
 	}
 	return s.add(Step{
-		Kind: Sweep, Reflectors: applied, Next: next, Columns: columns, Products: s.products,
+		Measures: applied.Empty() && first.Lo == 0 && columns.Lo >= s.measured,
+		Kind:     Sweep, Reflectors: applied, Next: next, Columns: columns, Products: s.products,
 		ReadsInput: first.Lo == 0, Unscales: !applied.Empty(), Lane: lane, After: after,
 	})
 }
@@ -96,7 +98,11 @@ func (s streamer) sweep(applied, next, columns Range, lane int, after ...int) in
 // only the next panel's share of the first sweep stays on the critical path.
 func (s streamer) factor(lookAhead bool) {
 	n, k := s.Shape.N, s.Shape.K()
-	s.add(Step{Kind: Measure, Columns: Range{0, n}})
+	// A sweep that measures cannot split the rows, so its strips alone must fill the device.
+	if s.Shape.Batch*(n/SweepWidth-2) >= measureFrom*s.Limits.Processors {
+		s.measured = min(SweepWidth, k)
+	}
+	s.add(Step{Kind: Measure, Columns: Range{0, s.measured}})
 	var previous Range
 	var beside []int // the sweep that runs in the other lane
 	for {
@@ -117,7 +123,7 @@ func (s streamer) factor(lookAhead bool) {
 		if afresh {
 			next = rest
 		}
-		if far := (Range{next.Hi, n}); lookAhead && far.Len() >= lookAheadFrom {
+		if far := (Range{next.Hi, n}); lookAhead && far.Len() >= lookAheadFrom && (panel.Lo > 0 || s.measured == n) {
 			s.sweep(previous, panel, next, 0, beside...)
 			beside = []int{s.sweep(previous, panel, far, 1, factored)}
 		} else {
@@ -138,7 +144,7 @@ func (s streamer) factor(lookAhead bool) {
 	}
 }
 
-var lookAheadFrom = 128
+var lookAheadFrom, measureFrom = 128, 4
 
 // endsInTile reports whether a register tile should finish the matrix from this row and column.
 func (p *planner) endsInTile(first int) bool {
