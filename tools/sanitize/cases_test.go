@@ -179,6 +179,7 @@ func allCases() []sanitizerCase {
 		newCase("pivot", applyQ[float32], matgen.RankDef, 45, 37, qrlib.WithPivoting()),
 		newCase("solve", solve[float32], matgen.Dense, 13, 5),
 		newCase("solve", solve[float32], matgen.RankDef, 1101, 71),
+		newCase("solve", solve[float64], matgen.Dense, 45, 37),
 		newCase("solve", solve[float64], matgen.Dense, 71, 501),
 		{"generate and check", generateAndCheck},
 		{"verify", verifyOneSize},
