@@ -1,7 +1,8 @@
-// One step of refinement of float64 least-squares solutions: x += (RᵀR)⁻¹Aᵀ(b − A·x), with the
-// residual in twice the precision. The product with Aᵀ runs between the two kernels.
+// One step of refinement of float64 least-squares solutions: x += (RᵀR)⁻¹Aᵀ(b − A·x), with both
+// products by A in twice the precision.
 //
-// Data: exact_residuals gives each thread entries of B; correct gives each block a system.
+// Data: in the two products a thread walks down part of a column (lib/tiles.cuh); in `correct` a
+// block takes a system.
 // Barriers: see solve/triangle.cuh. Limits: n ≤ m.
 #include "lib/tiles.cuh"
 #include "solve/triangle.cuh"
@@ -9,7 +10,7 @@
 static_assert(sizeof(real) == 8, "float32 is not refined");
 
 // See package triangle.
-constexpr double LARGEST_REFINED_CONDITION = 1e6;
+constexpr double LARGEST_REFINED_CONDITION = 1e12;
 
 __device__ __forceinline__ bool is_refined(const double* record, int n) {
   return record[RECORD_STATUS] == 0 && record[RECORD_RANK] == n && record[RECORD_CONDITION] <= LARGEST_REFINED_CONDITION;
@@ -18,29 +19,60 @@ __device__ __forceinline__ bool is_refined(const double* record, int n) {
 // Residuals in units of the solution keep Aᵀr within range.
 __device__ __forceinline__ double unit_of(const double* record, int p) { return record[RECORD_HEAD + 2 * p] + record[RECORD_HEAD + 2 * p + 1]; }
 
-// The rounding error of each product and each subtraction is recovered, and added back at the end.
+// A sum in twice the precision: the rounding error of each multiplication and each addition is
+// recovered, and added back at the end.
+struct ExactSum {
+  double sum, lost;
+
+  __device__ __forceinline__ void add(ExactSum term) {
+    const double total = sum + term.sum, added = total - sum;
+    lost += (sum - (total - added)) + (term.sum - added) + term.lost;
+    sum = total;
+  }
+  __device__ __forceinline__ void add_product(double a, double b) {
+    const double product = __dmul_rn(a, b);  // never fused
+    add({product, fma(a, b, -product)});
+  }
+  __device__ __forceinline__ double value() const { return sum + lost; }
+};
+
+// The tiles cover B.
 extern "C" __global__ void __launch_bounds__(TILE_THREADS)
     exact_residuals(Tiles tiles, Batch<real> a, Batch<real> b, Batch<real> x, Batch<real> residuals, double* records, int n) {
   const Walk walk(tiles);
   for (long long i = walk.first; i < walk.end; i += walk.step) {
-    double rest = b(walk.matrix, i, walk.column), lost = 0;
-    for (int j = 0; j < n; j++) {
-      const double entry = a(walk.matrix, i, j), factor = x(walk.matrix, j, walk.column);
-      const double product = __dmul_rn(entry, factor), difference = rest - product, taken = rest - difference;
-      lost += (rest - (difference + taken)) + (taken - product) - fma(entry, factor, -product);
-      rest = difference;
-    }
-    residuals(walk.matrix, i, walk.column) = (rest + lost) / unit_of(record_of(records, walk.matrix, tiles.columns), walk.column);
+    ExactSum rest{b(walk.matrix, i, walk.column), 0};
+    for (int j = 0; j < n; j++) rest.add_product(a(walk.matrix, i, j), -x(walk.matrix, j, walk.column));
+    residuals(walk.matrix, i, walk.column) = rest.value() / unit_of(record_of(records, walk.matrix, tiles.columns), walk.column);
   }
 }
 
-// `steps` holds Aᵀr on entry. A correction that is not finite is dropped.
-extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP) correct(Batch<real> r, Batch<real> steps, Batch<real> x, double* records, int n, int rhs) {
+// The tiles cover A. Each thread leaves its part of Aᵀr in parts[matrix][rhs][column][part].
+extern "C" __global__ void __launch_bounds__(TILE_THREADS) exact_projections(Tiles tiles, Batch<real> a, Batch<real> residuals, ExactSum* parts, int rhs) {
+  const Walk walk(tiles);
+  const int part = walk.first / tiles.slab_rows * tiles.lanes + walk.first % tiles.slab_rows;
+  for (int p = 0; p < rhs && walk.active; p++) {
+    ExactSum sum{};
+    walk.over(a, [&](long long i, real entry) { sum.add_product(entry, residuals(walk.matrix, i, p)); });
+    parts[((walk.matrix * rhs + p) * tiles.columns + walk.column) * tiles.slabs * tiles.lanes + part] = sum;
+  }
+}
+
+// A correction that is not finite is dropped.
+extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP)
+    correct(Batch<real> r, const ExactSum* parts, Batch<real> steps, Batch<real> x, double* records, int n, int rhs, int count) {
   const long long matrix = blockIdx.x;
   const double* record = record_of(records, matrix, rhs);
   if (!is_refined(record, n)) return;
   const auto u = [&](int i, int j) { return r(matrix, i, j); };
   const auto step = [&](int p, int i) -> double& { return steps(matrix, i, p); };
+  for (int e = threadIdx.x / WARP; e < rhs * n; e += blockDim.x / WARP) {
+    ExactSum sum{};
+    for (int part = threadIdx.x % WARP; part < count; part += WARP) sum.add(parts[(matrix * rhs * n + e) * count + part]);
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+      sum.add({__shfl_xor_sync(ALL_LANES, sum.sum, distance), __shfl_xor_sync(ALL_LANES, sum.lost, distance)});
+    if (threadIdx.x % WARP == 0) step(e / n, e % n) = sum.value();
+  }
   substitute<true>(u, n, rhs, step);
   substitute<false>(u, n, rhs, step);
   for (int p = 0; p < rhs; p++) {

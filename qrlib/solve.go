@@ -26,8 +26,8 @@ type Solution[T Float] struct {
 // units does not change it; see [WithRankTolerance]. A result that should not be
 // trusted has a warning in [Report.Warnings], and is no error.
 //
-// In float64, a well-conditioned system with up to four right-hand sides gets a
-// step of iterative refinement.
+// In float64, a system of full column rank with up to four right-hand sides gets
+// a step of iterative refinement.
 func LeastSquares[T Float](ctx context.Context, a, b *Batch[T], options ...Option) (*Solution[T], error) {
 	c, err := configureCall[T](ctx, options)
 	if err = cmp.Or(err, checkInput(a)); err != nil {

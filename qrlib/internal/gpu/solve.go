@@ -67,11 +67,14 @@ func (f *frame) refine(j job.Job, r, b, x view, records cuda.Ptr) {
 	residuals, steps := f.temporary(s, "QᵀB", m, j.Columns), f.temporary(s, "steps", n, j.Columns)
 	rows := tilesOf(f.Shape.Batch, m, j.Columns).spread(f.Limits.Processors)
 	f.Launch(rows.launch(f.kernel("refine.cu", "exact_residuals"), f.input, b, x, residuals, records, int32(n)))
-	f.innerProducts(s, f.input, residuals, steps, m, n, j.Columns)
+	columns := tilesOf(f.Shape.Batch, m, n).spread(f.Limits.Processors)
+	count := columns.Slabs * columns.Lanes
+	parts := f.Scratch("parts of Aᵀr", f.Shape.Batch*j.Columns*n*int(count)*16)
+	f.Launch(columns.launch(f.kernel("refine.cu", "exact_projections"), f.input, residuals, parts, int32(j.Columns)))
 	f.Launch(cuda.Launch{
 		Kernel: f.kernel("refine.cu", "correct"),
 		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32 * min(ceilDiv(n, 32), solverWarps)}, Shared: 8 * solverWarps,
-		Args: []any{r, steps, x, records, int32(n), int32(j.Columns)},
+		Args: []any{r, parts, steps, x, records, int32(n), int32(j.Columns), count},
 	})
 }
 

@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// largestRefinedCondition keeps κ²·ε, by which a step of refinement multiplies
-// the error at worst, far under one.
-const largestRefinedCondition = 1e6
+// largestRefinedCondition keeps κ·ε, by which a step of refinement multiplies the
+// error of A·x, far under one.
+const largestRefinedCondition = 1e12
 
 // Refine improves a solution from Solve by one step: x += (RᵀR)⁻¹Aᵀ(b − A·x),
-// with the residual in twice the precision. The factorization's rounding is
-// relative to the largest term of A·x, and this gives the small terms their own
-// digits back. It leaves alone a system that is ill-conditioned or lacks full rank.
+// with both products by A in twice the precision. The factorization's rounding
+// is relative to the largest term of A·x, and this gives the small terms their own
+// digits back. It leaves alone a system that is nearly or wholly rank-deficient.
 func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 	if record.Status() != 0 || record.Rank() < s.N || !(record.Condition() <= largestRefinedCondition) {
 		return
@@ -23,13 +23,19 @@ func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 		gather(w.x, s.X, s.P, p)
 		// Residuals in units of the solution keep Aᵀr within range.
 		unit, step := record.Size(p)+record.Residual(p), w.r.at(s.N)
-		clear(step)
+		w.sums = resize(w.sums, s.N)
 		for i := range s.M {
-			row := a[i*s.N:][:s.N]
-			rest := exactResidual(row, w.x, float64(b[i*s.P+p])) / unit
+			row, residual := a[i*s.N:][:s.N], exactSum{sum: float64(b[i*s.P+p])}
 			for j, entry := range row {
-				step[j] += rest * float64(entry)
+				residual.addProduct(float64(entry), -w.x[j])
 			}
+			rest := residual.value() / unit
+			for j, entry := range row {
+				w.sums[j].addProduct(float64(entry), rest)
+			}
+		}
+		for j := range step {
+			step[j] = w.sums[j].value()
 		}
 		divide(step, w.r.lengths)
 		w.r.substituteTransposed(step)
@@ -45,19 +51,19 @@ func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 	}
 }
 
-// exactResidual is b − row·x, with the rounding error of each product and each
-// subtraction recovered and added back at the end.
-func exactResidual[T Float](row []T, x []float64, b float64) float64 {
-	var lost float64
-	for j, entry := range row {
-		product := float64(float64(entry) * x[j]) // the conversion forbids fusing
-		difference := b - product
-		taken := b - difference
-		lost += (b - (difference + taken)) + (taken - product) - math.FMA(float64(entry), x[j], -product)
-		b = difference
-	}
-	return b + lost
+// exactSum adds products in twice the precision: the rounding error of each
+// multiplication and each addition is recovered, and added back at the end.
+type exactSum struct{ sum, lost float64 }
+
+func (e *exactSum) addProduct(a, b float64) {
+	product := float64(a * b) // the conversion forbids fusing
+	sum := e.sum + product
+	added := sum - e.sum
+	e.lost += (e.sum - (sum - added)) + (product - added) + math.FMA(a, b, -product)
+	e.sum = sum
 }
+
+func (e *exactSum) value() float64 { return e.sum + e.lost }
 
 func divide(x, by []float64) {
 	for i := range x {

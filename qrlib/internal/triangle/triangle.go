@@ -53,6 +53,7 @@ type Workspace struct {
 	r           columns // R with unit columns, then the right-hand sides
 	constraints columns // for the solution of minimum norm
 	x, probe    []float64
+	sums        []exactSum
 }
 
 // load copies the upper trapezoid of the k×n matrix r into unit columns, with
