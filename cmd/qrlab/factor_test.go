@@ -112,6 +112,9 @@ func TestEmptyInputGivesEmptyResults(t *testing.T) {
 			t.Errorf("%v gave %s, want %s", dims, got, want)
 		}
 	}
+	for _, dims := range [][]int{{2e9, 0}, {0, 2e9}, {0, 40000, 40000}} { // no entries must mean no memory
+		succeed(t, "factor", arrayFile[float32](t, dims, nil), "--mode", "reduced", "-o", out)
+	}
 	succeed(t, "factor", arrayFile[float32](t, []int{2, 0}, nil), "--mode", "complete", "-o", out)
 	expectArray(t, out+":q", []int{2, 2}, []float64{1, 0, 0, 1}, 0)
 }

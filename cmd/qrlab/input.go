@@ -117,6 +117,9 @@ func checkOutput(cmd *cobra.Command, output string, inputs []string) error {
 	if output == "" && !cmd.Flag("output").Changed {
 		return nil
 	}
+	if slices.Contains(inputs, "-") {
+		inputs = append(inputs, "/dev/stdin") // which may be redirected from a file
+	}
 	if err := atomicfile.CheckDistinct(output, inputs...); err != nil {
 		return usageError{err}
 	}

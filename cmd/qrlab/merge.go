@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,6 +29,9 @@ the input's batch dimensions. Every shard of the job must be there, once.`,
 func merge(cmd *cobra.Command, paths []string, output string) error {
 	if output == "" {
 		return usagef("merge needs -o OUT.npz")
+	}
+	if strings.HasSuffix(paths[0], ".jsonl") {
+		return usagef("the results of sweeps are joined by 'qrlab sweep merge'")
 	}
 	if err := checkOutput(cmd, output, paths); err != nil {
 		return err

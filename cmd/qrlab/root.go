@@ -20,10 +20,8 @@ func register(newCommand func() *cobra.Command) {
 
 // run executes one command line and returns its exit status.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := newRoot(stdout, stderr)
 	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of a nil slice
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitDone
@@ -41,7 +39,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	return status
 }
 
-func newRoot() *cobra.Command {
+func newRoot(stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "qrlab",
 		Short: "Batched Householder QR on NVIDIA GPUs and CPUs",
@@ -53,10 +51,13 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
 	addGlobalFlags(root)
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
+	root.InitDefaultCompletionCmd()
 	markFailures(root)
 	return root
 }

@@ -44,6 +44,7 @@ func refuse(t *testing.T, status int, cause string, args ...string) {
 func TestBadUsageExitsWithTwo(t *testing.T) {
 	refuse(t, exitUsage, `unknown command "fly"`, "fly")
 	refuse(t, exitUsage, "unknown flag: --fly", "--fly")
+	refuse(t, exitUsage, `unknown command "csh"`, "completion", "csh")
 }
 
 func TestVersionAndCompletion(t *testing.T) {

@@ -106,7 +106,7 @@ func factorCost[T qrlib.Float](j Factoring, s qrlib.Shape) cost {
 	}
 	c := cost{held: elements * sizeOf[T](), passing: entries * sizeOf[T]()}
 	if !j.NoCheck {
-		c.passing = elements * sizeOf[float64]()
+		c.passing = (elements + entries) * sizeOf[float64]()
 	}
 	return c
 }
@@ -142,7 +142,7 @@ func factorChunk[T qrlib.Float](ctx context.Context, j Factoring, a *qrlib.Batch
 		put(out, "rank", convert[int64](f.Rank))
 		result.Ranks.include(f.Rank)
 	}
-	if out.err != nil || j.NoCheck {
+	if out.err != nil || j.NoCheck || len(a.Data) == 0 {
 		return out.err
 	}
 

@@ -61,8 +61,8 @@ func solve[T qrlib.Float](ctx context.Context, j Solving, aFile, bFile *matio.Fi
 
 	result := &Solved{Arrays: arrays}
 	m, n, p := float64(s.M), float64(s.N), float64(sides.columns)
-	// The inputs, and the library's scaled and factored copies of them.
-	each := cost{held: (3*m*n+2*(m+n)*p)*sizeOf[T]() + p*sizeOf[float64]()}
+	// The inputs, the library's scaled and factored copies, and its norms and orders.
+	each := cost{held: (3*m*n+2*(m+n)*p)*sizeOf[T]() + p*sizeOf[float64](), passing: 4 * (m + n) * sizeOf[float64]()}
 	err = j.eachChunk(ctx, 0, s.Batch, each, func(first, count int) error {
 		a, err := readFinite[T](aFile, first, count)
 		if err != nil {
