@@ -24,7 +24,7 @@ func strip[T Float](c, a, b []T, rows, cols, depth, cStride, aRow, aDepth, bStri
 				row := c[r*cStride+j:][:min(4, cols-j)]
 				for k := range row {
 					if add {
-						row[k] += T(alpha * tile[r-i][k])
+						row[k] += alpha * tile[r-i][k]
 					} else {
 						row[k] = alpha * tile[r-i][k]
 					}
