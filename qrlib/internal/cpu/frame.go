@@ -59,7 +59,7 @@ type action[T Float] func(f *frame[T], s *schedule.Step) error
 
 // actionFor returns nil for a step that has no CPU form.
 func actionFor[T Float](s *schedule.Step) action[T] {
-	if s.ReadsInput || s.Unscales || s.Packs || s.Form == schedule.FusedForm {
+	if s.ReadsInput || s.Measures || s.Unscales || s.Packs || s.Form == schedule.FusedForm {
 		return nil
 	}
 	switch s.Kind {

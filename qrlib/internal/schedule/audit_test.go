@@ -228,9 +228,12 @@ func (a *auditor) sweep(s Step) {
 	a.readReflectors(s, s.Next)
 	if s.Reflectors.Empty() {
 		a.touch(s.Columns, func(j int, c *columnState) {
-			a.require(c.measured && c.inH != s.ReadsInput, "reads the wrong copy of column", j)
+			a.require(c.measured != s.Measures, "measures out of turn: column", j)
+			a.require(c.inH != s.ReadsInput, "reads the wrong copy of column", j)
+			c.measured = true
 		})
 	} else {
+		a.require(!s.Measures, "measures while it applies reflector", s.Reflectors.Lo)
 		a.apply(s, s.Columns, s.Reflectors)
 	}
 	for j := s.Columns.Lo; j < s.Columns.Hi && !s.Next.Empty(); j++ {
