@@ -90,7 +90,7 @@ func isolateGo(t *testing.T, home, clone string) {
 		"GOMODCACHE":         filepath.Join(home, "modules"),
 		"GOBIN":              filepath.Join(home, "bin"),
 		"GOFLAGS":            "-modcacherw",
-		"GOWORK":             "off",
+		"GOWORK":             "",
 	} {
 		t.Setenv(name, value)
 	}
