@@ -33,16 +33,16 @@ func printArrays(cmd *cobra.Command, arrays []filejob.Array, leading, digits int
 		}
 		if len(dims) == 2 {
 			rows = dims[0]
+		} else if leading == 0 && a.Name == "x" { // one solution reads best downwards
+			rows, columns = columns, 1
 		}
 		switch {
-		case a.Values == nil || (rows > 1 && columns > printedColumns):
-			unprinted = append(unprinted, a)
-			continue
-		case len(a.Values) == 0:
+		case a.Size() == 0:
 			fmt.Fprintf(out, "\n%s is empty (%s)\n", a.Name, filejob.FormatDims(a.Dims))
 			continue
-		case len(dims) == 0 || columns > printedColumns || (len(dims) == 1 && leading == 0 && a.Name == "x"):
-			rows, columns = columns, 1
+		case a.Values == nil || columns > printedColumns:
+			unprinted = append(unprinted, a)
+			continue
 		}
 		for i, matrix := range slices.Collect(slices.Chunk(a.Values, rows*columns)) {
 			if len(dims) == 2 && leading > 0 {

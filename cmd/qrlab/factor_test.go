@@ -65,7 +65,7 @@ func TestFactorPrintsSmallResults(t *testing.T) {
 	if !strings.Contains(got.stderr, "using ") || !strings.Contains(got.stderr, "header") {
 		t.Errorf("standard error tells neither the device nor the header: %q", got.stderr)
 	}
-	if got := succeed(t, "factor", arrayFile(t, []int{40, 30}, gaussian(1200))).stdout; !strings.Contains(got, "Too large to print: h 40×30") {
+	if got := succeed(t, "factor", arrayFile(t, []int{40, 30}, gaussian(1200))).stdout; !strings.Contains(got, "Too large to print: h 40×30, tau 30") {
 		t.Errorf("a large result printed as\n%s", got)
 	}
 }
