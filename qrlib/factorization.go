@@ -79,7 +79,8 @@ func (f *Factorization[T]) upper(full bool) *Batch[T] {
 	return r
 }
 
-// Q returns the M×K factors with orthonormal columns.
+// Q returns the M×K factors with orthonormal columns. That of a matrix which
+// held NaN or Inf is NaN.
 func (f *Factorization[T]) Q(ctx context.Context) (*Batch[T], error) { return f.formQ(ctx, false) }
 
 // FullQ returns the M×M orthogonal factors. For a tall matrix, prefer

@@ -74,10 +74,15 @@ func (c config) plan(j job.Job, shape Shape) (*schedule.Schedule, error) {
 	return c.planFor(c.limits(), j, shape)
 }
 
+// mostReflectors keeps the list of steps itself within memory.
+const mostReflectors = 1 << 20
+
 func (c config) planFor(limits schedule.Limits, j job.Job, shape Shape) (*schedule.Schedule, error) {
 	switch err := shape.check(); {
 	case err != nil:
 		return nil, err
+	case shape.K() > mostReflectors:
+		return nil, fmt.Errorf("%w: one %d×%d matrix would take terabytes", ErrShape, shape.M, shape.N)
 	case c.CustomPanel && limits.GPU && c.hidden.PanelSource == "":
 		return nil, fmt.Errorf("%w: a panel written in Go runs only on the CPU; choose that device, or give CUDA source", ErrUnsupported)
 	case c.CustomPanel && !limits.GPU && c.hidden.PanelFunc == nil:

@@ -20,6 +20,9 @@ type StepTime struct {
 // Total is the sum of the steps' times. A run can take less, since it overlaps
 // the lanes and has nothing between its steps.
 func (p *Profile) Total() time.Duration {
+	if p == nil {
+		return 0
+	}
 	var total time.Duration
 	for _, s := range p.Steps {
 		total += s.Time

@@ -3,7 +3,7 @@
 //
 // A custom panel takes the place of every panel step. The library still scales
 // the columns, builds T, updates the rest of the matrix and restores the scale,
-// so a panel sees only finite columns whose 2-norm is under 2¹⁴.
+// so a panel's columns have 2-norms under 2¹⁴.
 package experimental
 
 import (
@@ -43,7 +43,17 @@ func WithPanelFunc[T qrlib.Float](factor func(Panel[T])) qrlib.Option {
 	})
 }
 
-// WithPanelKernel makes a GPU factor every panel with CUDA source.
+// WithPanelKernel makes a GPU factor every panel with CUDA source that has
+//
+//	#include "lib/panel.cuh"
+//	extern "C" __global__ void custom_panel(Panel panel)
+//
+// It is launched with one block of 256 threads for each matrix, and 32 KiB of
+// dynamic shared memory. It factors the panel.rows × panel.width entries
+// panel.h(blockIdx.x, i, j) in place, and writes every panel.tau(blockIdx.x, 0, j).
+// The type real is float or double, and any header that [qrlib.KernelSource]
+// has may be included. The kernel also gets the matrices that hold NaN or Inf,
+// whose results are ignored, so it must not loop until a value converges.
 //
 // Given with [WithPanelFunc], each device uses the form that it can run.
 func WithPanelKernel(source string) qrlib.Option {
