@@ -1,7 +1,6 @@
 package qrlib_test
 
 import (
-	_ "embed"
 	"os"
 	"strconv"
 	"strings"
@@ -12,11 +11,9 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-//go:embed names.go
-var constants string
-
 func TestRegistryIsComplete(t *testing.T) {
 	t.Parallel()
+	constants := string(must(sources.ReadFile("names.go"))(t))
 	for _, v := range qrlib.Variants() {
 		if v.Idea == "" || v.Limits == "" || len(v.Sources) == 0 && v.Name != qrlib.AutoVariant || !strings.Contains(constants, strconv.Quote(string(v.Name))) {
 			t.Errorf("%s lacks an idea, limits, sources or a constant", v.Name)
