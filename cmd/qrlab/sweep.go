@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -81,11 +80,11 @@ func newSweepMergeCommand() *cobra.Command {
 			if output == "" {
 				return usagef("give -o and a file that ends in .jsonl or .csv")
 			}
+			if err := atomicfile.CheckDistinct(output, paths...); err != nil {
+				return usageError{err}
+			}
 			var sets [][]sweep.Record
 			for _, path := range paths {
-				if samePath(path, output) {
-					return usagef("the output %s is one of the inputs", output)
-				}
 				records, err := sweep.ReadFile(path)
 				if err != nil {
 					return err
@@ -110,14 +109,9 @@ func isCSV(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cs
 
 // samePath reports whether two paths name one file, which need not exist yet.
 func samePath(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return os.SameFile(infoA, infoB)
-	}
 	wholeA, _ := filepath.Abs(a)
 	wholeB, _ := filepath.Abs(b)
-	return wholeA == wholeB
+	return wholeA == wholeB || atomicfile.CheckDistinct(a, b) != nil
 }
 
 func saveRecords(path string, records []sweep.Record, write func(io.Writer, []sweep.Record) error) error {

@@ -72,7 +72,7 @@ func TestRefreshesFindTheEigenbases(t *testing.T) {
 		soap := NewSOAP(pureGo(t))
 		soap.LearningRate, soap.Every, soap.MaxDimension, soap.Options = 0, 1, 4, []qrlib.Option{on}
 		model, step := stepper(t, soap)
-		for range 60 {
+		for range 120 {
 			check(t, step(1))
 			variance := basesOf(model)[0].variance
 			before := mat.Sum(dense(t, variance.MustValue()))
