@@ -118,9 +118,9 @@ func TestVerifySummarizes(t *testing.T) {
 	}
 	refuse(t, exitUsage, "no case", "verify", "--filter", "nothing")
 
-	// The doubling builder is known to fail on a matrix of ones.
-	got := execute(t, "verify", "--device", "cpu", "--variant", "compact-wy", "--t-builder", "doubling", "--width", "64", "--filter", "176 ones batch=1")
-	if requireWords(t, got.stdout, "FAIL 1×176×176 ones"); got.status != exitFailed {
+	// The doubling builder loses accuracy on graded rows.
+	got := execute(t, "verify", "--device", "cpu", "--variant", "compact-wy", "--t-builder", "doubling", "--width", "128", "--filter", "176 rowscale batch=1")
+	if requireWords(t, got.stdout, "FAIL 1×176×176 rowscale"); got.status != exitFailed {
 		t.Errorf("a failing grid gave %+v", got)
 	}
 }

@@ -91,7 +91,11 @@ func findPath[T qrlib.Float](g Grid, target string, shape qrlib.Shape) (path, er
 			p.traits = append(p.traits, fmt.Sprint(precision, k))
 		}
 		for _, s := range schedule.Steps {
-			p.traits = append(p.traits, fmt.Sprintln(precision, s.Kind, s.Method, s.Builder, s.Form, s.Products, s.Lane, len(s.After)))
+			lane := s.Lane
+			if lane >= 2 && shape.K() > largeSize {
+				lane = 2 + lane%2 // the parts of a batch after the first are alike, and here each costs seconds
+			}
+			p.traits = append(p.traits, fmt.Sprintln(precision, s.Kind, s.Method, s.Builder, s.Form, s.Products, lane, len(s.After)))
 		}
 	}
 	return p, nil

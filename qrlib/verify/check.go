@@ -42,6 +42,9 @@ func Difference[T qrlib.Float](ctx context.Context, a, h, tau *qrlib.Batch[T]) (
 	if err := out.Validate(); err != nil {
 		return nil, err
 	}
+	if len(out.Data) == 0 {
+		return out, nil
+	}
 	err := plain.EachMatrix(ctx, a.Batch, func(index, threads int) {
 		in := matrixOf(a, index)
 		f, exponents := compact(ctx, matrixOf(h, index), matrixOf(tau, index), threads), columnExponents(in)
@@ -64,6 +67,13 @@ func Difference[T qrlib.Float](ctx context.Context, a, h, tau *qrlib.Batch[T]) (
 // checkEach measures every matrix of a against the factors that read makes of
 // the same matrix of x and y.
 func checkEach[T qrlib.Float](ctx context.Context, a, x, y *qrlib.Batch[T], read func(ctx context.Context, x, y matrix[T], threads int) factors) (Report, error) {
+	if len(a.Data) == 0 && len(x.Data) == 0 {
+		// The data does not show whether so many reports fit in memory.
+		if err := qrlib.NewBatch[float64](a.Batch, 1, 3).Validate(); err != nil {
+			return Report{}, err
+		}
+		return newReport[T](a.Shape, make([]Errors, a.Batch)), nil
+	}
 	matrices := make([]Errors, a.Batch)
 	err := plain.EachMatrix(ctx, a.Batch, func(index, threads int) {
 		a, x, y := matrixOf(a, index), matrixOf(x, index), matrixOf(y, index)

@@ -255,7 +255,7 @@ func TestBounds(t *testing.T) {
 }
 
 func TestEmptyBatchesPass(t *testing.T) {
-	for _, size := range []qrlib.Shape{shape(0, 3, 3), shape(2, 0, 3), shape(2, 3, 0)} {
+	for _, size := range []qrlib.Shape{shape(0, 3, 3), shape(2, 0, 2e9), shape(2, 2e9, 0)} {
 		zeros := func(m, n int) *qrlib.Batch[float32] { return qrlib.NewBatch[float32](size.Batch, m, n) }
 		a, k := zeros(size.M, size.N), size.K()
 		compact, explicit := onHost[float32]().both(t, sample[float32]{a, a, zeros(1, k), zeros(size.M, k), zeros(k, size.N)})
