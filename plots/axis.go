@@ -80,6 +80,9 @@ func (s *scale) widen() {
 	if s.lo > s.hi {
 		s.lo, s.hi = 0, 1
 	}
+	if !s.Log && s.lo > 0 && s.lo < s.hi/2 { // zero is near enough to show
+		s.lo = 0
+	}
 	least := max(max(math.Abs(s.lo), math.Abs(s.hi))/100, 1/largest)
 	if s.Log {
 		least = 0.7 // of a decade: enough for two ticks

@@ -40,7 +40,7 @@ func Diagram(title string, groups []string, boxes ...Box) *Figure {
 	}
 	colours := map[string]color.RGBA{}
 	for i, group := range groups {
-		colours[group] = blend(append(cycle[:3:3], grey, pink, vermilion)[i%6], paper, 0.55)
+		colours[group] = blend([]color.RGBA{sky, pink, olive, rule, orange, green}[i%6], paper, 0.45)
 		if len(f.legend) < maxSeries && slices.ContainsFunc(boxes, func(b Box) bool { return b.Group == group }) {
 			f.legend = append(f.legend, legendEntry{group, mark{colours[group], swatch}})
 		}
@@ -63,7 +63,7 @@ func (b Box) draw(c draw.Canvas, colour color.RGBA) {
 		fill(c, colour, c.Min.X, c.Min.Y, c.Max.X, c.Max.Y)
 		x, align = c.Center().X, text.XCenter
 	}
-	lines := wrap(smallText, b.Text, c.Size().X-2)
+	lines := wrap(smallText, b.Text, max(c.Size().X-10, 14))
 	for i, line := range lines {
 		write(c, smallText, align, x, c.Center().Y+leading*(vg.Length(len(lines)-1)/2-vg.Length(i)), line)
 	}

@@ -11,6 +11,8 @@ import (
 type frame struct {
 	draw.Canvas
 	x, y scale
+	// stagger raises a series' failures, so that they do not hide another's.
+	stagger vg.Length
 }
 
 // newFrame draws the axes. The caller draws the grid, over any background.
@@ -25,10 +27,10 @@ func newFrame(c draw.Canvas, x, y scale) frame {
 		axis.Tick.Marker, axis.Tick.LineStyle, axis.Tick.Length = plot.ConstantTicks(s.ticks), solid(rule, 0.6), 3
 		axis.Tick.Label.Font, axis.Tick.Label.Color = noteText.Font, ink
 	}
-	p.Y.Tick.Label.YAlign = text.YCenter + 0.07
+	p.X.Tick.Label.YAlign, p.Y.Tick.Label.YAlign = text.YTop-0.2, text.YCenter
 	c = draw.Crop(c, 0, -6, 0, 0)
 	p.Draw(c)
-	return frame{p.DataCanvas(c), x, y}
+	return frame{Canvas: p.DataCanvas(c), x: x, y: y}
 }
 
 // rowScale is an axis of named rows, the first at the top. Row i is at −i.
@@ -66,10 +68,11 @@ func (f frame) grid() {
 
 // point draws a mark, or a cross in its colour if a value is a failure.
 func (f frame) point(m mark, x, y float64) {
+	at := f.at(x, y)
 	if failed(x) || failed(y) {
-		m.shape = cross
+		m.shape, at.Y = cross, at.Y+f.stagger
 	}
-	m.draw(f.Canvas, f.at(x, y))
+	m.draw(f.Canvas, at)
 }
 
 // label names points, each on the nearest side that is free of marks and names.

@@ -80,7 +80,7 @@ func HeatMap(title string, matrices ...Matrix) *Figure {
 	f.body = func(c draw.Canvas) {
 		for i, m := range matrices {
 			left, top := c.Min.X+(width+gap)*vg.Length(i%perLine), c.Max.Y-(height+caption+4)*vg.Length(i/perLine)-caption
-			write(c, bodyText, text.XLeft, left, top+9, shorten(bodyText, m.name, width+gap))
+			write(c, bodyText, text.XLeft, left, top+9, shorten(bodyText, m.name, width+gap-4))
 			if len(m.peaks) > 0 {
 				drawCells(area(c, left, top-width*vg.Length(m.aspect()), left+width, top), m.high, m.wide,
 					func(i, j int) color.RGBA { return shades.colour(m.peaks[i*m.wide+j]) })
@@ -124,9 +124,17 @@ func (s heatScale) drawKey(c draw.Canvas) {
 		if exponent%stride == 0 {
 			y := c.Y((float64(exponent) - s.lo) / (s.hi - s.lo))
 			c.StrokeLine2(solid(rule, 0.6), c.Max.X, y, c.Max.X+3, y)
-			write(c, smallText, text.XLeft, c.Max.X+5, y, "1"+when(exponent != 0, fmt.Sprint("e", exponent)))
+			write(c, smallText, text.XLeft, c.Max.X+5, y, decade(exponent, s.lo > -4 && s.hi < 5))
 		}
 	}
+}
+
+// decade writes a power of ten, in full if plain.
+func decade(exponent int, plain bool) string {
+	if plain || exponent == 0 {
+		return fmt.Sprint(math.Pow10(exponent))
+	}
+	return fmt.Sprint("1e", exponent)
 }
 
 // drawCells fills the canvas with a grid of colours. Each cell becomes many

@@ -23,15 +23,17 @@ func Ladder(records []sweep.Record) *Figure {
 	t.problems = first(f, t.problems, 8, "problems")
 	l := ladder{results: t, best: map[string]float64{}, worst: map[string]float64{}}
 	failures := l.rank()
-	f.Noted("Bars give speed, so longer is faster; figures give the time for the batch in ms." + when(failures, " A red one failed the gate."))
-	f.height = rungHeight*vg.Length(len(t.methods)) + lengthIf(len(t.problems) > 1, headingHeight)
+	f.Noted("A longer bar is faster. Figures give the time for the batch in ms" + when(len(t.problems) == 1, ", and the speed-up over the slowest") + "." +
+		when(failures, " A red one failed the gate."))
+	f.height = rungHeight*vg.Length(len(t.methods)) + lengthIf(len(t.problems) > 1, headingHeight) +
+		lengthIf(strings.Contains(strings.Join(t.problems, ""), " "), headingHeight) // a family goes under its shape
 	f.body = l.draw
 	return f
 }
 
 const (
 	rungHeight    vg.Length = 17
-	headingHeight vg.Length = 28
+	headingHeight vg.Length = 13
 )
 
 func lengthIf(condition bool, length vg.Length) vg.Length {

@@ -65,6 +65,7 @@ func Lines(title string, x, y Axis, series ...Series) *Figure {
 		within := newFrame(c, across, up)
 		within.grid()
 		for i, s := range series {
+			within.stagger = 3 * vg.Length(i%3-min(len(series)-1, 1))
 			s.draw(within, looks[i])
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	// A picture has more pixels than it is shown with, to stay sharp on a dense screen.
-	pictureDPI = 168
+	pictureDPI = 144
 	screenDPI  = 96
 )
 
@@ -25,13 +25,13 @@ func (f *Figure) writePNG(w io.Writer) error {
 	})
 	picture := canvas.Image()
 	if full, ok := picture.(*image.RGBA); ok {
-		return png.Encode(w, reduce(full))
+		picture = reduce(full)
 	}
-	return png.Encode(w, picture)
+	return (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(w, picture)
 }
 
-// reduce maps a picture to 256 colours, which makes its file about a third the
-// size. Colours enter the palette by frequency, unless a close one is there.
+// reduce maps a picture to 256 colours, which makes its file much
+// smaller. Colours enter the palette by frequency, unless a close one is there.
 func reduce(picture *image.RGBA) *image.Paletted {
 	pixel := func(i int) uint32 {
 		return uint32(picture.Pix[4*i])<<16 | uint32(picture.Pix[4*i+1])<<8 | uint32(picture.Pix[4*i+2])
@@ -46,16 +46,20 @@ func reduce(picture *image.RGBA) *image.Paletted {
 			visit(hex, start, end)
 		}
 	}
-	counts := map[uint32]int{}
-	runs(func(hex uint32, start, end int) { counts[hex] += end - start })
+	counts, longest := map[uint32]int{}, map[uint32]int{}
+	runs(func(hex uint32, start, end int) {
+		counts[hex], longest[hex] = counts[hex]+end-start, max(longest[hex], end-start)
+	})
 	byUse := slices.SortedFunc(maps.Keys(counts), func(a, b uint32) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 
 	var chosen []color.RGBA
-	for _, apart := range []int{24 * 24, 10 * 10, 3 * 3} {
-		for _, hex := range byUse {
-			if _, distance := nearest(chosen, rgb(hex)); len(chosen) < 256 && distance >= apart {
-				chosen = append(chosen, rgb(hex))
-			}
+	for _, hex := range byUse {
+		apart := 20 // enough for the soft edges of letters and lines
+		if longest[hex] >= 8 {
+			apart = 2 // the colour of an area
+		}
+		if _, distance := nearest(chosen, rgb(hex)); len(chosen) < 256 && distance >= apart*apart {
+			chosen = append(chosen, rgb(hex))
 		}
 	}
 	index := make(map[uint32]uint8, len(byUse))

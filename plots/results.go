@@ -155,7 +155,8 @@ func (t *results) lookOf(r sweep.Record, i int) mark {
 	case name[0] == sweep.QRLab, name[0] == "auto":
 		name[0] = r.Precision
 	}
-	look := markOf(name[0], i)
+	const clearOfAuto = 4 // a name of the user's own starts further along the cycle
+	look := markOf(name[0], i+clearOfAuto)
 	for range shapeCount {
 		for _, other := range t.looks {
 			if other == look {

@@ -46,15 +46,12 @@ func Schedule(s *qrlib.Schedule) *Figure {
 	height := width * vg.Length(max(0.4, min(float64(s.Shape.M)/float64(s.Shape.N), 1.6)))
 	f.height = (height + caption) * vg.Length((len(steps)+perRow-1)/perRow)
 	f.body = func(c draw.Canvas) {
-		done := 0
 		for i, step := range steps {
 			left, top := c.Min.X+pitch*vg.Length(i%perRow), c.Max.Y-(height+caption)*vg.Length(i/perRow)
 			write(c, smallText, text.XLeft, left, top-10, shorten(smallText, fmt.Sprintf("%d %s", i+1, step.Kind), pitch))
 			picture := matrixPicture{area(c, left, top-18-height, left+width, top-18), s.Shape}
-			picture.drawStep(step, done)
-			if step.Kind == qrlib.StepPanel {
-				done = max(done, step.Reflectors.Hi)
-			}
+			picture.drawFinished(steps[:i])
+			picture.drawStep(step)
 		}
 	}
 	return f
@@ -89,10 +86,22 @@ func (p matrixPicture) block(colour color.Color, row int, columns qrlib.Range) {
 	}
 }
 
-// drawStep draws a step that finds the first done columns factored.
-func (p matrixPicture) drawStep(step qrlib.Step, done int) {
+// drawFinished draws what the earlier steps have left of R and V.
+func (p matrixPicture) drawFinished(earlier []qrlib.Step) {
+	done := 0
+	for _, step := range earlier {
+		if rows, c := step.Reflectors.Hi, step.Columns; step.Reflectors.Len() > 0 && c.Len() > 0 {
+			p.polygon(finishedR, 0, c.Lo, 0, c.Hi, rows, c.Hi, rows, c.Lo)
+		}
+		if step.Kind == qrlib.StepPanel {
+			done = max(done, step.Reflectors.Hi)
+		}
+	}
 	p.polygon(finishedR, 0, 0, 0, done, done, done)
 	p.below(finishedV, qrlib.Range{Hi: done})
+}
+
+func (p matrixPicture) drawStep(step qrlib.Step) {
 	switch stageOf(step.Kind) {
 	case panelStage:
 		p.block(panelStage.colour, step.Reflectors.Lo, step.Reflectors)

@@ -2,6 +2,7 @@ package plots
 
 import (
 	"cmp"
+	"fmt"
 	"image/color"
 	"slices"
 	"strings"
@@ -77,6 +78,17 @@ func newTrack(name string, steps []sweep.StepTime) track {
 	return t
 }
 
+// panelShare is the panels' part of the sum of the steps' times.
+func (t track) panelShare() float64 {
+	var panels, all float64
+	for _, s := range t.spans {
+		if all += s.end - s.start; s.stage == panelStage {
+			panels += s.end - s.start
+		}
+	}
+	return panels / cmp.Or(all, 1)
+}
+
 // Timeline draws the steps of each record that has a profile (see sweep.Config).
 // Records of one problem share a time axis; otherwise each fills the width.
 func Timeline(records []sweep.Record) *Figure {
@@ -111,7 +123,7 @@ func drawTracks(c draw.Canvas, tracks []track, shares bool) {
 	if shares {
 		axis, ends = Axis{Label: "share of the time (%)"}, []float64{0, 100}
 	}
-	within := newFrame(draw.Crop(c, 0, -30, 0, 0), fit(axis, ends), rowScale(names))
+	within := newFrame(draw.Crop(c, 0, -34, 0, 0), fit(axis, ends), rowScale(names))
 	within.gridX()
 	for i, t := range tracks {
 		unit := 1.0
@@ -123,6 +135,8 @@ func drawTracks(c draw.Canvas, tracks []track, shares bool) {
 			left, right := within.atX(s.start*unit), within.atX(s.end*unit)
 			fill(c, s.stage.colour, left, level(s.lane+1)+0.4, right-min((right-left)/8, 0.4), level(s.lane))
 		}
-		write(c, smallText, text.XLeft, within.atX(t.total*unit)+4, within.atY(-float64(i)), number(t.total)+" ms")
+		x, y := within.atX(t.total*unit)+4, within.atY(-float64(i))
+		write(c, smallText, text.XLeft, x, y+5, number(t.total)+" ms")
+		write(c, coloured(smallText, muted), text.XLeft, x, y-5, fmt.Sprintf("panels %.0f%%", 100*t.panelShare()))
 	}
 }
