@@ -12,10 +12,11 @@ import (
 // fills it at a fraction of that speed. So a large copy is cut into pieces,
 // which several threads pass through pinned buffers of their own.
 const (
-	stageBytes    = 2 << 20
-	stagedFrom    = 2 * stageBytes // below this the driver's own staging is as fast
-	stagesPerCopy = 8
-	maxStages     = 16 // an upload and a download at full speed
+	stageBytes = 2 << 20        // a huge page
+	stagedFrom = 2 * stageBytes // below this the driver's own staging is as fast
+	maxStages  = 16
+	// A download takes more threads, as they often fault its target's pages in.
+	uploadThreads, downloadThreads = 8, 12
 )
 
 // stage is a pinned buffer and the stream that moves it.
@@ -55,7 +56,7 @@ func (d *Device) Upload(to Ptr, from []byte) error {
 	if len(from) < stagedFrom {
 		return d.upload(to, from, 0)
 	}
-	return d.staged(len(from), func(s *stage, lo, hi int) error {
+	return d.staged(from, uploadThreads, func(s *stage, lo, hi int) error {
 		return d.upload(to.Add(lo), s.buffer[:copy(s.buffer, from[lo:hi])], s.stream)
 	})
 }
@@ -66,21 +67,23 @@ func (d *Device) Download(to []byte, from Ptr) error {
 	if len(to) < stagedFrom {
 		return d.download(to, from, 0)
 	}
-	return d.staged(len(to), func(s *stage, lo, hi int) error {
+	return d.staged(to, downloadThreads, func(s *stage, lo, hi int) error {
 		err := d.download(s.buffer[:hi-lo], from.Add(lo), s.stream)
 		copy(to[lo:hi], s.buffer)
 		return err
 	})
 }
 
-// staged calls move on every piece of a copy, from several threads.
-func (d *Device) staged(bytes int, move func(s *stage, lo, hi int) error) error {
+// staged calls move on every piece of a copy, from several threads. Pieces
+// end where huge pages do, so that no two threads fault in the same one.
+func (d *Device) staged(host []byte, threads int, move func(s *stage, lo, hi int) error) error {
 	if err := d.Wait(0); err != nil {
 		return err
 	}
 	var next atomic.Int64
+	next.Store(-int64(uintptr(unsafe.Pointer(&host[0])) % stageBytes))
 	var group sync.WaitGroup
-	errs := make([]error, min(stagesPerCopy, runtime.GOMAXPROCS(0), bytes/stageBytes))
+	errs := make([]error, min(threads, runtime.GOMAXPROCS(0), len(host)/stageBytes))
 	for worker := range errs {
 		group.Go(func() {
 			s := <-d.stages
@@ -88,10 +91,10 @@ func (d *Device) staged(bytes int, move func(s *stage, lo, hi int) error) error 
 			err := s.prepare(d)
 			for err == nil {
 				lo := int(next.Add(stageBytes)) - stageBytes
-				if lo >= bytes {
+				if lo >= len(host) {
 					break
 				}
-				err = move(s, lo, min(lo+stageBytes, bytes))
+				err = move(s, max(lo, 0), min(lo+stageBytes, len(host)))
 			}
 			errs[worker] = err
 		})

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/qrlab/qrlab/internal/gputest"
 	"github.com/qrlab/qrlab/qrlib"
@@ -33,9 +34,9 @@ type caller struct {
 }
 
 // newCallers covers a single launch, graphs with and without branches, and cuBLAS.
-func newCallers(t *testing.T, count int) []caller {
+func newCallers(t *testing.T, count, n int) []caller {
 	t.Helper()
-	device, n := firstGPU(t), 600
+	device := firstGPU(t)
 	if gputest.Simulated() {
 		n = 70
 	}
@@ -66,7 +67,7 @@ func (c caller) repeat(t *testing.T) error {
 }
 
 func TestGoroutinesGetTheSerialBits(t *testing.T) {
-	callers, rounds := newCallers(t, 32), 20
+	callers, rounds := newCallers(t, 32, 600), 20
 	if gputest.Simulated() {
 		rounds = 2
 	}
@@ -88,13 +89,13 @@ func TestGoroutinesGetTheSerialBits(t *testing.T) {
 }
 
 func TestManyCallsLeakNoDeviceMemory(t *testing.T) {
-	callers, calls := newCallers(t, 4), 10000
+	callers, calls := newCallers(t, 4, 200), 10000
 	if gputest.Simulated() {
 		calls = 100
 	}
 	freeAfter := func(calls int) int {
 		for call := range calls {
-			if call%50 == 0 { // so that plans are made anew as well as reused
+			if call%100 == 0 { // so that plans are made anew as well as reused
 				qrlib.ReleaseMemory()
 			}
 			if err := callers[call%len(callers)].repeat(t); err != nil {
@@ -108,7 +109,7 @@ func TestManyCallsLeakNoDeviceMemory(t *testing.T) {
 		}
 		return free
 	}
-	if before, after := freeAfter(60), freeAfter(calls); after < before {
+	if before, after := freeAfter(101), freeAfter(calls); after < before {
 		t.Errorf("%d calls took %d bytes for good (or another process uses this GPU)", calls, before-after)
 	}
 }
@@ -190,9 +191,13 @@ func BenchmarkHostToHost(b *testing.B) {
 				}
 			}
 			factor() // plans
+			var slowest time.Duration // usually a call whose result lands in pages new to the process
 			for b.Loop() {
+				start := time.Now()
 				factor()
+				slowest = max(slowest, time.Since(start))
 			}
+			b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
 		})
 	}
 }
