@@ -24,17 +24,14 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) cluster_panel(cons
   real* slots = shared_memory<real>();
   real* own_slots = slots + first_slot * Tile::slot_size();
   MBarrier *ready = reinterpret_cast<MBarrier*>(slots + half * Tile::slot_size()), *arrived = ready + half;
-  if (threadIdx.x < half) {
-    ready[threadIdx.x].init(1);
-    arrived[threadIdx.x].init(1);
-    arrived[threadIdx.x].arrive_expecting(slot_bytes);
-  }
+  if (threadIdx.x < half) ready[threadIdx.x].init(WARP), arrived[threadIdx.x].init(1);
 
   const int left = sends ? 0 : half;  // the block's first column
   Tile tile{{}, panel, matrix, left + first_slot};
   tile.load(own_slots);
   fence_for_bulk_copy();
   cluster_sync();
+  if (!sends && threadIdx.x < half) arrived[threadIdx.x].arrive_expecting(slot_bytes);
 
   tile.catch_up(0, min(left, panel.width), [&](int j) {
     arrived[j].wait();
@@ -46,11 +43,10 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) cluster_panel(cons
     return slots + (j - left) * Tile::slot_size();
   });
   tile.factor(own_slots, [&](int c) {
+    ready[first_slot + c].arrive();
     if (sends) fence_for_bulk_copy();
     __syncwarp();
-    if (threadIdx.x % WARP != 0) return;
-    ready[first_slot + c].arrive();
-    if (sends) bulk_copy_to_peer(own_slots + c * Tile::slot_size(), slot_bytes, arrived + first_slot + c, 1);
+    if (sends && threadIdx.x % WARP == 0) bulk_copy_to_peer(own_slots + c * Tile::slot_size(), slot_bytes, arrived + first_slot + c, 1);
   });
   tile.store(own_slots);
   cluster_sync();

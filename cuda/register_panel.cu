@@ -5,6 +5,7 @@
 // Barriers: a warp waits on a column's mbarrier, applies that reflector, and goes on to the next,
 // until its own columns are due. All sums are warp shuffles, so the only block-wide barrier is
 // the one that follows the mbarriers' initialisation.
+// synccheck must be told how many mbarriers a block has: --num-cuda-barriers.
 // Limits: at most 32·ROWS rows; the block has a warp for every COLUMNS columns.
 #include "lib/column_tile.cuh"
 #include "lib/deflation.cuh"
@@ -19,7 +20,7 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) register_panel(con
   real* slots = shared_memory<real>();
   real* own_slots = slots + first * Tile::slot_size();
   MBarrier* ready = reinterpret_cast<MBarrier*>(slots + capacity * Tile::slot_size());
-  if (threadIdx.x < capacity) ready[threadIdx.x].init(1);
+  if (threadIdx.x < capacity) ready[threadIdx.x].init(WARP);
   __syncthreads();
 
   Tile tile{{}, panel, int(blockIdx.x), first};
@@ -28,9 +29,7 @@ extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) register_panel(con
     ready[j].wait();
     return slots + j * Tile::slot_size();
   });
-  tile.factor(own_slots, [&](int c) {
-    __syncwarp();
-    if (threadIdx.x % WARP == 0) ready[first + c].arrive();
-  });
+  tile.factor(own_slots, [&](int c) { ready[first + c].arrive(); });
+  __syncwarp();
   tile.store(own_slots);
 }

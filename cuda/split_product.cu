@@ -5,9 +5,10 @@
 //   PROJECT=0   out −= left·right    as in C −= V·W
 //
 // Data: a block of four warps owns a 64×64 tile of the result, and each warp a 32×32 quarter, in
-// registers. Slabs of both operands, 32 deep, pass through two stages of shared memory.
-// Barriers: one a slab. It says that this slab has arrived, and that the stage of the one before
-// is free for the next.
+// registers. Slabs of both operands, 32 deep, pass through two stages of shared memory. The
+// tile itself passes through shared memory too, so that global memory is read and written by rows.
+// Barriers: one a slab says that it has arrived, and that the stage of the one before is free for
+// the next. A last one precedes the write.
 // Limits: float32; any sizes, strides and alignment.
 #include "lib/matrix.cuh"
 #include "lib/split.cuh"
@@ -22,17 +23,17 @@ template <int ROWS, int COLUMNS, int PADDING> struct Window {
 
   // Starts to copy from `corner`, which has `rows` and `columns` after it; the rest becomes zero.
   __device__ __forceinline__ void fetch(const float* corner, long long stride, int rows, int columns) {
-    constexpr int ACROSS = COLUMNS / 4;
-    const int j = threadIdx.x % ACROSS * 4;
-    const bool whole = j + 4 <= columns && (reinterpret_cast<unsigned long long>(corner) | stride * 4) % 16 == 0;
-#pragma unroll
-    for (int first = 0; first < ROWS; first += THREADS / ACROSS) {
-      const int i = first + threadIdx.x / ACROSS;
-      const float* from = corner + i * stride + j;
-      if (whole) copy_async<16>(&at[i][j], from, i < rows);
-      else
-        for (int e = 0; e < 4; e++) copy_async<4>(&at[i][j + e], from + e, i < rows && j + e < columns);
-    }
+    const bool aligned = (reinterpret_cast<unsigned long long>(corner) | stride * sizeof(float)) % 16 == 0;
+    if (aligned && (columns >= COLUMNS || columns % 4 == 0)) fetch_by<4>(corner, stride, rows, columns);
+    else fetch_by<1>(corner, stride, rows, columns);
+  }
+
+  template <int N> __device__ __forceinline__ void fetch_by(const float* corner, long long stride, int rows, int columns) {
+    constexpr int ACROSS = COLUMNS / N, DOWN = THREADS / ACROSS;
+    const int top = threadIdx.x / ACROSS, j = threadIdx.x % ACROSS * N;
+    const float* from = corner + top * stride + j;
+#pragma unroll 4
+    for (int i = 0; i < ROWS; i += DOWN, from += DOWN * stride) copy_async<N * sizeof(float)>(&at[top + i][j], from, top + i < rows && j < columns);
   }
 };
 
@@ -45,6 +46,11 @@ struct Stage {
   __device__ __forceinline__ float left_at(int i, int k) const { return left.at[i][k]; }
 #endif
   Window<SLAB, TILE, 4> right;
+};
+
+struct Shared {
+  Stage stages[2];
+  Window<TILE, TILE, 8> result;
 };
 
 // A lane's share of a warp's quarter: 2×4 results of 16×8.
@@ -83,7 +89,8 @@ split_product(Batch<float> out, Batch<float> left, Batch<float> right, int rows,
   const int warp_row = warp / 2 * QUARTER, warp_column = warp % 2 * QUARTER;
   rows -= top, columns -= side;
 
-  Stage* stages = shared_memory<Stage>();
+  Shared& shared = *shared_memory<Shared>();
+  Stage* stages = shared.stages;
   const auto fetch = [&](int slab) {
     const int k = slab * SLAB;
     if (PROJECT) stages[slab % 2].left.fetch(&left(matrix, k, top), left.row_stride, depth - k, rows);
@@ -93,6 +100,7 @@ split_product(Batch<float> out, Batch<float> left, Batch<float> right, int rows,
   };
 
   Quarter total = {};
+  if (!PROJECT) shared.result.fetch(&out(matrix, top, side), out.row_stride, rows, columns);
   fetch(0);
   for (int slab = 0; slab < slabs; slab++) {
     await_copies<0>();
@@ -101,15 +109,15 @@ split_product(Batch<float> out, Batch<float> left, Batch<float> right, int rows,
     if (warp_row < rows && warp_column < columns) multiply_slab(total, stages[slab % 2], warp_row + g, warp_column + g);
   }
 
-  // All loads come in the first pass and all stores in the second, so that the loads are in flight together.
 #pragma unroll
-  for (int pass = 0; pass < 2; pass++)
-#pragma unroll
-    for (int e = 0; e < 32; e++) {
-      const int i = warp_row + e / 16 * 16 + e / 2 % 2 * 8 + g, j = warp_column + e / 4 % 4 * 8 + 2 * t + e % 2;
-      if (i >= rows || j >= columns) continue;
-      float &sum = total[e / 16][e / 4 % 4][e % 4], &entry = out(matrix, top + i, side + j);
-      if (pass == 0) sum = PROJECT ? sum / MODE::V_SCALE : entry - sum / MODE::V_SCALE;
-      else entry = sum;
-    }
+  for (int e = 0; e < 32; e++) {
+    float& entry = shared.result.at[warp_row + e / 16 * 16 + e / 2 % 2 * 8 + g][warp_column + e / 4 % 4 * 8 + 2 * t + e % 2];
+    const float product = total[e / 16][e / 4 % 4][e % 4] / MODE::V_SCALE;
+    entry = PROJECT ? product : entry - product;
+  }
+  __syncthreads();
+  const int j = threadIdx.x % TILE;
+  if (j >= columns) return;
+#pragma unroll 8
+  for (int i = threadIdx.x / TILE; i < min(rows, TILE); i += THREADS / TILE) out(matrix, top + i, side + j) = shared.result.at[i][j];
 }

@@ -10,7 +10,11 @@ import (
 // splitProduct computes one of an update's two large products, C = AᵀB or
 // C −= A·B, in a mode that cuBLAS lacks.
 func (f *frame) splitProduct(s schedule.Step, mode schedule.Precision, g gemm) {
-	const threads, tile, slab, padding = 128, 64, 32, 8 // as in cuda/split_product.cu
+	const (
+		threads, tile, slab = 128, 64, 32 // as in cuda/split_product.cu
+		// Its Shared has two stages of two padded windows, and the result.
+		entries = 2*(tile*(slab+8)+slab*(tile+4)) + tile*(tile+8)
+	)
 	project := 0
 	switch {
 	case g.TransA && g.Alpha == 1 && g.Beta == 0:
@@ -21,7 +25,7 @@ func (f *frame) splitProduct(s schedule.Step, mode schedule.Precision, g gemm) {
 	f.Launch(cuda.Launch{
 		Kernel: f.kernel("split_product.cu", "split_product", define("MODE", mode), define("PROJECT", project)),
 		Grid:   cuda.Dim{X: s.Matrices.Len() * ceilDiv(g.M, tile) * ceilDiv(g.N, tile)}, Block: cuda.Dim{X: threads},
-		Shared: 2 * 2 * tile * (slab + padding) * f.Options.ElementSize(), // two stages of two windows
+		Shared: entries * f.Options.ElementSize(),
 		Args:   []any{g.C, g.A, g.B, int32(g.M), int32(g.N), int32(g.K)},
 	})
 }
