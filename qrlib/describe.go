@@ -10,7 +10,7 @@ import (
 
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
-	"github.com/qrlab/qrlab/qrlib/internal/gpu"
+	"github.com/qrlab/qrlab/qrlib/internal/inspect"
 	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
@@ -48,17 +48,11 @@ func Compile[T Float](ctx context.Context, target string, shapes []Shape, option
 	}
 	var kernels []cuda.Kernel
 	for _, shape := range shapes {
-		s, err := c.planFor(limits, job.Job{Op: job.Factor}, shape)
+		_, more, err := inspectPlan(inspect.Request{Target: target, Shape: schedule.Shape(shape), Float64: c.Float64, QR: true, Options: options})
 		if err != nil {
 			return err
 		}
-		for _, j := range []job.Job{{Op: job.Factor}, {Op: job.QR, Columns: shape.K(), Positive: c.positive}} {
-			needs, err := gpu.InspectJob(j, s, c.gpuConfig())
-			if err != nil {
-				return err
-			}
-			kernels = append(kernels, needs.Kernels...)
-		}
+		kernels = append(kernels, more...)
 	}
 	if c.progress != nil {
 		ctx = cuda.WithProgress(ctx, c.progress)
