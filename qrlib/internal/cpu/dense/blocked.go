@@ -3,8 +3,6 @@ package dense
 import (
 	"math/bits"
 	"unsafe"
-
-	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
 )
 
 const (
@@ -30,6 +28,9 @@ type operand[T Float] struct {
 	outer, deep int // steps to the next row of A or strip of B, and to the next term
 }
 
+// skip moves on to the second half of a split operand.
+func (o operand[T]) skip(size int) operand[T] { return operand[T]{o.data[size:], o.outer, o.deep} }
+
 // blockedProduct computes a product on this thread alone.
 func (w *Worker[T]) blockedProduct(p *Product[T]) {
 	rows, cols, depth := p.C.Rows, p.C.Cols, p.depth()
@@ -43,22 +44,22 @@ func (w *Worker[T]) blockedProduct(p *Product[T]) {
 		width := min(blockCols, cols-j)
 		for k := 0; k < depth; k += blockDepth {
 			run := min(blockDepth, depth-k)
-			b := w.operandB(subOf(p.B, p.TransposeB, k, j, run, width), p.TransposeB, rounds)
-			var bHigh operand[T]
-			if rounds {
-				b, bHigh = w.roundB(b, p.Rounding)
-			}
+			b, bSize := w.operandB(subOf(p.B, p.TransposeB, k, j, run, width), p)
 			for i := 0; i < rows; i += blockRows {
 				height := min(blockRows, rows-i)
 				c, a := p.C.Sub(i, j, height, width), subOf(p.A, p.TransposeA, i, k, height, run)
-				var aLow Matrix[T]
+				aSize := 0
 				if rounds {
-					a, aLow = w.roundA(a, p.Rounding.A)
+					a, aSize = w.roundA(a, p.Rounding)
 				}
-				w.strips(&c, operandA(&a, p.TransposeA), b, run, p.Alpha, p.Add || k > 0)
-				if p.Rounding.Split {
-					w.strips(&c, operandA(&aLow, p.TransposeA), bHigh, run, p.Alpha, true)
+				left := operandA(&a, p.TransposeA)
+				if !p.Rounding.Split {
+					w.strips(&c, left, b, run, p.Alpha, p.Add || k > 0)
+					continue
 				}
+				// aHigh·(bHigh + bLow) + aLow·bHigh holds all three terms, since the sum is exact.
+				w.strips(&c, left, b.skip(bSize), run, p.Alpha, p.Add || k > 0)
+				w.strips(&c, left.skip(aSize), b, run, p.Alpha, true)
 			}
 		}
 	}
@@ -97,57 +98,4 @@ func operandA[T Float](a *Matrix[T], transposed bool) operand[T] {
 // their last whole vector.
 func (w *Worker[T]) readable(b *Matrix[T]) bool {
 	return b.Stride*int(unsafe.Sizeof(T(0))) <= directStride && (b.Rows-1)*b.Stride+((b.Cols-1)|(w.Kernels.Lanes-1)) < len(b.Data)
-}
-
-// operandB packs a block of B into contiguous strips, unless it can be read in place.
-func (w *Worker[T]) operandB(b Matrix[T], transposed, mustPack bool) operand[T] {
-	stripWidth, lanes := w.stripWidth(), w.Kernels.Lanes
-	depth, cols := b.Rows, b.Cols
-	if transposed {
-		depth, cols = cols, depth
-	} else if !mustPack && w.readable(&b) {
-		return operand[T]{b.Data, stripWidth, b.Stride}
-	}
-	stride := min(stripWidth, roundUp(cols, lanes))
-	size := depth * stride
-	packed := w.packedB.Slice(ceilDiv(cols, stride) * size)
-	if last := cols % stride; last%lanes != 0 || (mustPack && last != 0) {
-		clear(packed[len(packed)-size:]) // leftovers may be subnormal, which is slow
-	}
-	for k := 0; k < depth; k += streamRows {
-		rows := min(streamRows, depth-k)
-		for j, at := 0, k*stride; j < cols; j, at = j+stride, at+size {
-			if width := min(stride, cols-j); transposed {
-				Transpose(Matrix[T]{packed[at:], rows, width, stride}, b.Sub(j, k, width, rows))
-			} else {
-				w.Kernels.Copy(packed[at:], b.Data[k*b.Stride+j:], rows, width, stride, b.Stride)
-			}
-		}
-	}
-	return operand[T]{packed, size, stride}
-}
-
-// roundA returns the high and low parts of a block of A.
-func (w *Worker[T]) roundA(a Matrix[T], format simd.Format) (high, low Matrix[T]) {
-	stride := PaddedStride[T](a.Cols)
-	size := roundUp(a.Rows*stride, simd.MaxLanes)
-	both := w.packedA.Slice(2 * size)
-	high, low = Matrix[T]{both[:size], a.Rows, a.Cols, stride}, Matrix[T]{both[size:], a.Rows, a.Cols, stride}
-	w.Kernels.Copy(high.Data, a.Data, a.Rows, a.Cols, stride, a.Stride)
-	w.Kernels.Split(high.Data, low.Data, high.Data, T(format.Floor), T(format.Shift), format.Sticky)
-	return high, low
-}
-
-// roundB rounds packed strips. The three products of split operands are taken
-// as two, aHigh·(bHigh + bLow) + aLow·bHigh, since bHigh + bLow is exact in float32.
-func (w *Worker[T]) roundB(b operand[T], r Rounding) (whole, high operand[T]) {
-	size := len(b.data)
-	spare := w.splitB.Slice(size)
-	if !r.Split {
-		w.Kernels.Split(b.data, spare, b.data, T(r.B.Floor), T(r.B.Shift), r.B.Sticky)
-		return b, b
-	}
-	w.Kernels.Split(spare, b.data, b.data, T(r.B.Floor), T(r.B.Shift), r.B.Sticky)
-	w.Kernels.Add(b.data, spare)
-	return b, operand[T]{spare, b.outer, b.deep}
 }

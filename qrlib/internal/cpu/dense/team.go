@@ -21,7 +21,6 @@ type Worker[T Float] struct {
 	jobs[T]
 	packedA  Buffer[T]
 	packedB  Buffer[T]
-	splitB   Buffer[T]
 	partials Buffer[T]
 	totals   Buffer[float64]
 }

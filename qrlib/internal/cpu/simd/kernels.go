@@ -45,18 +45,18 @@ type Kernels[T Float] struct {
 	// column. Peaks gets two vectors: the first is not finite where the input is not,
 	// the second where R is not.
 	Interleaved func(block, tau, units, peaks []T, rows, cols, stride int, negligible T)
-	// Add adds src to dst, a whole number of vectors. It is for float32 only.
-	Add func(dst, src []T)
-	// Split rounds x, a whole number of vectors, to a Format: high gets the
-	// rounded values, and low the rounded remainders. It is for float32 only.
-	Split func(high, low, x []T, floor, shift T, sticky uint32)
+	// Round is Copy that rounds to a Format. It is for float32 only, as is Split.
+	Round func(dst, src []T, rows, cols, dstStride, srcStride int, floor, shift T, sticky uint32)
+	// Split is Round that also writes, gap elements further on in dst, each
+	// rounded remainder plus keep times the rounded value.
+	Split func(dst, src []T, rows, cols, dstStride, srcStride, gap int, keep, floor, shift T, sticky uint32)
 }
 
 // Strip computes C = alpha·A·B, or adds that to C. Entry (i, k) of A is
 // a[i·aRow + k·aDepth]. The rows of B are read in whole vectors, past cols.
 type Strip[T Float] func(c, a, b []T, rows, cols, depth, cStride, aRow, aDepth, bStride int, alpha T, add bool)
 
-// Format describes a short floating-point format to Kernels.Split, which
+// Format describes a short floating-point format to Kernels.Round, which
 // rounds x by adding and subtracting Shift times x's power of two.
 type Format struct {
 	Floor  float32 // the smallest normal number, under which the spacing stays fixed

@@ -30,10 +30,10 @@ func sweepAVX2Float32(block []float32, factors []float32, sums []float32, rows i
 func interleavedAVX2Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
 
 //go:noescape
-func addAVX2Float32(dst []float32, src []float32)
+func roundAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
 
 //go:noescape
-func splitAVX2Float32(high []float32, low []float32, x []float32, floor float32, shift float32, sticky uint32)
+func splitAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, gap int, keep float32, floor float32, shift float32, sticky uint32)
 
 //go:noescape
 func strip1AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
@@ -90,10 +90,10 @@ func sweepAVX512Float32(block []float32, factors []float32, sums []float32, rows
 func interleavedAVX512Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
 
 //go:noescape
-func addAVX512Float32(dst []float32, src []float32)
+func roundAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
 
 //go:noescape
-func splitAVX512Float32(high []float32, low []float32, x []float32, floor float32, shift float32, sticky uint32)
+func splitAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, gap int, keep float32, floor float32, shift float32, sticky uint32)
 
 //go:noescape
 func strip1AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)

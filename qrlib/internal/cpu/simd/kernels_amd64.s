@@ -2290,67 +2290,156 @@ skip36:
 	VZEROUPPER
 	RET
 
-// func addAVX2Float32(dst []float32, src []float32)
-// Requires: AVX
-TEXT ·addAVX2Float32(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	XORQ DX, DX
-	MOVQ dst_len+8(FP), BX
-	CMPQ BX, $0x00000008
-	JL   done2
+// func roundAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·roundAVX2Float32(SB), NOSPLIT, $0-92
+	VBROADCASTSS floor+80(FP), Y0
+	VBROADCASTSS shift+84(FP), Y1
+	VBROADCASTSS sticky+88(FP), Y2
+	MOVQ         $0x000000007f800000, AX
+	VMOVQ        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         dstStride+64(FP), DX
+	IMUL3Q       $0x00000004, DX, DX
+	MOVQ         srcStride+72(FP), BX
+	IMUL3Q       $0x00000004, BX, BX
+	MOVQ         cols+56(FP), SI
+	MOVQ         SI, DI
+	ANDQ         $0x00000007, DI
+	IMUL3Q       $0x00000001, DI, DI
+	MOVQ         $0x0706050403020100, R8
+	VMOVQ        R8, X6
+	VPMOVZXBD    X6, Y6
+	VMOVQ        DI, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y6, Y5, Y5
+	MOVQ         rows+48(FP), DI
 
 loop1:
-	VMOVUPS (AX)(DX*1), Y0
-	VADDPS  (CX)(DX*1), Y0, Y0
-	VMOVUPS Y0, (AX)(DX*1)
-	ADDQ    $0x00000020, DX
-	SUBQ    $0x00000008, BX
-	CMPQ    BX, $0x00000008
-	JGE     loop1
+	MOVQ SI, R8
+	XORQ R9, R9
+	CMPQ R8, $0x00000008
+	JL   done3
 
-done2:
+loop2:
+	VMOVUPS      (CX)(R9*1), Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VMOVUPS      Y6, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000008, R8
+	CMPQ         R8, $0x00000008
+	JGE          loop2
+
+done3:
+	TESTQ        R8, R8
+	JZ           skip4
+	VMASKMOVPS   (CX)(R9*1), Y5, Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VMASKMOVPS   Y6, Y5, (AX)(R9*1)
+
+skip4:
+	ADDQ DX, AX
+	ADDQ BX, CX
+	DECQ DI
+	JNZ  loop1
 	VZEROUPPER
 	RET
 
-// func splitAVX2Float32(high []float32, low []float32, x []float32, floor float32, shift float32, sticky uint32)
+// func splitAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, gap int, keep float32, floor float32, shift float32, sticky uint32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·splitAVX2Float32(SB), NOSPLIT, $0-84
-	MOVQ         high_base+0(FP), AX
-	MOVQ         low_base+24(FP), CX
-	MOVQ         x_base+48(FP), DX
-	VBROADCASTSS floor+72(FP), Y0
-	VBROADCASTSS shift+76(FP), Y1
-	VBROADCASTSS sticky+80(FP), Y2
-	MOVQ         $0x000000007f800000, BX
-	VMOVQ        BX, X3
+TEXT ·splitAVX2Float32(SB), NOSPLIT, $0-104
+	VBROADCASTSS floor+92(FP), Y0
+	VBROADCASTSS shift+96(FP), Y1
+	VBROADCASTSS sticky+100(FP), Y2
+	MOVQ         $0x000000007f800000, AX
+	VMOVQ        AX, X3
 	VPBROADCASTD X3, Y3
-	XORQ         BX, BX
-	MOVQ         x_len+56(FP), SI
-	CMPQ         SI, $0x00000008
-	JL           done2
+	VBROADCASTSS keep+88(FP), Y5
+	MOVQ         gap+80(FP), AX
+	IMUL3Q       $0x00000004, AX, AX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         src_base+24(FP), BX
+	MOVQ         dstStride+64(FP), SI
+	IMUL3Q       $0x00000004, SI, SI
+	MOVQ         srcStride+72(FP), DI
+	IMUL3Q       $0x00000004, DI, DI
+	MOVQ         cols+56(FP), R8
+	MOVQ         R8, CX
+	ANDQ         $0x00000007, CX
+	IMUL3Q       $0x00000001, CX, CX
+	MOVQ         $0x0706050403020100, R9
+	VMOVQ        R9, X8
+	VPMOVZXBD    X8, Y8
+	VMOVQ        CX, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y8, Y7, Y7
+	MOVQ         rows+48(FP), R9
 
 loop1:
-	VMOVUPS      (DX)(BX*1), Y4
-	VANDPS       Y3, Y4, Y6
-	VMAXPS       Y0, Y6, Y6
-	VORPS        Y2, Y4, Y5
-	VFMADD231PS  Y1, Y6, Y5
-	VFNMADD231PS Y1, Y6, Y5
-	VMOVUPS      Y5, (AX)(BX*1)
-	VSUBPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y6
-	VMAXPS       Y0, Y6, Y6
-	VORPS        Y2, Y4, Y5
-	VFMADD231PS  Y1, Y6, Y5
-	VFNMADD231PS Y1, Y6, Y5
-	VMOVUPS      Y5, (CX)(BX*1)
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x00000008, SI
-	CMPQ         SI, $0x00000008
-	JGE          loop1
+	MOVQ R8, R10
+	XORQ R11, R11
+	CMPQ R10, $0x00000008
+	JL   done3
 
-done2:
+loop2:
+	VMOVUPS      (BX)(R11*1), Y8
+	VMOVUPS      Y8, Y6
+	VANDPS       Y3, Y8, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y8, Y8
+	VFMADD231PS  Y1, Y4, Y8
+	VFNMADD231PS Y1, Y4, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VFMADD231PS  Y5, Y8, Y6
+	LEAQ         (DX)(AX*1), CX
+	VMOVUPS      Y6, (CX)(R11*1)
+	VMOVUPS      Y8, (DX)(R11*1)
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x00000008, R10
+	CMPQ         R10, $0x00000008
+	JGE          loop2
+
+done3:
+	TESTQ        R10, R10
+	JZ           skip4
+	VMASKMOVPS   (BX)(R11*1), Y7, Y8
+	VMOVUPS      Y8, Y6
+	VANDPS       Y3, Y8, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y8, Y8
+	VFMADD231PS  Y1, Y4, Y8
+	VFNMADD231PS Y1, Y4, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VFMADD231PS  Y5, Y8, Y6
+	LEAQ         (DX)(AX*1), CX
+	VMASKMOVPS   Y6, Y7, (CX)(R11*1)
+	VMASKMOVPS   Y8, Y7, (DX)(R11*1)
+
+skip4:
+	ADDQ SI, DX
+	ADDQ DI, BX
+	DECQ R9
+	JNZ  loop1
 	VZEROUPPER
 	RET
 
@@ -6821,67 +6910,152 @@ skip36:
 	VZEROUPPER
 	RET
 
-// func addAVX512Float32(dst []float32, src []float32)
-// Requires: AVX, AVX512F
-TEXT ·addAVX512Float32(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	XORQ DX, DX
-	MOVQ dst_len+8(FP), BX
-	CMPQ BX, $0x00000010
-	JL   done2
+// func roundAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·roundAVX512Float32(SB), NOSPLIT, $0-92
+	VBROADCASTSS floor+80(FP), Z0
+	VBROADCASTSS shift+84(FP), Z1
+	VBROADCASTSS sticky+88(FP), Z2
+	MOVQ         $0x000000007f800000, AX
+	VMOVQ        AX, X3
+	VPBROADCASTD X3, Z3
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         dstStride+64(FP), DX
+	IMUL3Q       $0x00000004, DX, DX
+	MOVQ         srcStride+72(FP), BX
+	IMUL3Q       $0x00000004, BX, BX
+	MOVQ         cols+56(FP), SI
+	MOVQ         SI, DI
+	ANDQ         $0x0000000f, DI
+	IMUL3Q       $0x00000001, DI, DI
+	XORQ         R8, R8
+	BTSQ         DI, R8
+	DECQ         R8
+	KMOVW        R8, K1
+	MOVQ         rows+48(FP), DI
 
 loop1:
-	VMOVUPS (AX)(DX*1), Z0
-	VADDPS  (CX)(DX*1), Z0, Z0
-	VMOVUPS Z0, (AX)(DX*1)
-	ADDQ    $0x00000040, DX
-	SUBQ    $0x00000010, BX
-	CMPQ    BX, $0x00000010
-	JGE     loop1
+	MOVQ SI, R8
+	XORQ R9, R9
+	CMPQ R8, $0x00000010
+	JL   done3
 
-done2:
+loop2:
+	VMOVUPS      (CX)(R9*1), Z5
+	VANDPS       Z3, Z5, Z4
+	VMAXPS       Z0, Z4, Z4
+	VORPS        Z2, Z5, Z5
+	VFMADD231PS  Z1, Z4, Z5
+	VFNMADD231PS Z1, Z4, Z5
+	VMOVUPS      Z5, (AX)(R9*1)
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000010, R8
+	CMPQ         R8, $0x00000010
+	JGE          loop2
+
+done3:
+	TESTQ        R8, R8
+	JZ           skip4
+	VMOVUPS.Z    (CX)(R9*1), K1, Z5
+	VANDPS       Z3, Z5, Z4
+	VMAXPS       Z0, Z4, Z4
+	VORPS        Z2, Z5, Z5
+	VFMADD231PS  Z1, Z4, Z5
+	VFNMADD231PS Z1, Z4, Z5
+	VMOVUPS      Z5, K1, (AX)(R9*1)
+
+skip4:
+	ADDQ DX, AX
+	ADDQ BX, CX
+	DECQ DI
+	JNZ  loop1
 	VZEROUPPER
 	RET
 
-// func splitAVX512Float32(high []float32, low []float32, x []float32, floor float32, shift float32, sticky uint32)
+// func splitAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, gap int, keep float32, floor float32, shift float32, sticky uint32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·splitAVX512Float32(SB), NOSPLIT, $0-84
-	MOVQ         high_base+0(FP), AX
-	MOVQ         low_base+24(FP), CX
-	MOVQ         x_base+48(FP), DX
-	VBROADCASTSS floor+72(FP), Z0
-	VBROADCASTSS shift+76(FP), Z1
-	VBROADCASTSS sticky+80(FP), Z2
-	MOVQ         $0x000000007f800000, BX
-	VMOVQ        BX, X3
+TEXT ·splitAVX512Float32(SB), NOSPLIT, $0-104
+	VBROADCASTSS floor+92(FP), Z0
+	VBROADCASTSS shift+96(FP), Z1
+	VBROADCASTSS sticky+100(FP), Z2
+	MOVQ         $0x000000007f800000, AX
+	VMOVQ        AX, X3
 	VPBROADCASTD X3, Z3
-	XORQ         BX, BX
-	MOVQ         x_len+56(FP), SI
-	CMPQ         SI, $0x00000010
-	JL           done2
+	VBROADCASTSS keep+88(FP), Z5
+	MOVQ         gap+80(FP), AX
+	IMUL3Q       $0x00000004, AX, AX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         src_base+24(FP), BX
+	MOVQ         dstStride+64(FP), SI
+	IMUL3Q       $0x00000004, SI, SI
+	MOVQ         srcStride+72(FP), DI
+	IMUL3Q       $0x00000004, DI, DI
+	MOVQ         cols+56(FP), R8
+	MOVQ         R8, CX
+	ANDQ         $0x0000000f, CX
+	IMUL3Q       $0x00000001, CX, CX
+	XORQ         R9, R9
+	BTSQ         CX, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         rows+48(FP), R9
 
 loop1:
-	VMOVUPS      (DX)(BX*1), Z4
-	VANDPS       Z3, Z4, Z6
-	VMAXPS       Z0, Z6, Z6
-	VORPS        Z2, Z4, Z5
-	VFMADD231PS  Z1, Z6, Z5
-	VFNMADD231PS Z1, Z6, Z5
-	VMOVUPS      Z5, (AX)(BX*1)
-	VSUBPS       Z5, Z4, Z4
-	VANDPS       Z3, Z4, Z6
-	VMAXPS       Z0, Z6, Z6
-	VORPS        Z2, Z4, Z5
-	VFMADD231PS  Z1, Z6, Z5
-	VFNMADD231PS Z1, Z6, Z5
-	VMOVUPS      Z5, (CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x00000010, SI
-	CMPQ         SI, $0x00000010
-	JGE          loop1
+	MOVQ R8, R10
+	XORQ R11, R11
+	CMPQ R10, $0x00000010
+	JL   done3
 
-done2:
+loop2:
+	VMOVUPS      (BX)(R11*1), Z7
+	VMOVUPS      Z7, Z6
+	VANDPS       Z3, Z7, Z4
+	VMAXPS       Z0, Z4, Z4
+	VORPS        Z2, Z7, Z7
+	VFMADD231PS  Z1, Z4, Z7
+	VFNMADD231PS Z1, Z4, Z7
+	VSUBPS       Z7, Z6, Z6
+	VANDPS       Z3, Z6, Z4
+	VMAXPS       Z0, Z4, Z4
+	VORPS        Z2, Z6, Z6
+	VFMADD231PS  Z1, Z4, Z6
+	VFNMADD231PS Z1, Z4, Z6
+	VFMADD231PS  Z5, Z7, Z6
+	LEAQ         (DX)(AX*1), CX
+	VMOVUPS      Z6, (CX)(R11*1)
+	VMOVUPS      Z7, (DX)(R11*1)
+	ADDQ         $0x00000040, R11
+	SUBQ         $0x00000010, R10
+	CMPQ         R10, $0x00000010
+	JGE          loop2
+
+done3:
+	TESTQ        R10, R10
+	JZ           skip4
+	VMOVUPS.Z    (BX)(R11*1), K1, Z7
+	VMOVUPS      Z7, Z6
+	VANDPS       Z3, Z7, Z4
+	VMAXPS       Z0, Z4, Z4
+	VORPS        Z2, Z7, Z7
+	VFMADD231PS  Z1, Z4, Z7
+	VFNMADD231PS Z1, Z4, Z7
+	VSUBPS       Z7, Z6, Z6
+	VANDPS       Z3, Z6, Z4
+	VMAXPS       Z0, Z4, Z4
+	VORPS        Z2, Z6, Z6
+	VFMADD231PS  Z1, Z4, Z6
+	VFNMADD231PS Z1, Z4, Z6
+	VFMADD231PS  Z5, Z7, Z6
+	LEAQ         (DX)(AX*1), CX
+	VMOVUPS      Z6, K1, (CX)(R11*1)
+	VMOVUPS      Z7, K1, (DX)(R11*1)
+
+skip4:
+	ADDQ SI, DX
+	ADDQ DI, BX
+	DECQ R9
+	JNZ  loop1
 	VZEROUPPER
 	RET
 

@@ -18,7 +18,7 @@ func avx512() Path {
 		Lanes:  16,
 		Strips: []Strip[float32]{strip1AVX512Float32, strip2AVX512Float32, strip3AVX512Float32},
 		Copy:   copyAVX512Float32, Transpose: transposeAVX512Float32, Peaks: peaksAVX512Float32, Scale: scaleAVX512Float32,
-		Sweep: sweepAVX512Float32, Interleaved: interleavedAVX512Float32, Add: addAVX512Float32, Split: splitAVX512Float32,
+		Sweep: sweepAVX512Float32, Interleaved: interleavedAVX512Float32, Round: roundAVX512Float32, Split: splitAVX512Float32,
 	}, &Kernels[float64]{
 		Lanes:  8,
 		Strips: []Strip[float64]{strip1AVX512Float64, strip2AVX512Float64, strip3AVX512Float64},
@@ -32,7 +32,7 @@ func avx2() Path {
 		Lanes:  8,
 		Strips: []Strip[float32]{strip1AVX2Float32, strip2AVX2Float32, strip3AVX2Float32},
 		Copy:   copyAVX2Float32, Transpose: transposeAVX2Float32, Peaks: peaksAVX2Float32, Scale: scaleAVX2Float32,
-		Sweep: sweepAVX2Float32, Interleaved: interleavedAVX2Float32, Add: addAVX2Float32, Split: splitAVX2Float32,
+		Sweep: sweepAVX2Float32, Interleaved: interleavedAVX2Float32, Round: roundAVX2Float32, Split: splitAVX2Float32,
 	}, &Kernels[float64]{
 		Lanes:  4,
 		Strips: []Strip[float64]{strip1AVX2Float64, strip2AVX2Float64, strip3AVX2Float64},

@@ -10,7 +10,7 @@ func portable[T Float]() *Kernels[T] {
 		Lanes:  portableLanes,
 		Strips: []Strip[T]{strip[T], strip[T]},
 		Copy:   copyBlock[T], Transpose: transpose[T], Peaks: peaks[T], Scale: scale[T],
-		Sweep: sweep[T], Interleaved: interleaved[T], Add: addTo[T], Split: split[T],
+		Sweep: sweep[T], Interleaved: interleaved[T], Round: round[T], Split: split[T],
 	}
 }
 
@@ -100,16 +100,27 @@ func sweep[T Float](block, factors, sums []T, rows, pivot, next int) {
 	}
 }
 
-func split[T Float](high, low, x []T, floor, shift T, sticky uint32) {
+func roundOne[T Float](x, floor, shift T, sticky uint32) T {
 	const exponentBits = 0x7f800000
-	round := func(x float32) float32 {
-		bits := math.Float32bits(x)
-		offset := float32(max(math.Float32frombits(bits&exponentBits), float32(floor)) * float32(shift))
-		return float32(math.Float32frombits(bits|sticky)+offset) - offset
+	bits := math.Float32bits(float32(x))
+	offset := max(T(math.Float32frombits(bits&exponentBits)), floor) * shift
+	return T(math.Float32frombits(bits|sticky)) + offset - offset
+}
+
+func round[T Float](dst, src []T, rows, cols, dstStride, srcStride int, floor, shift T, sticky uint32) {
+	for i := range rows {
+		for j, x := range src[i*srcStride:][:cols] {
+			dst[i*dstStride+j] = roundOne(x, floor, shift, sticky)
+		}
 	}
-	for i, v := range x {
-		h := round(float32(v))
-		high[i], low[i] = T(h), T(round(float32(v)-h))
+}
+
+func split[T Float](dst, src []T, rows, cols, dstStride, srcStride, gap int, keep, floor, shift T, sticky uint32) {
+	for i := range rows {
+		for j, x := range src[i*srcStride:][:cols] {
+			high := roundOne(x, floor, shift, sticky)
+			dst[i*dstStride+j], dst[i*dstStride+j+gap] = high, roundOne(x-high, floor, shift, sticky)+keep*high
+		}
 	}
 }
 

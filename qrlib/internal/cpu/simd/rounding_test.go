@@ -3,6 +3,7 @@ package simd
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/qrlab/qrlab/qrlib/precision"
@@ -28,8 +29,13 @@ func TestSplitMatchesPackagePrecision(t *testing.T) {
 			x[i] = math.Float32frombits(math.Float32bits(v)&^(1<<random.IntN(24)-1) | uint32(i)<<31)
 		}
 		for _, path := range Paths() {
-			high, low := make([]float32, len(x)), make([]float32, len(x))
-			For[float32](path).Split(high, low, x, c.format.Floor, c.format.Shift, c.format.Sticky)
+			k, f, n := For[float32](path), c.format, len(x)
+			all := make([]float32, 3*n)
+			high, low, rounded := all[:n], all[n:2*n], all[2*n:]
+			k.Split(all, x, 1, n, 0, 0, n, 0, f.Floor, f.Shift, f.Sticky)
+			if k.Round(rounded, x, 1, n, 0, 0, f.Floor, f.Shift, f.Sticky); !slices.Equal(rounded, high) {
+				t.Errorf("%s, %s: Round differs from Split", path.Name, c.want)
+			}
 			for i, v := range x {
 				if h, l := c.want.Split(v * c.scale); high[i]*c.scale != h || low[i]*c.scale != l {
 					t.Fatalf("%s, %s: %x splits into %x and %x, want %x and %x", path.Name, c.want, v, high[i], low[i], h/c.scale, l/c.scale)

@@ -26,13 +26,13 @@ func (t *target) alongRow() func(body func(offset reg.Register, lanes access)) {
 }
 
 // mapBlock passes each vector of src through change into dst.
-func (t *target) mapBlock(change func(x, offset reg.Register, lanes access)) {
+func (t *target) mapBlock(change func(x, dstRow, offset reg.Register, lanes access)) {
 	dst, src, dstStride, srcStride := pointer("dst"), pointer("src"), t.inBytes("dstStride"), t.inBytes("srcStride")
 	along, x := t.alongRow(), t.vector()
 	t.repeat(integer("rows"), func() {
 		along(func(offset reg.Register, lanes access) {
 			lanes.load(sum(src, offset), x)
-			change(x, offset, lanes)
+			change(x, dst, offset, lanes)
 			lanes.store(x, sum(dst, offset))
 		})
 		ADDQ(dstStride, dst)
@@ -43,13 +43,13 @@ func (t *target) mapBlock(change func(x, offset reg.Register, lanes access)) {
 
 func (t *target) copyBlock() {
 	t.function("copy", "dst, src []T, rows, cols, dstStride, srcStride int")
-	t.mapBlock(func(_, _ reg.Register, _ access) {})
+	t.mapBlock(func(_, _, _ reg.Register, _ access) {})
 }
 
 func (t *target) scale() {
 	t.function("scale", "dst, src, first, second []T, rows, cols, dstStride, srcStride int")
 	halves, factor := []reg.Register{pointer("first"), pointer("second")}, t.vector()
-	t.mapBlock(func(x, offset reg.Register, lanes access) {
+	t.mapBlock(func(x, _, offset reg.Register, lanes access) {
 		for _, half := range halves {
 			lanes.load(sum(half, offset), factor)
 			t.times(factor, x, x)

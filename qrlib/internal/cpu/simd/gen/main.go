@@ -18,7 +18,7 @@ func main() {
 		t.sweep()
 		t.interleaved()
 		if t.size == 4 {
-			t.add()
+			t.round()
 			t.split()
 		}
 	}
