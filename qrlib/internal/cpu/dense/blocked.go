@@ -14,9 +14,9 @@ const (
 	// blockRows rows of C pass all the strips before the next rows start, so that
 	// C is read along its rows.
 	blockRows = 64
-	// directStride is the longest row stride, in bytes, at which B is read in
-	// place. Longer ones crowd the rows of a strip into a few cache sets.
-	directStride = 960
+	// B is read in place if its rows are under farStride bytes apart, and the stride is
+	// no multiple of crowdedStride bytes, which would fill only a few cache sets.
+	farStride, crowdedStride = 3072, 1024
 )
 
 // stripWidth is the number of columns of the widest strip kernel.
@@ -97,5 +97,6 @@ func operandA[T Float](a *Matrix[T], transposed bool) operand[T] {
 // readable reports whether B suits the kernels as it lies, and has room for
 // their last whole vector.
 func (w *Worker[T]) readable(b *Matrix[T]) bool {
-	return b.Stride*int(unsafe.Sizeof(T(0))) <= directStride && (b.Rows-1)*b.Stride+((b.Cols-1)|(w.Kernels.Lanes-1)) < len(b.Data)
+	stride := b.Stride * int(unsafe.Sizeof(T(0)))
+	return stride < farStride && stride%crowdedStride != 0 && (b.Rows-1)*b.Stride+((b.Cols-1)|(w.Kernels.Lanes-1)) < len(b.Data)
 }
