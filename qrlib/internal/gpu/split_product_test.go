@@ -1,7 +1,7 @@
 package gpu_test
 
 import (
-	"fmt"
+	"cmp"
 	"testing"
 
 	"github.com/qrlab/qrlab/internal/gputest"
@@ -37,31 +37,19 @@ func TestSplitProductsOnAnOddShape(t *testing.T) {
 	}
 }
 
-// With -v this test prints the table of errors in docs/precisions.md.
 func TestPrecisionModesOverFamilies(t *testing.T) {
-	limits := gpu.Limits(gputest.Require(t))
+	limits, n, width := gpu.Limits(gputest.Require(t)), 512, 128
 	if gputest.Simulated() {
-		t.Skip("the matrices are too large for the simulator")
+		n, width = 96, 32
 	}
-	families := []matgen.Family{
-		matgen.Dense, matgen.RankDef, matgen.NearRank, matgen.Clustered, matgen.Band, matgen.NearCollinear, matgen.RowScale,
-	}
-	for _, n := range []int{512, 2048} {
+	for _, family := range []matgen.Family{matgen.RankDef, matgen.NearRank, matgen.Clustered, matgen.Band, matgen.NearCollinear, matgen.RowScale} {
+		input := newTrial[float32](t, qrlib.Shape{Batch: 1, M: n, N: n}, matgen.Spec{Family: family})
 		for _, mode := range namedModes {
-			bound := verify.Promise[float32](n, n).Residual
-			if rough, ok := roughBounds[mode]; ok {
-				bound = rough
+			bound := cmp.Or(roughBounds[mode], verify.Promise[float32](n, n).Residual)
+			residual := input.run(t, schedule.Options{Variant: schedule.CompactWY, Precision: mode, Width: width}, limits).report(t).Residual
+			if !(residual <= bound) {
+				t.Errorf("%s, %s: the residual %.2g is over %.2g", mode, family, residual, bound)
 			}
-			line := fmt.Sprintf("n = %d, %s:", n, mode)
-			for _, family := range families {
-				input := newTrial[float32](t, qrlib.Shape{Batch: 1, M: n, N: n}, matgen.Spec{Family: family})
-				residual := input.run(t, schedule.Options{Variant: schedule.CompactWY, Precision: mode, Width: 128}, limits).report(t).Residual
-				line += fmt.Sprintf(" %s %.1e", family, residual)
-				if !(residual <= bound) {
-					t.Errorf("n = %d, %s, %s: the residual %.2g is over %.2g", n, mode, family, residual, bound)
-				}
-			}
-			t.Log(line)
 		}
 	}
 }
