@@ -5,12 +5,17 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"strings"
 	"testing"
 )
 
 //go:embed *.go
 var sources embed.FS
+
+func isUnexported(receiver ast.Expr) bool {
+	return !token.IsExported(strings.TrimPrefix(types.ExprString(receiver), "*"))
+}
 
 // Each function has an Example of its own, and each method is called in one.
 func TestEverythingPublicHasAnExample(t *testing.T) {
@@ -31,7 +36,7 @@ func TestEverythingPublicHasAnExample(t *testing.T) {
 			case !ok || !f.Name.IsExported() || f.Name.Name == "String" || f.Name.Name == "Error":
 			case f.Recv == nil:
 				wanted = append(wanted, "func Example"+f.Name.Name+"(")
-			default:
+			case !isUnexported(f.Recv.List[0].Type):
 				wanted = append(wanted, "."+f.Name.Name+"(")
 			}
 		}

@@ -23,7 +23,7 @@ func checkGPUColumns(j job.Job) error {
 }
 
 // gpuWorker takes host data through a GPU in chunks.
-type gpuWorker[T Float] struct{ *gpu.HostRunner[T] }
+type gpuWorker[T Float] struct{ runner *gpu.HostRunner[T] }
 
 func newGPUWorker[T Float](ctx context.Context, c config, j job.Job, s *schedule.Schedule) (worker[T], error) {
 	if err := checkGPUColumns(j); err != nil {
@@ -34,16 +34,18 @@ func newGPUWorker[T Float](ctx context.Context, c config, j job.Job, s *schedule
 	return gpuWorker[T]{runner}, err
 }
 
-func (w gpuWorker[T]) run(ctx context.Context, arrays job.Arrays[T], progress func(done, total int)) (*schedule.Schedule, error) {
-	return w.Schedule, w.RunJob(ctx, arrays, progress)
+func (w gpuWorker[T]) Run(ctx context.Context, arrays job.Arrays[T], progress func(done, total int)) (*schedule.Schedule, error) {
+	return w.runner.Schedule, w.runner.RunJob(ctx, arrays, progress)
 }
 
-func (w gpuWorker[T]) heldBytes() int64 { return int64(w.DeviceBytes()) }
+func (w gpuWorker[T]) HeldBytes() int64 { return int64(w.runner.DeviceBytes()) }
+
+func (w gpuWorker[T]) Close() error { return w.runner.Close() }
 
 // gpuResident replays a job's graph on device memory.
 type gpuResident[T Float] struct {
-	*gpu.Resident
-	op job.Op
+	program *gpu.Resident
+	op      job.Op
 }
 
 func newGPUResident[T Float](ctx context.Context, c config, j job.Job, s *schedule.Schedule) (resident[T], error) {
@@ -69,23 +71,25 @@ func (r gpuResident[T]) packed(b [3]*Buffer[T]) gpu.JobOperands {
 	return r.operands(cuda.Matrix{Data: b[0].address}, cuda.Matrix{Data: b[1].address}, cuda.Matrix{Data: b[2].address})
 }
 
-func (r gpuResident[T]) run(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) error {
-	return r.Run(ctx, r.packed(buffers), gpu.Outcome(results.Status, results.Records))
+func (r gpuResident[T]) Run(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) error {
+	return r.program.Run(ctx, r.packed(buffers), gpu.Outcome(results.Status, results.Records))
 }
 
-func (r gpuResident[T]) profile(ctx context.Context, buffers [3]*Buffer[T], _ job.Arrays[T]) ([]time.Duration, error) {
-	return r.StepTimes(ctx, r.packed(buffers))
+func (r gpuResident[T]) Profile(ctx context.Context, buffers [3]*Buffer[T], _ job.Arrays[T]) ([]time.Duration, error) {
+	return r.program.StepTimes(ctx, r.packed(buffers))
 }
 
-func (r gpuResident[T]) enqueue(v [3]View, stream uintptr) error {
-	return r.Enqueue(r.operands(v[0].matrix(), v[1].matrix(), v[2].matrix()), cuda.Stream(stream))
+func (r gpuResident[T]) Enqueue(v [3]View, stream uintptr) error {
+	return r.program.Enqueue(r.operands(v[0].matrix(), v[1].matrix(), v[2].matrix()), cuda.Stream(stream))
 }
 
-func (r gpuResident[T]) read(results job.Arrays[T]) error {
-	return r.Read(gpu.Outcome(results.Status, results.Records))
+func (r gpuResident[T]) Read(results job.Arrays[T]) error {
+	return r.program.Read(gpu.Outcome(results.Status, results.Records))
 }
 
-func (r gpuResident[T]) workspaceBytes() int64 { return int64(r.Needs().Scratch) }
+func (r gpuResident[T]) WorkspaceBytes() int64 { return int64(r.program.Needs().Scratch) }
+
+func (r gpuResident[T]) Close() error { return r.program.Close() }
 
 func (v View) matrix() cuda.Matrix {
 	return cuda.Matrix{Data: cuda.Ptr(v.Pointer), MatrixStride: int64(v.MatrixStride), RowStride: int64(v.RowStride)}

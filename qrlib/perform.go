@@ -15,9 +15,9 @@ import (
 // worker does one job on host data, on one device, for batches of one shape.
 type worker[T Float] interface {
 	io.Closer
-	run(ctx context.Context, arrays job.Arrays[T], progress func(done, total int)) (*schedule.Schedule, error)
-	// heldBytes is the memory that it keeps between runs.
-	heldBytes() int64
+	Run(ctx context.Context, arrays job.Arrays[T], progress func(done, total int)) (*schedule.Schedule, error)
+	// HeldBytes is the memory that it keeps between runs.
+	HeldBytes() int64
 }
 
 // task is everything that decides how a worker is built.
@@ -46,12 +46,12 @@ func perform[T Float](ctx context.Context, c config, j job.Job, shape Shape, arr
 			return nil, err
 		}
 	}
-	s, err := w.run(ctx, arrays, c.progress)
+	s, err := w.Run(ctx, arrays, c.progress)
 	if err != nil || !reusable {
 		_ = w.Close() // the run's outcome is what the caller needs
 		return s, err
 	}
-	idleWorkers.put(key, w, w.heldBytes())
+	idleWorkers.put(key, w, w.HeldBytes())
 	return s, nil
 }
 
@@ -112,10 +112,10 @@ type cpuWorker[T Float] struct {
 	schedule *schedule.Schedule
 }
 
-func (w cpuWorker[T]) run(ctx context.Context, arrays job.Arrays[T], progress func(done, total int)) (*schedule.Schedule, error) {
+func (w cpuWorker[T]) Run(ctx context.Context, arrays job.Arrays[T], progress func(done, total int)) (*schedule.Schedule, error) {
 	return w.schedule, w.runner.Run(ctx, arrays, progress)
 }
 
-func (cpuWorker[T]) heldBytes() int64 { return 0 }
+func (cpuWorker[T]) HeldBytes() int64 { return 0 }
 
 func (cpuWorker[T]) Close() error { return nil }

@@ -133,7 +133,7 @@ func (p *Plan[T]) Status() (status []Status, err error) {
 		if p.latest == nil {
 			return errNoRun
 		}
-		if err := p.latest.read(p.results); err != nil {
+		if err := p.latest.Read(p.results); err != nil {
 			return err
 		}
 		status = make([]Status, len(p.results.Status))
@@ -147,23 +147,27 @@ func (p *Plan[T]) Status() (status []Status, err error) {
 
 // Profile factors a into temporary buffers, and times each step.
 func (p *Plan[T]) Profile(ctx context.Context, a *Buffer[T]) (profile *Profile, err error) {
+	if err := checkContext(ctx); err != nil {
+		return nil, err
+	}
 	err = p.locked(func() error {
 		operands := p.operands(job.Factor)
-		h, errH := NewBuffer[T](p.config.device, operands[1].shape)
-		defer h.Close()
-		tau, errTau := NewBuffer[T](p.config.device, operands[2].shape)
-		defer tau.Close()
-		if err := cmp.Or(checkContext(ctx), errH, errTau); err != nil {
-			return err
+		buffers := [3]*Buffer[T]{a}
+		for i := 1; i < len(buffers); i++ {
+			output, err := NewBuffer[T](p.config.device, operands[i].shape)
+			if err != nil {
+				return err
+			}
+			defer output.Close()
+			buffers[i] = output
 		}
-		buffers := [3]*Buffer[T]{a, h, tau}
 		release, err := acquireAll(p.config.device, operands, buffers)
 		if err != nil {
 			return err
 		}
 		defer release()
 		p.latest = p.factor
-		times, err := p.factor.profile(ctx, buffers, p.results)
+		times, err := p.factor.Profile(ctx, buffers, p.results)
 		if err != nil {
 			return err
 		}
@@ -202,9 +206,9 @@ func (p *Plan[T]) String() string { return p.Schedule().String() }
 // and cuBLAS's own workspaces. It grows at the first [Plan.RunQR].
 func (p *Plan[T]) WorkspaceBytes() (bytes int64) {
 	_ = p.locked(func() error { // a closed plan has none
-		bytes = p.factor.workspaceBytes()
+		bytes = p.factor.WorkspaceBytes()
 		if p.qr != nil {
-			bytes += p.qr.workspaceBytes()
+			bytes += p.qr.WorkspaceBytes()
 		}
 		return nil
 	})

@@ -16,12 +16,12 @@ import (
 // Records of results receive what it learns about each matrix.
 type resident[T Float] interface {
 	io.Closer
-	run(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) error
-	profile(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) ([]time.Duration, error)
-	enqueue(views [3]View, stream uintptr) error
-	// read waits for the latest run, and brings results up to date.
-	read(results job.Arrays[T]) error
-	workspaceBytes() int64
+	Run(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) error
+	Profile(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) ([]time.Duration, error)
+	Enqueue(views [3]View, stream uintptr) error
+	// Read waits for the latest run, and brings results up to date.
+	Read(results job.Arrays[T]) error
+	WorkspaceBytes() int64
 }
 
 // operand is what a plan expects of one argument.
@@ -63,7 +63,7 @@ func runResident[T Float](ctx context.Context, r resident[T], device *Device, op
 		return err
 	}
 	defer release()
-	return r.run(ctx, buffers, results)
+	return r.Run(ctx, buffers, results)
 }
 
 // acquireAll checks the buffers, and keeps them from being freed until release.
@@ -124,7 +124,7 @@ func enqueueResident[T Float](r resident[T], operands [3]operand, views [3]View,
 			return err
 		}
 	}
-	return r.enqueue(views, stream)
+	return r.Enqueue(views, stream)
 }
 
 // cpuResident runs on the host memory of buffers.
@@ -133,7 +133,7 @@ type cpuResident[T Float] struct {
 	op     job.Op
 }
 
-func (r cpuResident[T]) run(ctx context.Context, buffers [3]*Buffer[T], arrays job.Arrays[T]) error {
+func (r cpuResident[T]) Run(ctx context.Context, buffers [3]*Buffer[T], arrays job.Arrays[T]) error {
 	second, third := buffers[1].host, buffers[2].host
 	arrays.A = buffers[0].host
 	switch r.op {
@@ -147,20 +147,20 @@ func (r cpuResident[T]) run(ctx context.Context, buffers [3]*Buffer[T], arrays j
 	return r.runner.Run(ctx, arrays, nil)
 }
 
-func (r cpuResident[T]) profile(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) ([]time.Duration, error) {
+func (r cpuResident[T]) Profile(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) ([]time.Duration, error) {
 	// A first run takes the page faults of the new buffers and the scratch.
-	if err := r.run(ctx, buffers, results); err != nil {
+	if err := r.Run(ctx, buffers, results); err != nil {
 		return nil, err
 	}
 	return r.runner.Plan().Profile(ctx, buffers[0].host, buffers[1].host, buffers[2].host, results.Status)
 }
 
-func (cpuResident[T]) enqueue([3]View, uintptr) error {
+func (cpuResident[T]) Enqueue([3]View, uintptr) error {
 	return fmt.Errorf("%w: the CPU has no streams; use Run", ErrUnsupported)
 }
 
-func (cpuResident[T]) read(job.Arrays[T]) error { return nil }
+func (cpuResident[T]) Read(job.Arrays[T]) error { return nil }
 
-func (r cpuResident[T]) workspaceBytes() int64 { return r.runner.WorkspaceBytes() }
+func (r cpuResident[T]) WorkspaceBytes() int64 { return r.runner.WorkspaceBytes() }
 
 func (cpuResident[T]) Close() error { return nil }

@@ -69,7 +69,7 @@ func (p *SolvePlan[T]) Report() (*Report, error) {
 		if !p.hasRun {
 			return errNoRun
 		}
-		return p.solver.read(p.results)
+		return p.solver.Read(p.results)
 	})
 }
 

@@ -21,7 +21,7 @@ type pivoting struct {
 // badly just where the rank is decided.
 func (c *columns) factor(ctx context.Context, p pivoting) int {
 	for j := range c.n {
-		c.measure(j, 0, p.weighted)
+		c.setKey(j, dot(c.at(j), c.at(j)), p.weighted)
 	}
 	steps := min(c.rows, c.n)
 	for k := range steps {
@@ -36,19 +36,16 @@ func (c *columns) factor(ctx context.Context, p pivoting) int {
 		}
 		c.makeReflector(k)
 		for j := k + 1; j < len(c.order); j++ {
-			c.reflect(k, c.at(j))
-			if j < c.n {
-				c.measure(j, k+1, p.weighted)
+			if square := c.reflect(k, c.at(j)); j < c.n {
+				c.setKey(j, square, p.weighted)
 			}
 		}
 	}
 	return steps
 }
 
-// measure sets the key of place j from the column's rows from top on.
-func (c *columns) measure(j, top int, weighted bool) {
-	rest := c.at(j)[top:]
-	c.keys[j] = math.Sqrt(dot(rest, rest))
+func (c *columns) setKey(j int, square float64, weighted bool) {
+	c.keys[j] = math.Sqrt(square)
 	if weighted {
 		c.keys[j] *= min(c.lengths[c.order[j]], math.MaxFloat64)
 	}
@@ -80,13 +77,17 @@ func (c *columns) makeReflector(k int) {
 	column[k], c.tau[k] = beta, (beta-pivot)/beta
 }
 
-// reflect applies reflector k to x.
-func (c *columns) reflect(k int, x []float64) {
-	if c.tau[k] == 0 {
-		return
-	}
-	tail := c.at(k)[k+1:]
-	w := c.tau[k] * (x[k] + dot(tail, x[k+1:]))
+// reflect applies reflector k to x, and returns the squared norm of x below row k.
+func (c *columns) reflect(k int, x []float64) float64 {
+	v, rest := c.at(k)[k+1:], x[k+1:]
+	w := c.tau[k] * (x[k] + dot(v, rest))
 	x[k] -= w
-	addMultiple(x[k+1:], -w, tail)
+	var first, second float64
+	for ; len(v) >= 4 && len(rest) >= 4; v, rest = v[4:], rest[4:] {
+		x0, x1, x2, x3 := rest[0]-w*v[0], rest[1]-w*v[1], rest[2]-w*v[2], rest[3]-w*v[3]
+		rest[0], rest[1], rest[2], rest[3] = x0, x1, x2, x3
+		first, second = first+(x0*x0+x1*x1), second+(x2*x2+x3*x3)
+	}
+	addMultiple(rest, -w, v)
+	return first + second + dot(rest, rest)
 }
