@@ -108,8 +108,9 @@ func (b *browser) evaluate(script string) any {
 // await waits until a script gives true.
 func (b *browser) await(script string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); b.evaluate(script) != true; time.Sleep(200 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); b.evaluate(script) != true; time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
+			b.photograph("failure")
 			b.t.Fatalf("never true: %s\nThe page reads:\n%v", script, b.evaluate("document.body.innerText"))
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/qrlab/qrlab/internal/notebook"
 )
@@ -120,6 +121,10 @@ func startLab(t *testing.T, name string) (address, token string) {
 func TestExplorerWidgetsRedrawInABrowser(t *testing.T) {
 	address, token := startLab(t, "10_explorer.ipynb")
 	refused, err := http.Get(address + "/api/contents")
+	for deadline := time.Now().Add(time.Minute); err != nil && time.Now().Before(deadline); { // it gives its address before it listens
+		time.Sleep(200 * time.Millisecond)
+		refused, err = http.Get(address + "/api/contents")
+	}
 	if err != nil || refused.StatusCode != http.StatusForbidden {
 		t.Fatalf("without its token JupyterLab must refuse: %v, %v", refused, err)
 	}
@@ -127,7 +132,7 @@ func TestExplorerWidgetsRedrawInABrowser(t *testing.T) {
 
 	b := openBrowser(t, address+"/lab/tree/10_explorer.ipynb?token="+token)
 	const kernel = `jupyterapp.shell.currentWidget.sessionContext.session.kernel`
-	b.await(kernel + `.status == "idle"`)
+	b.await(kernel + `.connectionStatus == "connected"`)
 	b.evaluate(`void jupyterapp.commands.execute("notebook:run-all-cells")`)
 
 	const pictures = `[...document.querySelector("#explorer-shape").closest(".jp-OutputArea").querySelectorAll("img")].map(i => i.src)`
