@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # The packages whose tests use a GPU: those that import gputest.
 GPU_PACKAGES = $(shell $(GO) list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/[[ ][^ ]*\/internal\/gputest/ {print $$1}')
 
-.PHONY: all build $(QRLAB) install test test-gpu gpu-binaries test-kernels test-race test-install fuzz lint cross api check-api dist clean help
+.PHONY: all build $(QRLAB) install test test-gpu gpu-binaries test-kernels test-sim sanitize test-race test-install fuzz lint cross api check-api dist clean help
 
 all: tour ## Build qrlab and run the tour notebook (the default)
 
@@ -30,10 +30,16 @@ test-gpu: ## Run the GPU tests; fails without a GPU
 	QRLAB_REQUIRE_GPU=1 $(GO) test -count=1 -p 1 -timeout 30m $(GPU_PACKAGES)
 
 gpu-binaries: ## Build the GPU tests into build/gpu-tests, for a host without Go
-	GO='$(GO)' bash tools/gpu-binaries.sh build/gpu-tests $(GPU_PACKAGES)
+	@GO='$(GO)' bash tools/gpu-binaries.sh build/gpu-tests $(GPU_PACKAGES)
 
 test-kernels: ## Compile every kernel with NVRTC for sm_80, sm_90 and sm_100
 	QRLAB_REQUIRE_NVRTC=1 $(GO) test -count=1 -timeout 30m -run TestEveryKernelCompiles ./qrlib/internal/gpu
+
+test-sim: ## Run every kernel on the CUDA simulator (needs g++ and perl)
+	bash tools/cudasim/run $(GO) test -count=1 ./tools/cudasim ./tools/sanitize
+
+sanitize: ## Run every kernel under compute-sanitizer, on a GPU
+	bash tools/sanitize/run
 
 test-race: ## Factor from 32 goroutines under the race detector (needs a C compiler)
 	CGO_ENABLED=1 $(GO) test -race -count=1 -run Concurrent ./qrlib
@@ -52,7 +58,7 @@ lint: ## Run go vet and golangci-lint
 	golangci-lint run ./...
 
 cross: ## Check that every package builds for the other platforms
-	for platform in $(filter-out $(shell $(GO) env GOOS)/$(shell $(GO) env GOARCH),$(PLATFORMS)); do \
+	@for platform in $(filter-out $(shell $(GO) env GOOS)/$(shell $(GO) env GOARCH),$(PLATFORMS)); do \
 		echo $$platform; GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build ./... || exit; \
 	done
 
