@@ -84,6 +84,17 @@ extern "C" __global__ void check_t(int count, int k, int width, const real* tau,
   }
 }
 
+// C = beta·C + alpha·A·B for tiny matrices, on which cuBLAS would spend a whole block each.
+extern "C" __global__ void check_product(int count, int rows, int columns, int terms, double alpha, double beta, Batch<double> a,
+                                         bool a_transposed, Batch<double> b, Batch<double> c) {
+  const ThreadEntry at(rows, columns);
+  if (at.matrix >= count) return;
+  double sum = 0;
+  for (int l = 0; l < terms; l++) sum += (a_transposed ? a(at.matrix, l, at.i) : a(at.matrix, at.i, l)) * b(at.matrix, l, at.j);
+  double& entry = c(at.matrix, at.i, at.j);
+  entry = alpha * sum + (beta == 0 ? 0 : beta * entry);
+}
+
 // The 1-norms and squared 2-norms of a piece of a column of A and of the difference.
 struct Norms {
   double input, input_square, difference, difference_square;

@@ -173,10 +173,17 @@ func (p *pass[T]) widen(name string, x operand, columns, part int) wide {
 	return out
 }
 
-// product is C = beta·C + alpha·A·B.
+// tinyProduct is the largest side of a product that is kept from cuBLAS.
+const tinyProduct = 16
+
+// product is C = beta·C + alpha·A·B. Only A may be transposed.
 func (p *pass[T]) product(c wide, beta, alpha float64, a, b wide) {
+	if max(c.rows, c.columns, a.columns) <= tinyProduct {
+		p.launch("check_product", c.rows*c.columns, p.count, c.rows, c.columns, a.columns, alpha, beta, a.Matrix, a.transposed, b.Matrix, c.Matrix)
+		return
+	}
 	p.Gemm(cuda.Gemm{
 		Arithmetic: cuda.FP64, Batch: p.count, M: c.rows, N: c.columns, K: a.columns, Alpha: alpha, Beta: beta,
-		A: a.Matrix, TransA: a.transposed, B: b.Matrix, TransB: b.transposed, C: c.Matrix,
+		A: a.Matrix, TransA: a.transposed, B: b.Matrix, C: c.Matrix,
 	})
 }
