@@ -12,7 +12,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 )
 
-const filterUsage = `only the cases with all these words; commas separate alternatives: "512x512 ones,mixed batch=3"`
+const filterUsage = `only the cases with all these words; commas separate alternatives: "512x512 ones,mixed batch=1"`
 
 // list is a flag that takes items separated by commas, and may be repeated.
 type list[T any] struct {

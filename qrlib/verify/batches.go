@@ -19,16 +19,23 @@ const (
 	maxBytesSmall = 64 << 20 // on a CPU, and for Quick
 	// crowdBatch is more matrices than grid.y could count.
 	crowdBatch = 70001
+	// Matrices of up to smallEntries are cheap enough for one more batch.
+	smallEntries = 1 << 16
 )
 
 // ample is as many matrices of a size as a device takes in its stride, which
-// may be none. Each input gets that many, if the batch has room, and a batch of
-// twice as many keeps the whole device busy.
+// may be none. A batch of twice as many keeps the whole device busy.
 func ample(size qrlib.Shape, onGPU bool) int {
 	if onGPU {
 		return min(1<<22/(size.M*size.N), crowdBatch/2)
 	}
 	return min(1<<14/(size.M*size.N), 1<<7)
+}
+
+// matricesPerInput is how many matrices of a batch each input gets at least, if
+// there is room.
+func matricesPerInput(size qrlib.Shape, onGPU bool) int {
+	return min(max(ample(size, onGPU)/4, 1), 2048)
 }
 
 // prepare chooses the cells of the grid for a target, and lists their kernels.
@@ -92,7 +99,7 @@ func findPath[T qrlib.Float](g Grid, target string, shape qrlib.Shape) (path, er
 		}
 		for _, s := range schedule.Steps {
 			lane := s.Lane
-			if lane >= 2 && shape.K() > largeSize {
+			if lane >= 2 && shape.M*shape.N > quickEntries {
 				lane = 2 + lane%2 // the parts of a batch after the first are alike, and here each costs seconds
 			}
 			p.traits = append(p.traits, fmt.Sprintln(precision, s.Kind, s.Method, s.Builder, s.Form, s.Products, lane, len(s.After)))
@@ -108,6 +115,8 @@ func choosePaths[T qrlib.Float](g Grid, target string, size qrlib.Shape, maxByte
 	always := []int{1, 3, 2*ample(size, target != harness.CPUTarget) + 1}
 	if size.K() > largeSize {
 		always = []int{2}
+	} else if entries > smallEntries {
+		always = []int{1, max(always[2], 3)}
 	}
 	candidates := slices.Clone(always)
 	// The planner's thresholds lie further apart than these steps.

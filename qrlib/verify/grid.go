@@ -25,7 +25,7 @@ type Grid struct {
 	// Quick keeps to the part that a CPU does in a minute.
 	Quick bool
 	// Filter picks cases by whole words, all of which must match; commas
-	// separate alternatives: "512x512 ones,gram scale=1e30 batch=3".
+	// separate alternatives: "512x512 ones,gram scale=1e30 batch=1".
 	Filter string
 	// Seed chooses other random matrices.
 	Seed uint64

@@ -96,7 +96,7 @@ func TestInputsOfOneBatchAreToldApart(t *testing.T) {
 	})
 	results := mustRun(t, Grid{Device: qrlib.CPU(), Filter: "3x3 batch=257 zero,identity,ones,hilbert", Options: []qrlib.Option{spoilZero}})
 	for _, r := range results {
-		if (r.Spec.Family == matgen.Zero) != (r.Failure != "") || r.Matrices < 128 {
+		if (r.Spec.Family == matgen.Zero) != (r.Failure != "") || r.Matrices < 32 {
 			t.Errorf("%v, %d matrices", r, r.Matrices)
 		}
 	}

@@ -17,9 +17,6 @@ import (
 // two of H, a workspace for each of two precisions, and the checker's scratch.
 const inputCopies = 6
 
-// mostOfAnInput is enough matrices of one input, however small they are.
-const mostOfAnInput = 2048
-
 func runGrid[T qrlib.Float](ctx context.Context, g Grid) ([]Result, error) {
 	gpu, err := harness.GPU(g.Device)
 	maxBytes := maxBytesOnGPU
@@ -95,7 +92,7 @@ func runCell[T qrlib.Float](ctx context.Context, g Grid, c cell, keep func([]Res
 		plans[i], planErrors[i] = qrlib.NewPlan[T](g.Device, c.shape, g.options(precision)...)
 		scope.Keep(plans[i], planErrors[i])
 	}
-	each := min(max(ample(c.shape, g.Device.IsGPU()), 1), mostOfAnInput)
+	each := matricesPerInput(c.shape, g.Device.IsGPU())
 	for specs := range slices.Chunk(c.specs, max(1, c.shape.Batch/each)) {
 		if slices.Contains(planErrors, nil) {
 			if err := matgen.Fill(ctx, r.a, specs[0], specs[1:]...); err != nil {
