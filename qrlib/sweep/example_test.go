@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 	"strings"
 	"time"
 
@@ -82,4 +83,44 @@ func ExampleWriteCSV() {
 	// [implementation op dtype batch m n]
 	// [qrlab factor float32 4 96 64]
 	// [openblas qr float64 1 8 8]
+}
+
+func ExampleSpeedUp() {
+	grid := sweep.Grid{Shapes: []qrlib.Shape{{Batch: 1, M: 8, N: 8}}, DTypes: []string{sweep.Float64}, Peers: sweep.PeersOf(qrlib.CPU())}
+	var records []sweep.Record
+	for i, c := range grid.Cases() {
+		records = append(records, sweep.Record{Case: c, MS: []float64{2, 5, 9}[i]})
+	}
+	fmt.Println(sweep.SpeedUp(records, records[0]))
+	// Output: 2.5 true
+}
+
+func ExampleCliff() {
+	record := func(n int, ms float64) sweep.Record {
+		return sweep.Record{Case: sweep.Case{Batch: 1, M: n, N: n}, MS: ms}
+	}
+	records := []sweep.Record{record(31, 1.9), record(32, 2), record(33, 3)}
+	fmt.Println(sweep.Cliff(records, records[1]))
+	// Output: 1.5 true
+}
+
+func ExampleWrite() {
+	var file strings.Builder
+	if err := sweep.Write(&file, []sweep.Record{{Residual: math.NaN()}}); err != nil {
+		log.Fatal(err)
+	}
+	records, err := sweep.Read(strings.NewReader(file.String()))
+	fmt.Println(records[0].Residual, err)
+	// Output: NaN <nil>
+}
+
+// This needs NVRTC, but no GPU.
+func ExampleCompile() {
+	grid, err := sweep.Suite("ranked")
+	if err == nil {
+		err = sweep.Compile(context.Background(), "h100", grid.Cases(), sweep.Config{})
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
 }

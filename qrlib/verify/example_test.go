@@ -82,3 +82,25 @@ func ExampleGrid_Run() {
 	}
 	// Output: 33×33 in auto: 7 cases, 0 failed
 }
+
+func ExampleCheckQRBuffers() {
+	ctx, device := context.Background(), must(qrlib.OpenDevice("auto"))
+	identity := must(qrlib.NewBuffer[float32](device, qrlib.Shape{Batch: 2, M: 4, N: 4}))
+	defer identity.Close()
+	if err := matgen.Fill(ctx, identity, matgen.Spec{Family: matgen.Identity}); err != nil {
+		log.Print(err)
+		return
+	}
+	fmt.Println(must(verify.CheckQRBuffers(ctx, identity, identity, identity)))
+	// Output: residual 0, column residual 0, orthogonality 0: keeps auto's promise
+}
+
+func ExampleBound() {
+	errors := verify.Errors{Residual: 2e-3, ColumnResidual: 2e-3, Orthogonality: 1e-5}
+	for _, precision := range []qrlib.Precision{qrlib.Auto, qrlib.Fast} {
+		fmt.Println(precision, errors.Within(verify.Bound[float32](precision, 1024, 1024)))
+	}
+	// Output:
+	// auto false
+	// fast true
+}
