@@ -1,5 +1,8 @@
 # Settings of `make repl`: jupyter console on the GoNB kernel, with qrlab imported.
-from jupyter_console.ptshell import ZMQTerminalInteractiveShell as Shell
+from jupyter_console import ptshell
+from pygments.lexers import GoLexer
+
+Shell = ptshell.ZMQTerminalInteractiveShell
 
 PRELUDE = """%noautoget
 import (
@@ -21,7 +24,9 @@ func must[T any](value T, err error) T {
 }
 """
 
-GREETING = """qrlib, matgen, matio, verify, sweep and plots are imported; ctx and must(value, err) are defined.
+GREETING = """
+
+qrlib, matgen, matio, verify, sweep and plots are imported; ctx and must(value, err) are defined.
 Declarations are kept. Statements follow a line of %%. An empty line runs the entry, and Ctrl-D leaves.
 
     %%
@@ -29,8 +34,9 @@ Declarations are kept. Statements follow a line of %%. An empty line runs the en
     fmt.Println(must(qrlib.Factor(ctx, a)).R())
 """
 
-# GoNB does not say whether an entry is complete.
-c.ZMQTerminalInteractiveShell.use_kernel_is_complete = False
+# GoNB names no lexer, and does not say whether an entry is complete.
+ptshell.get_pygments_lexer = lambda name: GoLexer
+Shell.check_complete = lambda shell, code: (code != "" and not code.endswith("\n"), "")
 c.JupyterConsoleApp.confirm_exit = False
 
 
