@@ -52,8 +52,8 @@ func (t *results) dots(f *Figure, label string, measure func(sweep.Record) []flo
 			if r, ok := t.cell(problem, method); ok {
 				values = append(values, measure(r)...)
 				if bound != nil {
-					bounds[problem] = bound(r)
-					values = append(values, bound(r), 2*bound(r))
+					bounds[problem] = bound(t.posed(r))
+					values = append(values, bounds[problem], 2*bounds[problem])
 				}
 			}
 		}

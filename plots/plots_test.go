@@ -151,6 +151,14 @@ func TestChartsSayWhatTheRecordsHold(t *testing.T) {
 	wantTexts(t, Runtime(records[:1]), "Recorded on a test; not measured in this run.")
 }
 
+func TestAFloat64PeerStandsBesideFloat32Methods(t *testing.T) {
+	peer := record(64, "fp64", 30, 1e-15)
+	peer.Implementation, peer.DType = sweep.Gonum, sweep.Float64
+	records := []sweep.Record{record(64, "auto", 2, 1e-6), peer}
+	wantTexts(t, Ladder(records), "gonum in float64", "2.00 ms   15.0×")
+	wantTexts(t, Tradeoff(records), "gonum in float64", "qrlab")
+}
+
 func TestTimelineOverlapsLanes(t *testing.T) {
 	r := record(64, "auto", 1, 0)
 	r.Steps = []sweep.StepTime{{Kind: "panel", MS: 1}, {Kind: "update", MS: 4, Lane: 1, After: []int{0}}, {Kind: "panel", MS: 2}, {Kind: "panel", MS: 1, After: []int{1}}}

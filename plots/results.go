@@ -62,6 +62,7 @@ type results struct {
 
 	problemOf trait
 	own       []trait // the traits in which qrlab's own methods differ
+	dtype     string  // the element type of all of qrlab's records, if they have one
 	devices   bool    // the records come from several
 }
 
@@ -80,7 +81,11 @@ func tabulate(title string, all []sweep.Record) (*results, *Figure) {
 		return t, f
 	}
 	t.devices = trait(func(r sweep.Record) string { return r.Device }).varies(records)
-	f.notes = []string{strings.Join(slices.Concat(t.nameProblems(), t.nameMethods()), ", ")}
+	ours := sweep.Select(records, func(r sweep.Record) bool { return !isPeer(r) })
+	if len(ours) > 0 && !trait(func(r sweep.Record) string { return r.DType }).varies(ours) {
+		t.dtype = ours[0].DType
+	}
+	f.notes = []string{strings.Join(slices.Concat(t.nameProblems(), t.nameMethods(ours)), ", ")}
 	for _, r := range records {
 		problem, method := t.problemOf(r), t.methodOf(r)
 		t.problems, t.methods = appendNew(t.problems, problem), appendNew(t.methods, method)
@@ -100,32 +105,42 @@ func appendNew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
+// posed gives a record qrlab's element type, so that a peer that has only
+// float64 stands beside the float32 methods that it was timed with.
+func (t *results) posed(r sweep.Record) sweep.Record {
+	r.DType = cmp.Or(t.dtype, r.DType)
+	return r
+}
+
 // nameProblems sets problemOf, and returns what the problems share.
 func (t *results) nameProblems() (shared []string) {
+	var records []sweep.Record
+	for _, r := range t.records {
+		records = append(records, t.posed(r))
+	}
 	var differing []trait
 	for _, trait := range problemTraits {
-		if trait.varies(t.records) {
+		if trait.varies(records) {
 			differing = append(differing, trait)
-		} else if value := trait(t.records[0]); value != "" {
+		} else if value := trait(records[0]); value != "" {
 			shared = append(shared, value)
 		}
 	}
 	// The grading is named only where nothing else tells two problems apart.
 	conds := map[string]float64{}
-	for _, r := range t.records {
+	for _, r := range records {
 		if cond, seen := conds[words(r, differing)]; seen && cond != r.Cond {
 			differing = append(differing, func(r sweep.Record) string { return fmt.Sprint("cond=", r.Cond) })
 			break
 		}
 		conds[words(r, differing)] = r.Cond
 	}
-	t.problemOf = func(r sweep.Record) string { return cmp.Or(words(r, differing), r.ShapeLabel()) }
+	t.problemOf = func(r sweep.Record) string { return cmp.Or(words(t.posed(r), differing), r.ShapeLabel()) }
 	return shared
 }
 
 // nameMethods sets own, and returns what qrlab's own methods share.
-func (t *results) nameMethods() (shared []string) {
-	ours := sweep.Select(t.records, func(r sweep.Record) bool { return !isPeer(r) })
+func (t *results) nameMethods(ours []sweep.Record) (shared []string) {
 	for i, trait := range methodTraits {
 		if trait.varies(ours) {
 			t.own = append(t.own, trait)
@@ -142,7 +157,7 @@ func (t *results) methodOf(r sweep.Record) string {
 		name = cmp.Or(strings.Replace(words(r, t.own), "auto auto", "auto", 1), sweep.QRLab)
 		name = strings.TrimSuffix(name, " auto") // a variant's default precision goes without saying
 	}
-	return name + when(t.devices, " on "+r.Device)
+	return name + when(r.DType != t.posed(r).DType, " in "+r.DType) + when(t.devices, " on "+r.Device)
 }
 
 // lookOf keeps the colour of a peer, variant or precision, and varies the shape

@@ -22,6 +22,7 @@ func Tradeoff(records []sweep.Record) *Figure {
 		return f
 	}
 	across, up := Axis{Label: timeLabel, Log: true}, Axis{Label: residualLabel, Log: true}
+	gateOf := func(r sweep.Record) float64 { return gateOf(t.posed(r)) }
 	gate := gateOf(t.records[0])
 	if slices.ContainsFunc(t.records, func(r sweep.Record) bool { return gateOf(r) != gate }) {
 		gate, up.Label = 1, "residual ÷ gate"
