@@ -116,7 +116,9 @@ func linearTicks(lo, hi float64) []plot.Tick {
 func logTicks(lo, hi float64) []plot.Tick {
 	stride := int(math.Ceil((hi - lo) / 9))
 	digits := []int{1}
-	if hi-lo < 2.6 {
+	if hi-lo < 1.1 {
+		digits = []int{1, 2, 3, 5, 7}
+	} else if hi-lo < 2.6 {
 		digits = []int{1, 2, 5}
 	}
 	var ticks []plot.Tick
