@@ -190,7 +190,7 @@ func BenchmarkHostToHost(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
-			factor() // plans
+			factor()                  // plans
 			var slowest time.Duration // usually a call whose result lands in pages new to the process
 			for b.Loop() {
 				start := time.Now()
