@@ -47,7 +47,8 @@ func kernelsOf(shape schedule.Shape, options schedule.Options, limits schedule.L
 	}
 	jobs := []job.Job{{Op: job.Factor}}
 	if options.Variant == schedule.AutoVariant && options.Precision == "" {
-		jobs = append(jobs, job.Job{Op: job.QR, Columns: shape.K(), Positive: true}, job.Job{Op: job.Pivot}, job.Job{Op: job.Solve, Columns: 2})
+		jobs = append(jobs, job.Job{Op: job.QR, Columns: shape.K(), Positive: true}, job.Job{Op: job.Pivot},
+			job.Job{Op: job.Solve, Columns: 2, Refine: options.Float64 && shape.N <= shape.M})
 	}
 	for _, j := range jobs {
 		needs, err := InspectJob(j, s, Config{})
