@@ -61,7 +61,7 @@ install_kernel() {
   export JUPYTER_PATH=$kernels${JUPYTER_PATH:+:$JUPYTER_PATH}
   # -mod=mod cannot go with the workspace through which a cell sees the module.
   GOFLAGS=$("$go" env GOFLAGS)
-  export GOFLAGS=${GOFLAGS//-mod=mod/}
+  export GOFLAGS=${GOFLAGS//-mod=mod/} GOWORK=auto
 }
 
 action=${1:-}

@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -13,26 +14,26 @@ import (
 // exit.
 type CellError struct {
 	Cell   int    // counted from 1 among the code cells, as Jupyter shows it
-	Report string // what the compiler or the program said
+	Cause  string // in one line
+	Report string // all that the compiler or the program said
 }
 
-// Error gives the cell and the report's most telling line.
-func (e *CellError) Error() string {
-	lines := strings.Split(strings.TrimSpace(e.Report), "\n")
-	telling := lines[len(lines)-1]
-	for _, line := range lines {
-		if cause.MatchString(line) {
-			telling = line
-			break
-		}
-	}
-	return fmt.Sprintf("cell %d: %s", e.Cell, strings.TrimSpace(telling))
-}
+// Error gives the cell and the cause.
+func (e *CellError) Error() string { return fmt.Sprintf("cell %d: %s", e.Cell, e.Cause) }
 
 var (
-	cause  = regexp.MustCompile(`^(panic|fatal error): |\.go:\d+:\d+: `)
-	colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	telling = regexp.MustCompile(`(?m)^((?:panic|fatal error): .*)|\.go:\d+:\d+: (.*)`)
+	colour  = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
+
+// causeOf picks a panic, the first compile error, or else the last line.
+func causeOf(text string) string {
+	if found := telling.FindStringSubmatch(text); found != nil {
+		return found[1] + found[2]
+	}
+	text = strings.TrimSpace(text)
+	return text[strings.LastIndexByte(text, '\n')+1:]
+}
 
 // Execute runs the code cells in order on a new kernel whose working folder is
 // dir, and replaces their outputs. It stops at the first cell that fails, with
@@ -68,7 +69,8 @@ func (n *Notebook) Execute(ctx context.Context, tools Tools, dir string) error {
 			return fmt.Errorf("cell %d: %w", count, err)
 		}
 		if outputs.failure != "" {
-			return &CellError{Cell: count, Report: colour.ReplaceAllString(paths.rewrite(outputs.failure), "")}
+			clean := func(text string) string { return colour.ReplaceAllString(paths.rewrite(text), "") }
+			return &CellError{Cell: count, Cause: causeOf(clean(outputs.failure)), Report: clean(cmp.Or(outputs.traceback, outputs.failure))}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -18,7 +19,8 @@ type place struct {
 // collector turns the kernel's messages into the outputs of cells.
 type collector struct {
 	displays map[string]place
-	failure  string // why the current cell failed
+	// failure says why the current cell failed. The traceback of a compile error shows where.
+	failure, traceback string
 }
 
 func (c *collector) add(cell *Cell, m message) {
@@ -27,7 +29,7 @@ func (c *collector) add(cell *Cell, m message) {
 	case "stream":
 		c.addStream(cell, body)
 	case "error":
-		c.failure = strings.Join(body.Traceback, "\n")
+		c.failure, c.traceback = cmp.Or(body.ErrorValue, "the kernel reported an error"), strings.Join(body.Traceback, "\n")
 		cell.Outputs = append(cell.Outputs, Output{
 			Type: "error", ErrorName: &body.ErrorName, ErrorValue: &body.ErrorValue, Traceback: append([]string{}, body.Traceback...),
 		})

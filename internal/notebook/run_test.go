@@ -54,7 +54,8 @@ func read(t *testing.T, path string) *Notebook {
 }
 
 func TestOutputsAreSavedWithoutMachinePaths(t *testing.T) {
-	path := create(t, "good", "%noautoget\nfunc double(x int) int { return 2 * x }",
+	t.Setenv("GOWORK", "off")
+	path := create(t, "good", "!*go work init . && test -n \"$(go env GOWORK | grep go.work)\"\n"+"%noautoget\nfunc double(x int) int { return 2 * x }",
 		"%%\nhere, _ := os.Getwd()\nfmt.Println(double(21), here+\"/data.csv\", os.Getenv(\"QRLAB_HEADLESS\"))\nfmt.Fprintln(os.Stderr, \"exit status 3 is only mentioned\")")
 	result := run(t, Options{InPlace: true}, path)[0]
 	if result.Err != nil {
@@ -77,6 +78,7 @@ func TestOutputsAreSavedWithoutMachinePaths(t *testing.T) {
 func TestEveryKindOfFailureFailsTheNotebook(t *testing.T) {
 	failures := []struct{ name, cell, want string }{
 		{"compile", "%%\nvar n int = \"one\"\nprintln(n)", "cannot use \"one\""},
+		{"import", "import \"example.com/absent\"\n%%\nabsent.Call()", "no required module provides"},
 		{"syntax", "func (", "expected"},
 		{"panic", "%%\npanic(\"no convergence\")", "panic: no convergence"},
 		{"exit", "%%\nos.Exit(3)", "exit status 3"},

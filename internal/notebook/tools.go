@@ -61,12 +61,12 @@ func findTool(ctx context.Context, dir, name, source string) (string, error) {
 // environment is the kernel's: it finds goimports, and links cells without
 // debugging information, which is most of the time that a short cell takes.
 func (t Tools) environment() []string {
-	environment := append(os.Environ(), "PATH="+filepath.Dir(t.GoImports)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	environment := append(os.Environ(), "PATH="+filepath.Dir(t.GoImports)+string(os.PathListSeparator)+os.Getenv("PATH"), "GOWORK=auto")
 	flags, err := exec.Command("go", "env", "GOFLAGS").Output()
 	if err != nil {
 		return environment // the first cell will say what is wrong with go
 	}
-	// -mod=mod cannot go with the workspace through which a cell sees the module.
+	// A cell sees the module through a workspace of its own, which -mod=mod cannot go with.
 	kept := strings.ReplaceAll(strings.TrimSpace(string(flags)), "-mod=mod", "")
 	return append(environment, "GOFLAGS=-ldflags=-s "+kept)
 }
