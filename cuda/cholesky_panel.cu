@@ -2,20 +2,19 @@
 //
 // 1. A crew of blocks (one, when matrices are many) forms the Gram matrix PᵀP in float64.
 // 2. Every block runs Householder's method on that and the top square alone (cholesky/eliminate.cuh).
-//    That gives R, the top of V, and an upper triangular U with P − E·R = V·U.
-// 3. The first block writes the top square and T. Each warp turns 16 rows at a time into V = P·U⁻¹.
+//    That gives R, the top of V, T, and the inverse of an upper triangular U with P − E·R = V·U.
+// 3. The crew writes the top square and T. Each warp turns 16 rows at a time into V = P·U⁻¹.
 //
 // Squaring the panel squares its condition number. Float64 has the digits to spare for float32 panels
 // up to about 16,000; a guard measures the loss, and past its bound the crew starts again with plain
 // reflectors (cholesky/fallback.cuh). Every block reaches that verdict from the same bits. H is not
 // written before it, nor before the crew's barrier in step 1.
 //
-// V and T leave packed for sweep.cu with PACKS, or else as plain matrices. Limits: WIDTH is 32 or 64.
+// With FORMS_T, V and T leave for an update: packed for sweep.cu with PACKS, or else as plain matrices.
+// Limits: WIDTH is the panel's, rounded up to a multiple of 8. It is 64 with PACKS, and at most 72.
 #include "cholesky/eliminate.cuh"
 #include "cholesky/fallback.cuh"
-#include "cholesky/t_factor.cuh"
 #include "lib/packed.cuh"
-#include "ptx/overlap.cuh"
 
 struct CholeskyPanel {
   Batch<real> from, to, tau;  // at the panel's corner
@@ -24,7 +23,7 @@ struct CholeskyPanel {
   Scales scales;
   CrewMemory crew;
   int rows, width, first;  // `first` is the panel's first column in the matrix
-  int reads_input, unscales, plain;
+  int reads_input, unscales;
 };
 
 // Stores entries j and j+1 of a row that has `width` entries.
@@ -40,40 +39,39 @@ __device__ __forceinline__ void store_pair(real* row, int j, int width, real fir
 // Stores entries (i, j) and (i, j+1) of V for the update.
 __device__ __forceinline__ void store_v(const CholeskyPanel& p, long long matrix, int i, int j, real first, real second) {
   if constexpr (PACKS) store_packed<MODE>(p.packed.v(matrix), i, j, first * MODE::V_SCALE, second * MODE::V_SCALE);
-  else if (p.plain && i < p.rows) store_pair(p.v.row(matrix, i), j, p.width, first, second);
+  else if (FORMS_T && i < p.rows) store_pair(p.v.row(matrix, i), j, p.width, first, second);
 }
 
-// Writes the top square of H, from R and V₁ᵀ, and of V.
+// Writes tau, and the top squares of H and V.
 __device__ __forceinline__ void store_top(const CholeskyPanel& p, long long matrix, const Shared& shared) {
-  const Triangles& in = shared.triangles;
+  if (threadIdx.x < p.width) p.tau(matrix, 0, threadIdx.x) = shared.tau[threadIdx.x];
   each_pair([&](int i, int j) {
-    real h[2], v[2];
+    if (i >= p.width) return;
+    real h[2] = {}, v[2] = {};
 #pragma unroll
     for (int e = 0; e < 2; e++) {
-      v[e] = i >= j + e && j + e < p.width ? real(in.v1t[j + e][i]) : real(0);
-      h[e] = i > j + e ? v[e] : real(in.r[i][j + e]);
+      if (j + e < p.width) h[e] = shared.factors.top[i][j + e];
+      v[e] = i > j + e ? h[e] : real(i == j + e);
       if (p.unscales && i <= j + e) h[e] = p.scales.unscale(matrix, Power(-shared.exponents[j + e]), h[e]);
     }
-    if (i >= p.width) return;
     store_pair(p.to.row(matrix, i), j, p.width, h[0], h[1]);
     store_v(p, matrix, i, j, v[0], v[1]);
   });
 }
 
-__device__ __forceinline__ void store_t(const CholeskyPanel& p, long long matrix, const Square& t, const bool* identity) {
-  if (threadIdx.x < p.width) p.tau(matrix, 0, threadIdx.x) = t_entry(t, identity, threadIdx.x, threadIdx.x);
+__device__ __forceinline__ void store_t(const CholeskyPanel& p, long long matrix, const Row* t) {
   each_pair([&](int i, int j) {
-    const real first = t_entry(t, identity, i, j), second = t_entry(t, identity, i, j + 1);
+    const real first = i <= j && j < p.width ? t[i][j] : 0, second = i <= j + 1 && j + 1 < p.width ? t[i][j + 1] : 0;
     if constexpr (PACKS) store_packed<fp16x3>(p.packed.t(matrix), i, j, first * T_SCALE, second * T_SCALE);
-    else if (p.plain && i < p.width) store_pair(p.t.row(matrix, i), j, p.width, first, second);
+    else if (i < p.width) store_pair(p.t.row(matrix, i), j, p.width, first, second);
   });
 }
 
 // Scales the entries that this thread copied.
 template <int ROWS, int GROUP> __device__ __forceinline__ void scale_rows(Row* rows, const int* exponents) {
   each_run<ROWS, GROUP>([&](int i, int j) {
-    auto& run = *reinterpret_cast<Vector<real, RUN>*>(&rows[i][j]);
-    auto x = run;
+    Run& run = *reinterpret_cast<Run*>(&rows[i][j]);
+    Run x = run;
 #pragma unroll
     for (int l = 0; l < RUN; l++) x.at[l] = Power(exponents[j + l])(x.at[l]);
     run = x;
@@ -81,12 +79,12 @@ template <int ROWS, int GROUP> __device__ __forceinline__ void scale_rows(Row* r
 }
 
 // V = P·U⁻¹ for the block's rows below the top square. Rows that pad the last packed chunk become zeros.
-__device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView panel, bool scales, const Crew& crew, Shared& shared) {
+__device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView from, PanelView to, bool scales, const Crew& crew, Shared& shared) {
   const int warp = threadIdx.x / WARP, g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
   const int end = crew.end_row + (PACKS ? -crew.end_row & (CHUNK_ROWS - 1) : 0);
-  Row* rows = shared.lower.rows[warp];
+  Row* rows = shared.factors.lower[warp];
   int first = max(crew.first_row, p.width) + warp * LOWER_ROWS;
-  if (first < end) fetch_rows<LOWER_ROWS, WARP>(rows, panel, first, crew.end_row);
+  if (first < end) fetch_rows<LOWER_ROWS, WARP>(rows, from, first, crew.end_row);
   for (; first < end; first += WARPS * LOWER_ROWS) {
     commit_copies();
     await_copies<0>();
@@ -97,61 +95,50 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView pan
     for (int k = 0; k < WIDTH; k += 4) {
       const double upper = rows[g][k + t], lower = rows[g + 8][k + t];
 #pragma unroll
-      for (int block = k / 8; block < BLOCKS_OF_8; block++) mma_float64(pieces[block].at, upper, lower, shared.lower.inverse[k + t][8 * block + g]);
+      for (int block = k / 8; block < BLOCKS_OF_8; block++) mma_float64(pieces[block].at, upper, lower, shared.factors.inverse[8 * block + g][k + t]);
     }
     __syncwarp();
-    if (first + WARPS * LOWER_ROWS < end) fetch_rows<LOWER_ROWS, WARP>(rows, panel, first + WARPS * LOWER_ROWS, crew.end_row);
 #pragma unroll
-    for (int half = 0; half < 2; half++) {
-      const int i = first + g + 8 * half;
-#pragma unroll
-      for (int block = 0; block < BLOCKS_OF_8; block++) {
-        const real left = pieces[block].at[2 * half], right = pieces[block].at[2 * half + 1];
-        if (i < crew.end_row) store_pair(p.to.row(crew.index, i), 8 * block + 2 * t, p.width, left, right);
-        if (i < end) store_v(p, crew.index, i, 8 * block + 2 * t, left, right);
-      }
+    for (int e = 0; e < 2 * BLOCKS_OF_8; e++) {
+      const int i = g + e % 2 * 8, j = e / 2 * 8 + 2 * t;
+      const real left = pieces[e / 2].at[e % 2 * 2], right = pieces[e / 2].at[e % 2 * 2 + 1];
+      *reinterpret_cast<Vector<real, 2>*>(&rows[i][j]) = {left, right};
+      if (first + i < end) store_v(p, crew.index, first + i, j, left, right);
     }
+    __syncwarp();
+    flush_rows<LOWER_ROWS, WARP>(rows, to, first, crew.end_row);
+    if (first + WARPS * LOWER_ROWS < end) fetch_rows<LOWER_ROWS, WARP>(rows, from, first + WARPS * LOWER_ROWS, crew.end_row);
   }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const CholeskyPanel p) {
-  follow_previous_kernel();
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) cholesky_panel(const CholeskyPanel p) {
   Shared& shared = *shared_memory<Shared>();
-  Triangles& triangles = shared.triangles;
   Crew crew(p.crew, p.rows);
   const long long matrix = crew.index;
   const PanelView from{p.from.row(matrix, 0), p.from.row_stride, p.width}, to{p.to.row(matrix, 0), p.to.row_stride, p.width};
-  if (threadIdx.x < WIDTH) shared.exponents[threadIdx.x] = threadIdx.x < p.width ? p.scales.exponent(matrix, p.first + threadIdx.x) : 0;
+  if (threadIdx.x < SIDE * CELLS) shared.exponents[threadIdx.x] = threadIdx.x < p.width ? p.scales.exponent(matrix, p.first + threadIdx.x) : 0;
   if (p.reads_input) __syncthreads();
 
-  double g[UPPER_CELLS], a[CELLS][CELLS];
-  gram(g, from, crew, shared.gram_stages, [&](Row* rows, int) { if (p.reads_input) scale_rows<GRAM_ROWS, THREADS>(rows, shared.exponents); }, [](Row*, int) {});
+  double g[UPPER_CELLS];
+  gram(g, from, crew, shared.gram, [&](Row* rows, int) { if (p.reads_input) scale_rows<GRAM_ROWS, THREADS>(rows, shared.exponents); }, [](Row*, int) {});
   real top[CELLS][CELLS];
 #pragma unroll
   for (int e = 0; e < CELLS * CELLS; e++) {
-    const int i = e / CELLS * SIDE + threadIdx.x / SIDE, j = e % CELLS * SIDE + threadIdx.x % SIDE;
+    const int i = e / CELLS * SIDE + grid_y(), j = e % CELLS * SIDE + grid_x();
     top[e / CELLS][e % CELLS] = i < p.width && j < p.width ? from(i, j) : real(0);
   }
   crew.sum(g);
+  Cells a;
 #pragma unroll
   for (int e = 0; e < CELLS * CELLS; e++) {
     const real x = top[e / CELLS][e % CELLS];
-    a[e / CELLS][e % CELLS] = p.reads_input ? Power(shared.exponents[e % CELLS * SIDE + threadIdx.x % SIDE])(x) : x;
+    a[e / CELLS][e % CELLS] = p.reads_input ? Power(shared.exponents[e % CELLS * SIDE + grid_x()])(x) : x;
   }
 
-  const bool sound = eliminate(g, a, shared, p.rows);
+  const bool sound = eliminate(g, a, shared, p.rows, p.width);
   if (!sound) fall_back(from, to, p.reads_input, crew, shared);
-  if (crew.rank == 0) {
-    store_top(p, matrix, shared);
-    if (sound) form_t_inverse(triangles);
-    Square& t = sound ? triangles.r : triangles.u;
-    invert_t(t, shared.identity);
-    store_t(p, matrix, t, shared.identity);
-    __syncthreads();
-  }
-  if (!sound) {  // V is in H already, and only needs to be copied
-    each_upper([&](int i, int j, int) { triangles.u[i][j] = i == j; });
-    __syncthreads();
-  }
-  form_lower(p, sound ? from : to, sound && p.reads_input, crew, shared);
+  if (crew.rank == 0) store_top(p, matrix, shared);
+  if (FORMS_T && crew.rank == crew.blocks - 1) store_t(p, matrix, shared.factors.t);
+  __syncthreads();
+  if (sound || FORMS_T) form_lower(p, sound ? from : to, to, sound && p.reads_input, crew, shared);
 }

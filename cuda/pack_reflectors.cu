@@ -11,8 +11,8 @@ static_assert(WIDTH == PACKED_WIDTH, "a sweep takes panels of one width");
 
 struct Shared {
   union alignas(16) {
-    Row gram_stages[GRAM_DEPTH * GRAM_ROWS];
-    Square squares[2];
+    GramMemory gram;
+    Square t;
   };
   bool identity[WIDTH];
 };
@@ -41,11 +41,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
       store_packed<MODE>(packed.v(matrix), row + i, j, rows[i][j] * MODE::V_SCALE, rows[i][j + 1] * MODE::V_SCALE);
   };
   double g[UPPER_CELLS];
-  gram(g, panel, crew, shared.gram_stages, unit_diagonal, pack);
+  gram(g, panel, crew, shared.gram, unit_diagonal, pack);
   crew.sum(g);
   if (crew.rank > 0) return;
 
-  Square& t = shared.squares[0];
+  Square& t = shared.t;
   each_upper([&](int i, int j, int cell) {
     t[i][j] = g[cell];
     if (i != j) return;

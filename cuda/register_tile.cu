@@ -11,7 +11,6 @@
 #include "lib/reflector.cuh"
 #include "lib/scaling.cuh"
 #include "lib/tile.cuh"
-#include "ptx/overlap.cuh"
 
 struct Shared {
   alignas(16) real pivot_column[2][COLUMN_STRIDE];
@@ -21,7 +20,7 @@ struct Shared {
 
 // Reflectors STAGE·S up to the end of that stage, and then the later stages.
 template <int S> __device__ __forceinline__ void factor_from(real (&a)[COLUMNS][ROWS], Shared& shared, Seat seat, int reflectors) {
-  constexpr int R0 = S * STAGE / ROW_LANES, C0 = S * STAGE / COLUMN_GROUPS;
+  constexpr int R0 = S * STAGE / ROW_LANES, C0 = (S * STAGE + SHIFT) / COLUMN_GROUPS;
   constexpr int PIVOTS_END = R0 + PIVOT_SLOTS < ROWS ? R0 + PIVOT_SLOTS : ROWS;
 #pragma unroll 1
   for (int j = S * STAGE; j < min((S + 1) * STAGE, reflectors); j++) {
@@ -74,7 +73,6 @@ __device__ __forceinline__ int scale_column(real (&x)[ROWS], int target, int& st
 // `from`, `to` and `tau` start at the m×n block, whose first column is `first` in the whole matrix.
 extern "C" __global__ void __launch_bounds__(THREADS)
     register_tile(Batch<real> from, Batch<real> to, Batch<real> tau, Scales scales, int batch, int m, int n, int first) {
-  if constexpr (!WHOLE) follow_previous_kernel();
   const Seat seat;
   Shared& shared = shared_memory<Shared>()[seat.team];
   const int reflectors = min(m, n);
@@ -82,16 +80,16 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   if (threadIdx.x % TEAM == 0) shared.status = 0;
 
   real a[COLUMNS][ROWS];
-  const real* source = &from(seat.matrix, seat.lane, seat.group);
+  const real* source = &from(seat.matrix, seat.lane, seat.column(0));
 #pragma unroll
   for (int r = 0; r < ROWS; r++, source += ROW_LANES * from.row_stride)
 #pragma unroll
-    for (int c = 0; c < COLUMNS; c++) a[c][r] = seat.row(r) < m && seat.column(c) < n ? source[c * COLUMN_GROUPS] : real(0);
+    for (int c = 0; c < COLUMNS; c++) a[c][r] = seat.row(r) < m && seat.holds(c, n) ? source[c * COLUMN_GROUPS] : real(0);
 
   int exponent[COLUMNS], status = 0;
 #pragma unroll
   for (int c = 0; c < COLUMNS; c++)
-    exponent[c] = WHOLE ? scale_column(a[c], scales.target, status) : seat.column(c) < n ? scales.exponent(seat.matrix, first + seat.column(c)) : 0;
+    exponent[c] = WHOLE ? scale_column(a[c], scales.target, status) : seat.holds(c, n) ? scales.exponent(seat.matrix, first + seat.column(c)) : 0;
 
   factor_from<0>(a, shared, seat, reflectors);
   sync_team();
@@ -99,7 +97,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 #pragma unroll
   for (int c = 0; c < COLUMNS; c++) {
     const int j = seat.column(c);
-    if (j >= n) continue;
+    if (!seat.holds(c, n)) continue;
     const Reflector<real> h = shared.reflectors[min(j, reflectors - 1)];
     if (j < reflectors && seat.lane == 0) tau(seat.matrix, 0, j) = h.tau;
     const Power down(-exponent[c]);

@@ -13,7 +13,7 @@ struct Shared {
 };
 
 template <int S> __device__ __forceinline__ void apply_down_from(real (&q)[COLUMNS][ROWS], const Shared& shared, Seat seat, int reflectors) {
-  constexpr int R0 = S * STAGE / ROW_LANES, C0 = S * STAGE / COLUMN_GROUPS;
+  constexpr int R0 = S * STAGE / ROW_LANES, C0 = (S * STAGE + SHIFT) / COLUMN_GROUPS;
 #pragma unroll 1
   for (int j = min((S + 1) * STAGE, reflectors) - 1; j >= S * STAGE; j--) {
     real v[ROWS];
@@ -42,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   for (int r = 0; r < ROWS; r++)
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++)
-      q[c][r] = seat.row(r) < m && seat.column(c) < reflectors ? h(seat.matrix, seat.row(r), seat.column(c)) : real(0);
+      q[c][r] = seat.row(r) < m && seat.holds(c, reflectors) ? h(seat.matrix, seat.row(r), seat.column(c)) : real(0);
 #pragma unroll
   for (int c = 0; c < COLUMNS; c++) {
     const int j = seat.column(c);
@@ -50,11 +50,11 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
       const int i = seat.row(r);
-      if (r_out.data && i < min(m, q_columns) && j < reflectors) r_out(seat.matrix, i, j) = i <= j ? q[c][r] : real(0);
+      if (r_out.data && i < min(m, q_columns) && seat.holds(c, reflectors)) r_out(seat.matrix, i, j) = i <= j ? q[c][r] : real(0);
       v[r] = i > j ? q[c][r] : real(i == j);
       q[c][r] = real(i == j);
     }
-    if (j < reflectors) {
+    if (seat.holds(c, reflectors)) {
       write_column<0>(shared.v[j] + seat.lane * LANE_STRIDE, v);
       if (seat.lane == 0) shared.tau[j] = m > 0 ? tau(seat.matrix, 0, j) : real(0);
     }
@@ -67,5 +67,5 @@ extern "C" __global__ void __launch_bounds__(THREADS)
   for (int r = 0; r < ROWS; r++)
 #pragma unroll
     for (int c = 0; c < COLUMNS; c++)
-      if (seat.row(r) < m && seat.column(c) < q_columns) q_out(seat.matrix, seat.row(r), seat.column(c)) = q[c][r];
+      if (seat.row(r) < m && seat.holds(c, q_columns)) q_out(seat.matrix, seat.row(r), seat.column(c)) = q[c][r];
 }

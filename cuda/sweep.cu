@@ -9,10 +9,10 @@
 // arrived and that the last is done with. When matrices are few, several blocks split the rows. They
 // leave their sums in global memory, and the last to finish adds them in a fixed order and applies T.
 // With MEASURES the first projection also finds the columns' scales, which saves a pass over A.
-// Limits: float32, panels of 64 columns, one or two terms of a 16-bit format.
+// Limits: float32, panels of 64 columns; products in float32, or in one or two terms of a 16-bit format.
 #include "lib/scaling.cuh"
+#include "lib/strip_fp32.cuh"
 #include "lib/strip_memory.cuh"
-#include "ptx/overlap.cuh"
 
 constexpr int THREADS = WARPS * WARP;
 constexpr int Q_EXPONENT = 13;  // scales a column of Q, whose norm is 1
@@ -117,7 +117,6 @@ __device__ __forceinline__ void measure_and_scale(Strip<CHUNK_BLOCKS>& c, Strip<
 
 // Blocks are numbered by matrix, then part, then tile, so that those that share V run together.
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) sweep(const Sweep s) {
-  follow_previous_kernel();
   Shared& shared = *shared_memory<Shared>();
   Stage* stages = shared.stages;
   const int warp = threadIdx.x / WARP, tile = blockIdx.x % s.tiles, part = blockIdx.x / s.tiles % s.splits;

@@ -2,15 +2,10 @@
 //
 // A crew of several blocks must be resident together: it is a cluster, or part of a cooperative launch.
 #pragma once
-#include "lib/warp.cuh"
+#include "cholesky/square.cuh"
 #include "ptx/cluster.cuh"
 
-constexpr int THREADS = 256, WARPS = THREADS / WARP;
 constexpr int SUM_RADIX = 8;  // how many blocks' values one round of a sum joins
-
-// The thread grid that holds a WIDTH×WIDTH matrix: thread (y, x) has entries (y + 16i, x + 16j).
-constexpr int SIDE = 16, CELLS = WIDTH / SIDE, UPPER_CELLS = CELLS * (CELLS + 1) / 2;
-__device__ __forceinline__ constexpr int upper_cell(int i, int j) { return j * (j + 1) / 2 + i; }
 
 struct CrewMemory {
   double* exchange;    // [crew][2][block][UPPER_CELLS][thread]

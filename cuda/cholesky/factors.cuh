@@ -1,29 +1,52 @@
 // What a block keeps in shared memory about its panel.
 #pragma once
 #include "cholesky/gram.cuh"
+#include "lib/reflector.cuh"
 #include "lib/scaling.cuh"
 
-constexpr int LOWER_ROWS = 16;  // the rows that a warp multiplies at a time
+constexpr int LOWER_ROWS = 16;                         // the rows that a warp multiplies at a time
+constexpr int LANE_COLUMNS = (WIDTH + WARP - 1) / WARP;  // the columns that a lane has in the fallback
 
-// With P the panel, E the first columns of the identity and V₁ the top square of V: P − E·R = V·U.
-struct Triangles {
-  Square u;    // U, and then its inverse
-  Square r;    // R, and then T
-  Square v1t;  // V₁ᵀ
+// A row or column of the cells in square.cuh, padded against bank conflicts.
+using Line = double[SIDE * CELLS + 4];
+
+// With P the panel and E the first columns of the identity, P − E·R = V·U for an upper triangular U.
+struct Factors {
+  Line inverse[WIDTH];  // the columns that the elimination publishes, and then those of U⁻¹
+  union {
+    struct {  // the rows that it publishes; only T needs A's to be kept
+      Line g_rows[WIDTH], a_rows[FORMS_T ? WIDTH : 2];
+    };
+    struct {
+      Row top[WIDTH];              // the top square of H: R, and V below it
+      Row t[FORMS_T ? WIDTH : 1];  // T, on and above the diagonal
+    };
+    Row lower[WARPS][LOWER_ROWS];  // rows of P on their way to V
+  };
+
+  __device__ __forceinline__ double* a_row(int j) { return a_rows[FORMS_T ? j : j % 2]; }
+};
+
+// G_jj and A_jj at step j, and beta times R_jj.
+struct alignas(16) Pivot {
+  double square, entry, diagonal;
+
+  __device__ __forceinline__ double over_beta() const { return -copysign(refined_rsqrt(square), entry); }
+  __device__ __forceinline__ double over_pivot() const { return refined_reciprocal(fma(-square, over_beta(), entry)); }
 };
 
 struct Shared {
   union alignas(16) {
-    Row gram_stages[GRAM_DEPTH * GRAM_ROWS];
-    Triangles triangles;
-    struct {
-      Square inverse;  // triangles.u
-      Row rows[WARPS][LOWER_ROWS];
-    } lower;
+    GramMemory gram;
+    Factors factors;
   };
-  double column_squares[WIDTH];            // the diagonal of the Gram matrix
-  double beta_reciprocals[WIDTH], pivot_reciprocals[WIDTH];
-  double warp_sums[WARPS][WIDTH], sums[THREADS];  // for the fallback
-  int exponents[WIDTH];
-  bool identity[WIDTH];  // the reflectors whose tau is zero
+  union {
+    Pivot pivots[WIDTH];
+    struct {
+      double warp_sums[WARPS][WARP * LANE_COLUMNS], sums[THREADS];  // for the fallback
+    };
+  };
+  double column_squares[SIDE * CELLS];  // the diagonal of the Gram matrix
+  real tau[WIDTH];
+  int exponents[SIDE * CELLS];
 };

@@ -6,20 +6,18 @@
 #pragma once
 #include "cholesky/factors.cuh"
 
-constexpr int LANE_COLUMNS = WIDTH / WARP, FALLBACK_ROWS = 8;  // the rows that a warp has in flight
+constexpr int FALLBACK_ROWS = 8;          // the rows that a warp has in flight
+constexpr int PIVOT_ROW_AT = THREADS / 2;  // in shared.sums, after the products
 
 // Entry j of a row that the warp holds.
 __device__ __forceinline__ real row_entry(const real (&row)[LANE_COLUMNS], int j) {
-  return __shfl_sync(ALL_LANES, j < WARP ? row[0] : row[LANE_COLUMNS - 1], j);
+  return __shfl_sync(ALL_LANES, j < WARP ? row[0] : j < 2 * WARP ? row[LANE_COLUMNS / 2] : row[LANE_COLUMNS - 1], j);
 }
 
-// Leaves V below the top square of `to`; R and V₁ᵀ in shared memory; and T⁻¹ in place of U.
+// Leaves V below the top square of `to`, and the factors in shared memory, with the identity for U.
 __device__ __noinline__ void fall_back(PanelView from, PanelView to, bool scales, Crew crew, Shared& shared) {
-  Triangles& out = shared.triangles;
+  Factors& out = shared.factors;
   const int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
-  each_upper([&](int i, int j, int) { out.u[i][j] = out.v1t[i][j] = i == j, out.r[i][j] = 0; });
-  if (threadIdx.x < WIDTH) shared.identity[threadIdx.x] = true;
-
   real w[LANE_COLUMNS] = {}, scale = 0;
   for (int j = 0; j <= to.width; j++) {
     double products[LANE_COLUMNS] = {};
@@ -39,10 +37,10 @@ __device__ __noinline__ void fall_back(PanelView from, PanelView to, bool scales
 #pragma unroll
         for (int c = 0; c < LANE_COLUMNS; c++) {
           const int k = lane + c * WARP;
-          if (j == 0 && scales) rows[r][c] = Power(shared.exponents[k])(rows[r][c]);
+          if (j == 0 && scales && k < WIDTH) rows[r][c] = Power(shared.exponents[k])(rows[r][c]);
           rows[r][c] = k == j - 1 ? v : fma(-v, w[c], rows[r][c]);
           if (i >= j && i < crew.end_row && k >= j - 1 && k < to.width) to(i, k) = rows[r][c];
-          if (i == j) shared.sums[WIDTH + k] = rows[r][c];
+          if (i == j) shared.sums[PIVOT_ROW_AT + k] = rows[r][c];
         }
         const double x = row_entry(rows[r], j);
 #pragma unroll
@@ -55,26 +53,29 @@ __device__ __noinline__ void fall_back(PanelView from, PanelView to, bool scales
 #pragma unroll
     for (int c = 0; c < LANE_COLUMNS; c++) shared.warp_sums[warp][lane + c * WARP] = products[c];
     __syncthreads();
-    double total[1] = {shared.sums[threadIdx.x]};  // the products, and then row j
-    for (int other = 0; other < WARPS && threadIdx.x < WIDTH; other++) total[0] += shared.warp_sums[other][threadIdx.x];
+    double total[1] = {shared.sums[threadIdx.x]};
+    for (int other = 0; other < WARPS && threadIdx.x < WARP * LANE_COLUMNS; other++) total[0] += shared.warp_sums[other][threadIdx.x];
     crew.sum(total);
     shared.sums[threadIdx.x] = total[0];
     __syncthreads();
 
-    const double *product = shared.sums, *top = shared.sums + WIDTH;
+    const double *product = shared.sums, *top = shared.sums + PIVOT_ROW_AT;
     const Reflector<double> h = make_reflector(top[j], product[j] <= NEGLIGIBLE_SQUARE<real> ? 0 : product[j]);
     scale = h.scale;
 #pragma unroll
     for (int c = 0; c < LANE_COLUMNS; c++) {
       const int k = lane + c * WARP;
-      const double with_v = fma(h.scale, product[k], top[k]);
-      w[c] = k > j ? h.tau * with_v : 0;
-      if (warp != 0) continue;
-      if (k < j) out.u[k][j] = with_v, out.v1t[k][j] = top[k];
-      if (k > j) out.r[j][k] = top[k] - w[c];
-      if (k == j) out.r[j][j] = h.beta, out.u[j][j] = 1 / h.tau, shared.identity[j] = h.tau == 0;
+      w[c] = k > j ? h.tau * fma(h.scale, product[k], top[k]) : 0;
+      if (warp == 0 && k < WIDTH) out.top[j][k] = k == j ? h.beta : top[k] - w[c];
+    }
+    if (threadIdx.x == 0) shared.tau[j] = h.tau;
+    if (const int i = threadIdx.x; FORMS_T && i <= j) {  // column j of T, whose rows wait in float64 in place of U⁻¹
+      double sum = i == j;
+      for (int k = i; k < j; k++) sum -= out.inverse[k][i] * fma(h.scale, product[k], top[k]);
+      out.t[i][j] = out.inverse[j][i] = h.tau * sum;
     }
     __syncthreads();
   }
+  each_pair([&](int i, int j) { out.inverse[i][j] = i == j, out.inverse[i][j + 1] = i == j + 1; });
   __syncthreads();
 }

@@ -1,107 +1,81 @@
 // The Gram matrix PᵀP of a panel, in float64 on the tensor cores.
 //
 // The block streams its rows through shared memory, GRAM_ROWS at a time, with one barrier for each.
-// A warp takes a few of those rows, and two bands of 16 rows of the result's upper triangle.
+// The result's upper triangle is cut into pieces of 16×8, numbered by bands of 16 rows. A warp takes
+// one part of the pieces and one group of the rows.
 #pragma once
-#include "cholesky/square.cuh"
-#include "lib/matrix.cuh"
-#include "ptx/async_copy.cuh"
+#include "cholesky/crew.cuh"
+#include "cholesky/rows.cuh"
 
-constexpr int GRAM_ROWS = 64, GRAM_DEPTH = 3;
-using Row = real[PADDED_WIDTH];
+constexpr int GRAM_ROWS = 64, GRAM_DEPTH = 3, BLOCKS_OF_8 = WIDTH / 8;
 
-// A panel in global memory. Columns past its width read as zeros.
-struct PanelView {
-  real* data;
-  long long row_stride;
-  int width;
+__host__ __device__ constexpr int piece_index(int band, int block) { return band * (BLOCKS_OF_8 - band - 1) + block; }
+constexpr int PIECES = piece_index(CELLS - 1, BLOCKS_OF_8 - 1) + 1;
+// A piece takes 8 registers. Narrow panels keep to fewer, which makes room for a third block.
+constexpr int PARTS = PIECES <= 6 ? 1 : PIECES <= 20 ? 2 : 4;
+constexpr int PART_PIECES = (PIECES + PARTS - 1) / PARTS, ROW_GROUPS = WARPS / PARTS;
 
-  __device__ __forceinline__ real& operator()(int i, int j) const { return data[i * row_stride + j]; }
+union GramMemory {
+  alignas(16) Row stages[GRAM_DEPTH][GRAM_ROWS];
+  double sums[ROW_GROUPS][PARTS * PART_PIECES][SIDE][8];
 };
 
-// Calls f(i, j) on the runs of RUN entries that a thread copies, when GROUP threads share ROWS rows.
-template <int ROWS, int GROUP, class F> __device__ __forceinline__ void each_run(F f) {
-  constexpr int PER_ROW = WIDTH / RUN;
-#pragma unroll
-  for (int run = 0; run < ROWS * PER_ROW; run += GROUP) {
-    if constexpr (GROUP >= PER_ROW) f(run / PER_ROW + int(threadIdx.x % GROUP) / PER_ROW, int(threadIdx.x % PER_ROW) * RUN);
-    else f(run / PER_ROW, (run % PER_ROW + int(threadIdx.x % GROUP)) * RUN);
-  }
-}
-
-// Starts to copy ROWS rows from `first` on. Those from `end` on are zeros.
-template <int ROWS, int GROUP> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
-  each_run<ROWS, GROUP>([&](int i, int j) {
-    copy_async<sizeof(real) * RUN>(&to[i][j], &panel(first, 0) + i * panel.row_stride + j, i < end - first && j < panel.width);
-  });
-}
-
-constexpr int BAND_PAIRS = CELLS / 2, ROW_GROUPS = WARPS / BAND_PAIRS, BLOCKS_OF_8 = WIDTH / 8;
-using Bands = Piece[BLOCKS_OF_8 + 2];
-
-// Calls f(piece, band, block of 8 columns) on the pieces of bands PAIR and CELLS−1−PAIR.
-template <int PAIR, class F> __device__ __forceinline__ void each_piece(Bands& pieces, F f) {
-  constexpr int UPPER = BLOCKS_OF_8 - 2 * PAIR;
-#pragma unroll
-  for (int p = 0; p < BLOCKS_OF_8 + 2; p++) f(pieces[p], p < UPPER ? PAIR : CELLS - 1 - PAIR, p < UPPER ? 2 * PAIR + p : p - 2);
-}
-
-template <int PAIR> __device__ __forceinline__ void add_rows(Bands& pieces, const Row* rows) {
+// Adds a group's rows to the pieces of a part, which is PART or a later one.
+template <int PART = 0> __device__ __forceinline__ void add_rows(Piece (&pieces)[PART_PIECES], const Row* rows, int part) {
+  if constexpr (PART + 1 < PARTS)
+    if (part != PART) return add_rows<PART + 1>(pieces, rows, part);
 #pragma unroll
   for (int step = 0; step < GRAM_ROWS / ROW_GROUPS / 4; step++) {
     const real* row = rows[step / 2 * 8 + threadIdx.x % 4 * 2 + step % 2] + threadIdx.x % WARP / 4;
-    double x[BLOCKS_OF_8];
+    double x[2 * CELLS] = {};
 #pragma unroll
-    for (int block = 2 * PAIR; block < BLOCKS_OF_8; block++) x[block] = row[8 * block];
-    each_piece<PAIR>(pieces, [&](Piece& piece, int band, int block) { mma_float64(piece.at, x[2 * band], x[2 * band + 1], x[block]); });
+    for (int block = 0; block < BLOCKS_OF_8; block++) x[block] = row[8 * block];
+#pragma unroll
+    for (int band = 0; band < CELLS; band++)
+#pragma unroll
+      for (int block = 2 * band; block < BLOCKS_OF_8; block++)
+        if (piece_index(band, block) / PART_PIECES == PART)
+          mma_float64(pieces[piece_index(band, block) % PART_PIECES].at, x[2 * band], x[2 * band + 1], x[block]);
   }
 }
 
-// The block's share of the Gram matrix, in each thread's upper cells. `stages` holds GRAM_DEPTH·GRAM_ROWS
-// rows and then two squares. Each thread calls adjust(rows, first) when its own copies have arrived,
-// and visit(rows, first) when everyone's have.
+// The block's share of the Gram matrix, in each thread's upper cells. Each thread calls adjust(rows, first)
+// when its own copies have arrived, and visit(rows, first) when everyone's have.
 template <class Adjust, class Visit>
-__device__ __forceinline__ void gram(double (&g)[UPPER_CELLS], PanelView panel, const Crew& crew, Row* stages, Adjust adjust, Visit visit) {
-  const int warp = threadIdx.x / WARP, pair = warp / ROW_GROUPS, group = warp % ROW_GROUPS;
+__device__ __forceinline__ void gram(double (&g)[UPPER_CELLS], PanelView panel, const Crew& crew, GramMemory& memory, Adjust adjust, Visit visit) {
+  const int warp = threadIdx.x / WARP, part = warp / ROW_GROUPS, group = warp % ROW_GROUPS;
   const int chunks = (crew.end_row - crew.first_row + GRAM_ROWS - 1) / GRAM_ROWS;
   const auto fetch = [&](int chunk) {
-    if (chunk < chunks) fetch_rows<GRAM_ROWS, THREADS>(stages + chunk % GRAM_DEPTH * GRAM_ROWS, panel, crew.first_row + chunk * GRAM_ROWS, crew.end_row);
+    if (chunk < chunks) fetch_rows<GRAM_ROWS, THREADS>(memory.stages[chunk % GRAM_DEPTH], panel, crew.first_row + chunk * GRAM_ROWS, crew.end_row);
     commit_copies();
   };
 #pragma unroll 1
   for (int chunk = 0; chunk < GRAM_DEPTH - 1; chunk++) fetch(chunk);
-  Bands pieces;
+  Piece pieces[PART_PIECES];
 #pragma unroll 1
   for (int chunk = 0; chunk < chunks; chunk++) {
-    Row* rows = stages + chunk % GRAM_DEPTH * GRAM_ROWS;
+    Row* rows = memory.stages[chunk % GRAM_DEPTH];
     await_copies<GRAM_DEPTH - 2>();
     adjust(rows, crew.first_row + chunk * GRAM_ROWS);
     __syncthreads();
     fetch(chunk + GRAM_DEPTH - 1);
     visit(rows, crew.first_row + chunk * GRAM_ROWS);
-    rows += group * (GRAM_ROWS / ROW_GROUPS);
-    if (pair == 0) add_rows<0>(pieces, rows);
-    else add_rows<BAND_PAIRS - 1>(pieces, rows);
+    add_rows(pieces, rows + group * (GRAM_ROWS / ROW_GROUPS), part);
   }
 
-  // The groups of rows add themselves into two squares, two groups at a time.
-  Square* sums = reinterpret_cast<Square*>(stages);
-#pragma unroll 1
-  for (int round = 0; round < ROW_GROUPS / 2; round++) {
-    __syncthreads();
-    if (group / 2 != round) continue;
-    const auto add = [&](Piece& piece, int band, int block) {
-      double* corner = &sums[group % 2][SIDE * band][8 * block];
-      if (round > 0) {
-        const double2 upper = Piece::pair(corner, 0), lower = Piece::pair(corner, 1);
-        piece.at[0] += upper.x, piece.at[1] += upper.y, piece.at[2] += lower.x, piece.at[3] += lower.y;
-      }
-      piece.store(corner);
-    };
-    if (pair == 0) each_piece<0>(pieces, add);
-    else each_piece<BAND_PAIRS - 1>(pieces, add);
+  __syncthreads();
+#pragma unroll
+  for (int p = 0; p < PART_PIECES; p++) {
+    double2* pairs = reinterpret_cast<double2*>(memory.sums[group][part * PART_PIECES + p]) + threadIdx.x % WARP;
+    pairs[0] = make_double2(pieces[p].at[0], pieces[p].at[1]);
+    pairs[WARP] = make_double2(pieces[p].at[2], pieces[p].at[3]);
   }
   __syncthreads();
-  each_upper([&](int i, int j, int cell) { g[cell] = sums[0][i][j] + sums[1][i][j]; });
+  each_upper([&](int i, int j, int cell) {
+    g[cell] = 0;
+#pragma unroll
+    for (int other = 0; other < ROW_GROUPS; other++)
+      if (j < WIDTH) g[cell] += memory.sums[other][piece_index(i / SIDE, j / 8)][i % SIDE][j % 8];
+  });
   __syncthreads();
 }

@@ -14,9 +14,17 @@ constexpr int BLOCK_WORDS = 32, TERM_WORDS = CHUNK_ROWS * PACKED_WIDTH / 2;
 constexpr float T_SCALE = 0x1p12f;
 constexpr int T_WORDS = PACKED_WIDTH / CHUNK_ROWS * fp16x3::TERMS * TERM_WORDS;
 
+// Plain float32 takes the room of two terms: a pair's first entry is one, and its second the other.
+struct fp32 {
+  using Format = float;
+  static constexpr int TERMS = 2;
+  static constexpr float V_SCALE = 1;
+};
+template <> __device__ __forceinline__ Pair<fp32> split<fp32>(float first, float second) { return {__float_as_uint(first), __float_as_uint(second)}; }
+
 // V is in the arithmetic that the kernel is compiled for.
 constexpr int CHUNK_WORDS = MODE::TERMS * TERM_WORDS;
-static_assert(MODE::TERMS <= 2 && !IS_TF32<MODE::Format>, "one or two terms of 16 bits");
+static_assert(MODE::TERMS <= 2 && !IS_TF32<MODE::Format>, "at most 32 bits an entry");
 
 // The packed V and T of one panel of every matrix.
 struct PackedPanel {

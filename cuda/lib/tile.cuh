@@ -5,14 +5,15 @@
 // every thread has work until the end. A team of up to a warp shares its block with other teams.
 //
 // Registers take only constant indices, so the columns are walked in stages of STAGE. Each stage is
-// compiled by itself, and leaves out the registers whose rows and columns are finished.
+// compiled by itself, and leaves out the registers whose rows and columns are finished. Columns are dealt from
+// place SHIFT on, so that the register column that is only partly filled is the first to go.
 #pragma once
 #include "lib/matrix.cuh"
 #include "lib/warp.cuh"
 
 constexpr int TEAM = ROW_LANES * COLUMN_GROUPS;
 constexpr int TEAMS = THREADS / TEAM;
-constexpr int TILE_ROWS = ROW_LANES * ROWS, TILE_COLUMNS = COLUMN_GROUPS * COLUMNS;
+constexpr int TILE_ROWS = ROW_LANES * ROWS, TILE_COLUMNS = COLUMN_GROUPS * COLUMNS - SHIFT;
 constexpr int TILE_REFLECTORS = TILE_ROWS < TILE_COLUMNS ? TILE_ROWS : TILE_COLUMNS;
 constexpr int STAGES = (TILE_REFLECTORS + STAGE - 1) / STAGE;
 constexpr int PIVOT_SLOTS = (STAGE + ROW_LANES - 1) / ROW_LANES;  // registers that a stage's pivots lie in
@@ -25,7 +26,7 @@ constexpr int COLUMN_STRIDE = ROW_LANES * LANE_STRIDE;
 using Packet = Vector<real, PER_VECTOR>;
 
 static_assert(TEAM <= WARP ? WARP % TEAM == 0 : TEAM == THREADS && TEAM % WARP == 0, "a team divides a warp or is the block");
-static_assert(COLUMN_GROUPS % STAGE == 0, "a stage's pivot columns lie in one register column");
+static_assert(COLUMN_GROUPS % STAGE == 0 && SHIFT % STAGE == 0, "a stage's pivot columns lie in one register column");
 
 __device__ __forceinline__ void sync_team() {
   if constexpr (TEAM <= WARP) __syncwarp();
@@ -38,7 +39,8 @@ struct Seat {
   long long matrix = static_cast<long long>(blockIdx.x) * TEAMS + team;
 
   __device__ __forceinline__ int row(int r) const { return r * ROW_LANES + lane; }
-  __device__ __forceinline__ int column(int c) const { return c * COLUMN_GROUPS + group; }
+  __device__ __forceinline__ int column(int c) const { return c * COLUMN_GROUPS + group - SHIFT; }
+  __device__ __forceinline__ bool holds(int c, int columns) const { return (c > 0 || group >= SHIFT) && column(c) < columns; }
 };
 
 __device__ __forceinline__ int shared_row(int i) { return i % ROW_LANES * LANE_STRIDE + i / ROW_LANES; }

@@ -117,13 +117,13 @@ func (gemmOp) bind(d *Device) error {
 }
 
 // issue asks cuBLAS, whose matrices are column-major, for Cᵀ = op(B)ᵀ·op(A)ᵀ.
-func (g gemmOp) issue(d *Device, at place) error {
+func (g gemmOp) issue(d *Device, stream Stream) error {
 	blas, err := loadBLAS()
 	if err != nil {
 		return err
 	}
 	// Setting the stream resets the workspace, so the order matters.
-	if err := blas.Call("cublasSetStream_v2", d.blas, uintptr(at.stream)); err != nil {
+	if err := blas.Call("cublasSetStream_v2", d.blas, uintptr(stream)); err != nil {
 		return err
 	}
 	if err := blas.Call("cublasSetWorkspace_v2", d.blas, uintptr(g.workspace), blasWorkspaceBytes); err != nil {

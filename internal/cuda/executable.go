@@ -148,7 +148,7 @@ func (e *Executable[K]) enqueue(ctx context.Context, key K, stream Stream) error
 	r.used, e.last, e.busy = e.clock, stream, true
 	switch {
 	case r.launch != nil:
-		return e.device.Do(func() error { return r.launch.issue(e.device, place{stream: stream}) })
+		return e.device.Do(func() error { return r.launch.issue(e.device, stream) })
 	case r.graph != 0:
 		return e.device.call("cuGraphLaunch", uintptr(r.graph), uintptr(stream))
 	default:

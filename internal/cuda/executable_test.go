@@ -116,7 +116,6 @@ func TestLaunchAttributes(t *testing.T) {
 		"cooperative":       {Shared: 4, Cooperative: true},
 		"cluster":           {Shared: 4, Cluster: 2},
 		"large cluster":     {Shared: 4, Cluster: 16},
-		"overlap":           {Shared: 4, Overlap: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if l.Cluster > 0 && d.Capability != 90 && d.Capability != 100 {

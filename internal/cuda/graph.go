@@ -77,9 +77,9 @@ func (d *Device) captureLanes(r *Recorder, spare graph) (graph, error) {
 	if r.branches() {
 		flags = useNodePriority
 	}
-	f := fork{device: d, lanes: map[int]*place{}}
+	f := fork{device: d, lanes: map[int]Stream{}}
 	g, err := d.capture(spare, flags, func(origin Stream) error {
-		f.lanes[0] = &place{stream: origin}
+		f.lanes[0] = origin
 		// Even after a failure every lane must rejoin, or its stream stays in the capture.
 		return cmp.Or(f.issue(r.steps), f.join())
 	})
@@ -92,7 +92,7 @@ func (d *Device) captureLanes(r *Recorder, spare graph) (graph, error) {
 // fork spreads steps over the streams of their lanes during a capture.
 type fork struct {
 	device *Device
-	lanes  map[int]*place
+	lanes  map[int]Stream
 	events []Event
 }
 
@@ -105,12 +105,12 @@ func (f *fork) issue(steps []step) (err error) {
 	}
 	ends := make([]Event, len(steps))
 	for i, s := range steps {
-		if f.lanes[s.lane] == nil {
+		if _, open := f.lanes[s.lane]; !open {
 			stream, err := f.device.lane(s.lane)
 			if err != nil {
 				return err
 			}
-			f.lanes[s.lane] = &place{stream: stream}
+			f.lanes[s.lane] = stream
 		}
 		at := f.lanes[s.lane]
 		for _, earlier := range s.after {
@@ -145,16 +145,15 @@ func (f *fork) join() (err error) {
 	return err
 }
 
-func (f *fork) mark(at *place) (Event, error) {
+func (f *fork) mark(at Stream) (Event, error) {
 	event, err := f.device.newEvent(eventUntimed)
 	if err != nil {
 		return 0, err
 	}
 	f.events = append(f.events, event)
-	return event, f.device.Record(event, at.stream)
+	return event, f.device.Record(event, at)
 }
 
-func (f *fork) await(at *place, event Event) error {
-	at.afterLaunch = false
-	return f.device.driver.Call("cuStreamWaitEvent", uintptr(at.stream), uintptr(event), 0)
+func (f *fork) await(at Stream, event Event) error {
+	return f.device.driver.Call("cuStreamWaitEvent", uintptr(at), uintptr(event), 0)
 }

@@ -17,11 +17,6 @@ type Launch struct {
 	Cluster     int  // blocks of a cluster, along X; 0 for no cluster
 	Shared      int  // bytes of dynamic shared memory
 	Cooperative bool // all blocks are resident at once, and may wait for each other
-	// Overlap lets the kernel start before the previous one of its lane ends
-	// (programmatic dependent launch), so it must execute griddepcontrol.wait
-	// before it touches memory. It takes effect from compute capability 9.0,
-	// directly after another Launch with no wait for another lane in between.
-	Overlap bool
 	// Args are int32, int64, float32, float64, Ptr, bool, or structs and arrays
 	// of them. A field tagged `cuda:"-"` is left out.
 	Args []any
@@ -46,17 +41,13 @@ type launchAttribute struct {
 const (
 	launchCooperative = 2
 	launchCluster     = 4
-	launchOverlap     = 6
 )
-
-// overlapCapability is the first with programmatic dependent launch.
-const overlapCapability = 90
 
 // launchOp is a Launch in the form that the driver takes.
 type launchOp struct {
 	Launch
 	config     launchConfig
-	attributes [3]launchAttribute
+	attributes [2]launchAttribute
 	arguments  []*byte
 	sizes      []int
 	function   uintptr // set by bind
@@ -96,7 +87,7 @@ func (op *launchOp) bind(d *Device) error {
 	return nil
 }
 
-func (op *launchOp) issue(d *Device, at place) error {
+func (op *launchOp) issue(d *Device, stream Stream) error {
 	attributes := op.attributes[:0]
 	if op.Cooperative {
 		attributes = append(attributes, launchAttribute{launchCooperative, [16]uint32{1}})
@@ -104,10 +95,7 @@ func (op *launchOp) issue(d *Device, at place) error {
 	if op.Cluster > 0 {
 		attributes = append(attributes, launchAttribute{launchCluster, [16]uint32{uint32(op.Cluster), 1, 1}})
 	}
-	if op.Overlap && at.afterLaunch && d.Capability >= overlapCapability {
-		attributes = append(attributes, launchAttribute{launchOverlap, [16]uint32{1}})
-	}
-	op.config.stream, op.config.attributes, op.config.attributeCount = at.stream, &op.attributes[0], uint32(len(attributes))
+	op.config.stream, op.config.attributes, op.config.attributeCount = stream, &op.attributes[0], uint32(len(attributes))
 	err := d.driver.Call("cuLaunchKernelEx", uintptr(unsafe.Pointer(&op.config)), op.function, uintptr(unsafe.Pointer(unsafe.SliceData(op.arguments))), 0)
 	if err != nil {
 		return fmt.Errorf("kernel %s, grid %v, block %v, %d shared bytes: %w", op.Kernel, op.config.grid, op.config.block, op.Shared, err)

@@ -33,7 +33,7 @@ func (e *Executable[K]) Profile(ctx context.Context, key K) (times []time.Durati
 				return err
 			}
 			ends = append(ends, end)
-			if err := d.issue(s.ops, &place{stream: stream}); err != nil {
+			if err := d.issue(s.ops, stream); err != nil {
 				return err
 			}
 			if err := d.driver.Call("cuEventRecordWithFlags", uintptr(end), uintptr(stream), recordExternal); err != nil {

@@ -32,13 +32,7 @@ type step struct {
 type op interface {
 	// bind does what must not happen during a capture.
 	bind(d *Device) error
-	issue(d *Device, at place) error
-}
-
-// place is where in a stream an operation goes.
-type place struct {
-	stream      Stream
-	afterLaunch bool // it depends on nothing but a Launch just before it
+	issue(d *Device, stream Stream) error
 }
 
 func record(program Program, w workspace) (*Recorder, error) {
@@ -138,8 +132,8 @@ type memoryOp struct {
 
 func (memoryOp) bind(*Device) error { return nil }
 
-func (m memoryOp) issue(d *Device, at place) error {
-	return d.driver.Call(m.function, uintptr(m.to), m.from, uintptr(m.bytes), uintptr(at.stream))
+func (m memoryOp) issue(d *Device, stream Stream) error {
+	return d.driver.Call(m.function, uintptr(m.to), m.from, uintptr(m.bytes), uintptr(stream))
 }
 
 // Placeholder returns the i-th of a series of well-aligned addresses, far

@@ -101,17 +101,16 @@ func (d *Device) Run(ctx context.Context, program Program) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err = d.DoAlone(func() error { return d.issue(r.ops(), &place{}) })
+	err = d.DoAlone(func() error { return d.issue(r.ops(), 0) })
 	return cmp.Or(err, d.Wait(0))
 }
 
 // issue puts operations in a stream. The caller is within DoAlone.
-func (d *Device) issue(ops []op, at *place) error {
+func (d *Device) issue(ops []op, stream Stream) error {
 	for _, o := range ops {
-		if err := o.issue(d, *at); err != nil {
+		if err := o.issue(d, stream); err != nil {
 			return err
 		}
-		_, at.afterLaunch = o.(*launchOp)
 	}
 	return nil
 }

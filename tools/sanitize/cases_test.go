@@ -174,6 +174,8 @@ func allCases() []sanitizerCase {
 		newCase("q", formQ[float32], matgen.Dense, 301, 211),
 		newCase("q", formQ[float32], matgen.Dense, 300, 212, qrlib.WithPositiveDiagonal()),
 		newCase("q", formQ[float32], matgen.Ones, 1101, 71),
+		newCase("q", formQ[float32], matgen.Ones, 1101, 99),
+		newCase("sweep", factor[float32], matgen.Dense, 301, 99, qrlib.WithVariant("streamed-update"), qrlib.WithPrecision(qrlib.FP32)),
 		newCase("q", formQ[float64], matgen.Dense, 301, 99),
 		newCase("apply", applyQ[float32], matgen.Dense, 99, 71),
 		newCase("pivot", applyQ[float32], matgen.RankDef, 45, 37, qrlib.WithPivoting()),

@@ -7,11 +7,10 @@ import (
 
 // Constants of the headers under cuda/cholesky.
 const (
-	crewThreads  = 256
-	gramRows     = 64
-	sumRadix     = 8
-	crewSlot     = 10 * crewThreads * 8 // bytes that a block hands to the others
-	narrowSquare = 32
+	crewThreads = 256
+	gramRows    = 64
+	sumRadix    = 8
+	crewSlot    = 15 * crewThreads * 8 // bytes that a block hands to the others
 )
 
 // crewRows is the least height that is worth a block of its own, and
@@ -19,6 +18,9 @@ const (
 var crewRows, longCrewRows = 128, 256
 
 var crewCluster = 1
+
+// narrowPanelBytes is the longest row of a panel whose kernel fits a third of the registers.
+var narrowPanelBytes = 48 * 4
 
 // crew is CrewMemory in cuda/cholesky/crew.cuh.
 type crew struct {
@@ -52,49 +54,84 @@ func (f *frame) launchCrews(l cuda.Launch, c crew, matrices int) {
 	case c.IsCluster != 0:
 		l.Cluster = int(c.Blocks)
 	default:
-		l.Cooperative, l.Overlap = true, false
+		l.Cooperative = true
 	}
 	f.Launch(l)
 }
 
 // choleskyArguments is CholeskyPanel in cuda/cholesky_panel.cu.
 type choleskyArguments struct {
-	From, To, Tau, V, T         view
-	Packed                      packedPanel
-	Scales                      scales
-	Crew                        crew
-	Rows, Width, First          int32
-	ReadsInput, Unscales, Plain int32
+	From, To, Tau, V, T  view
+	Packed               packedPanel
+	Scales               scales
+	Crew                 crew
+	Rows, Width, First   int32
+	ReadsInput, Unscales int32
 }
 
 func (f *frame) choleskyPanel(s schedule.Step) {
 	first, width := s.Reflectors.Lo, s.Reflectors.Len()
-	square := schedule.SweepWidth
-	if width <= narrowSquare && !s.Packs {
-		square = narrowSquare
-	}
-	shared := choleskyShared(square, f.Options.ElementSize())
+	plain := !s.Packs && !s.Block.Empty() && s.Reflectors.Hi < f.Shape.N
 	p := choleskyArguments{
-		From: f.source(s).at(first, first), To: f.h(s).at(first, first), Tau: f.tau(s).at(0, first),
-		Scales: f.scales(s), Crew: f.crewFor(s, f.Shape.M-first, shared),
+		From: f.source(s).at(first, first), To: f.h(s).at(first, first), Tau: f.tau(s).at(0, first), Scales: f.scales(s),
 		Rows: int32(f.Shape.M - first), Width: int32(width), First: int32(first),
 		ReadsInput: flag(s.ReadsInput), Unscales: flag(s.Unscales),
 	}
+	block := crewBlock{roundUp(width, 8), f.Options.ElementSize()}
 	mode := schedule.FP16x3 // unused unless the panel packs
 	switch {
 	case s.Packs:
-		mode, p.Packed = s.Products.Project, f.packed(s, s.Reflectors)
-	case !s.Block.Empty() && s.Reflectors.Hi < f.Shape.N:
-		p.V, p.T, p.Plain = f.v(s), f.t(s), 1
+		block.width, mode, p.Packed = schedule.SweepWidth, s.Products.Project, f.packed(s, s.Reflectors)
+	case plain:
+		p.V, p.T = f.v(s), f.t(s)
 	}
+	shared := block.panelBytes(s.Packs || plain)
+	p.Crew = f.crewFor(s, f.Shape.M-first, shared)
 	kernel := f.kernel("cholesky_panel.cu", "cholesky_panel",
-		define("WIDTH", square), define("RUN", runLength(width, p.From, p.To)), define("PACKS", flag(s.Packs)), define("MODE", mode))
-	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Overlap: f.overlaps(s, 1), Args: []any{p}}, p.Crew, s.Matrices.Len())
+		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)), define("BLOCKS_PER_SM", block.perProcessor()),
+		define("FORMS_T", flag(s.Packs || plain)), define("PACKS", flag(s.Packs)), define("MODE", mode))
+	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Crew, s.Matrices.Len())
 }
 
-// choleskyShared is the size of Shared in cuda/cholesky/factors.cuh.
-func choleskyShared(width, element int) int {
-	row, square := (width+4)*element, width*(width+4)*8
-	small := (3+8)*width*8 + crewThreads*8 + 5*width
-	return max(3*gramRows*row, 3*square, square+8*16*row) + small
+// crewBlock is a block of a crew, for a panel of this WIDTH and element size.
+type crewBlock struct{ width, element int }
+
+func (b crewBlock) rowBytes() int { return (b.width + 4) * b.element }
+
+// partPieces is PART_PIECES in cuda/cholesky/gram.cuh.
+func (b crewBlock) partPieces() int {
+	bands := ceilDiv(b.width, 16)
+	pieces := bands * (b.width/8 - bands + 1)
+	switch {
+	case pieces <= 6:
+		return pieces
+	case pieces <= 20:
+		return ceilDiv(pieces, 2)
+	}
+	return ceilDiv(pieces, 4)
+}
+
+// perProcessor is how many blocks share a multiprocessor's registers.
+func (b crewBlock) perProcessor() int {
+	if b.width*b.element <= narrowPanelBytes {
+		return 3
+	}
+	return 2
+}
+
+// gramBytes is the size of GramMemory in cuda/cholesky/gram.cuh.
+func (b crewBlock) gramBytes() int {
+	return max(3*gramRows*b.rowBytes(), crewThreads*b.partPieces()*4*8)
+}
+
+// panelBytes is the size of Shared in cuda/cholesky/factors.cuh.
+func (b crewBlock) panelBytes(formsT bool) int {
+	lines := b.width + 2
+	if formsT {
+		lines = 2 * b.width
+	}
+	side := roundUp(b.width, 16)
+	factors := b.width*(side+4)*8 + max(lines*(side+4)*8, crewThreads/2*b.rowBytes())
+	fallback := (8*roundUp(b.width, 32) + crewThreads) * 8
+	return max(b.gramBytes(), factors) + fallback + side*(8+b.element+4)
 }

@@ -93,7 +93,7 @@ func (f *frame) packReflectors(s schedule.Step, h, tau view) []packedPanel {
 		Kernel: cuda.Kernel{File: "pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
 			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode),
 		}},
-		Shared: 2*width*(width+4)*8 + width,
+		Shared: crewBlock{width, 4}.gramBytes() + width,
 	}
 	// Panels go side by side, a block to each, unless they are few and so tall that crews are faster.
 	if 4*len(panels) > int(f.crewFor(s, m, l.Shared).Blocks) && (len(panels) > 1 || m <= crewRows) {

@@ -17,7 +17,7 @@ func (f *frame) registerTile(s schedule.Step) {
 		return
 	}
 	l := f.tileLaunch("register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)))
-	l.Shared, l.Overlap = tile.SharedBytes(f.Options.ElementSize(), false), !s.ReadsInput && f.overlaps(s, 2)
+	l.Shared = tile.SharedBytes(f.Options.ElementSize(), false)
 	l.Args = []any{
 		f.source(s).at(first, first), f.h(s).at(first, first), f.tau(s).at(0, first), f.scales(s),
 		int32(s.Matrices.Len()), int32(block.M), int32(block.N), int32(first),
@@ -29,7 +29,7 @@ func (f *frame) registerTile(s schedule.Step) {
 func (f *frame) tileLaunch(name string, t schedule.Tile, matrices int, defines ...string) cuda.Launch {
 	defines = append(defines,
 		define("ROW_LANES", t.RowLanes), define("COLUMN_GROUPS", t.ColumnGroups), define("ROWS", t.Rows),
-		define("COLUMNS", t.Columns), define("STAGE", t.Stage), define("THREADS", t.Threads))
+		define("COLUMNS", t.Columns), define("STAGE", t.Stage), define("SHIFT", t.Shift), define("THREADS", t.Threads))
 	return cuda.Launch{
 		Kernel: f.kernel(name+".cu", name, defines...),
 		Grid:   cuda.Dim{X: ceilDiv(matrices, t.Threads/t.Team())}, Block: cuda.Dim{X: t.Threads},

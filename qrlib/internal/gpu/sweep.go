@@ -22,6 +22,7 @@ type packedPanel struct {
 	MatrixStride int64
 }
 
+// termsOf is the number of words that two packed entries take.
 func termsOf(mode schedule.Precision) int {
 	if mode == schedule.FP16 {
 		return 1
@@ -124,7 +125,7 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 			define("WARPS", block.warps), define("TILES", block.tiles), define("STAGES", block.stages), define("BLOCKS_PER_SM", block.perProcessor),
 		}},
 		Grid: cuda.Dim{X: matrices * splits * tiles}, Block: cuda.Dim{X: 32 * block.warps},
-		Shared: block.sharedBytes(int(flag(applies)+flag(projects)), terms), Overlap: f.overlaps(s, 4<<flag(projects)), Args: []any{a},
+		Shared: block.sharedBytes(int(flag(applies)+flag(projects)), terms), Args: []any{a},
 	})
 }
 

@@ -19,14 +19,6 @@ func (f *frame) source(s schedule.Step) view {
 	return f.h(s)
 }
 
-var overlapMask = 15
-
-// overlaps says whether a step's blocks should take their places early. That
-// pays on the critical path alone: elsewhere they would keep others waiting.
-func (f *frame) overlaps(s schedule.Step, bit int) bool {
-	return f.Limits.Clusters && s.Lane == 0 && s.Matrices.Len() == f.Shape.Batch && overlapMask&bit != 0
-}
-
 // runLength is how many adjacent entries a thread can move at once, in these
 // many columns from the views' origins.
 func runLength(columns int, views ...view) int {

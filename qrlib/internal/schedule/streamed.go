@@ -6,9 +6,12 @@ import (
 	"slices"
 )
 
-// SweepWidth is the width of the panels that a Sweep takes, and the widest
-// Cholesky panel on a GPU.
+// SweepWidth is the width of the panels that a Sweep takes.
 const SweepWidth = 64
+
+// lastPanelWidth is the most columns of a panel that updates no others. A few
+// columns left over would otherwise cost two more passes over the rows.
+const lastPanelWidth = 72
 
 // choleskySharedBytes covers the shared memory of the Cholesky panel and of the sweep.
 const choleskySharedBytes = 112 << 10
@@ -18,7 +21,7 @@ const choleskySharedBytes = 112 << 10
 var tileTail = 128
 
 // sweepPrecisions are the modes that the sweep kernel has.
-var sweepPrecisions = []Precision{FP16x3, FP16, BF16x3}
+var sweepPrecisions = []Precision{FP32, FP16x3, FP16, BF16x3}
 
 // sweepProducts resolves the precision for Sweep steps, or says why there can be none.
 func (p *planner) sweepProducts() (Products, error) {
@@ -106,7 +109,7 @@ func (s streamer) factor(lookAhead bool) {
 	var previous Range
 	var beside []int // the sweep that runs in the other lane
 	for {
-		panel := Range{previous.Hi, min(previous.Hi+SweepWidth, k)}
+		panel := s.panelFrom(previous.Hi)
 		rest := Range{panel.Hi, n}
 		step := Step{Kind: Panel, Method: CholeskyMethod, Reflectors: panel, ReadsInput: panel.Lo == 0, Unscales: true}
 		if rest.Empty() {
@@ -116,7 +119,7 @@ func (s streamer) factor(lookAhead bool) {
 		step.Packs, step.Products = true, s.products
 		factored := s.add(step)
 
-		next := Range{rest.Lo, min(rest.Lo+SweepWidth, n)}
+		next := s.panelFrom(rest.Lo)
 		last := panel.Hi == k || s.endsInTile(panel.Hi)
 		// The narrow last panel of a wide matrix would cut through a sweep's tile, so it starts afresh.
 		afresh := last || k < n && k-panel.Hi < SweepWidth
@@ -145,6 +148,13 @@ func (s streamer) factor(lookAhead bool) {
 }
 
 var lookAheadFrom, measureFrom = 128, 4
+
+func (p *planner) panelFrom(first int) Range {
+	if p.Shape.N <= min(p.Shape.M, first+lastPanelWidth) {
+		return Range{first, p.Shape.N}
+	}
+	return Range{first, min(first+SweepWidth, p.Shape.K())}
+}
 
 // endsInTile reports whether a register tile should finish the matrix from this row and column.
 func (p *planner) endsInTile(first int) bool {

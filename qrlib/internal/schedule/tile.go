@@ -11,6 +11,7 @@ type Tile struct {
 	RowLanes, ColumnGroups int
 	Rows, Columns          int
 	Stage                  int // reflectors that share one compiled loop
+	Shift                  int // empty places before the first column
 	Threads                int // of a block, which holds one team or several
 }
 
@@ -30,7 +31,7 @@ const (
 func (t Tile) Team() int { return t.RowLanes * t.ColumnGroups }
 
 // Reflectors is the most that a matrix of this tile can have.
-func (t Tile) Reflectors() int { return min(t.RowLanes*t.Rows, t.ColumnGroups*t.Columns) }
+func (t Tile) Reflectors() int { return min(t.RowLanes*t.Rows, t.ColumnGroups*t.Columns-t.Shift) }
 
 // SharedBytes is the shared memory of a block that factors, or else forms Q.
 func (t Tile) SharedBytes(elementSize int, formsQ bool) int {
@@ -71,21 +72,22 @@ func ChooseTile(shape Shape, elementSize int, limits Limits) (best Tile, ok bool
 func sizeClass(size int) int {
 	switch {
 	case size <= 16:
+		return size
+	case size <= 64:
 		return roundUp(size, 2)
-	case size <= 32:
+	case size <= 144:
 		return roundUp(size, 4)
-	case size <= 128:
-		return roundUp(size, 8)
 	case size <= 256:
-		return roundUp(size, 16)
+		return roundUp(size, 8)
 	}
-	return roundUp(size, 64)
+	return roundUp(size, 32)
 }
 
 func newTile(m, n, lanes, team int) Tile {
 	t := Tile{RowLanes: lanes, ColumnGroups: team / lanes, Rows: ceilDiv(m, lanes), Threads: team}
 	t.Columns = ceilDiv(n, t.ColumnGroups)
 	t.Stage = min(max(4, 2*lanes), t.ColumnGroups&-t.ColumnGroups)
+	t.Shift = (t.ColumnGroups*t.Columns - n) / t.Stage * t.Stage
 	if team <= warpSize {
 		t.Threads = smallTeamBlock
 	}
@@ -125,7 +127,7 @@ func (t Tile) cycles(reflectors, matrices, elementSize int) float64 {
 	issue := t.Rows * t.Columns * (entryIssue + schedulersPerSM*sectors)
 	for j := range reflectors {
 		first := j - j%t.Stage
-		rows, columns := t.Rows-first/t.RowLanes, t.Columns-first/t.ColumnGroups
+		rows, columns := t.Rows-first/t.RowLanes, t.Columns-(first+t.Shift)/t.ColumnGroups
 		issue += words * (rows*(2*columns+3) + (columns+1)*(shuffles*shuffleIssue+6) + stepIssue)
 	}
 

@@ -1,0 +1,45 @@
+// Moves a panel's rows between global and shared memory, RUN entries to an instruction.
+#pragma once
+#include "cholesky/square.cuh"
+#include "lib/matrix.cuh"
+#include "ptx/async_copy.cuh"
+
+using Row = real[PADDED_WIDTH];
+using Run = Vector<real, RUN>;
+
+// A panel in global memory. Columns past its width read as zeros.
+struct PanelView {
+  real* data;
+  long long row_stride;
+  int width;
+
+  __device__ __forceinline__ real& operator()(int i, int j) const { return data[i * row_stride + j]; }
+};
+
+__host__ __device__ constexpr int power_of_two_within(int n) { return n < 2 ? 1 : 2 * power_of_two_within(n / 2); }
+
+// Calls f(i, j) on the runs that a thread moves, when GROUP threads share ROWS rows. The columns are cut
+// into spans of a power of two, so that no thread has to divide.
+template <int ROWS, int GROUP, int FIRST = 0, class F> __device__ __forceinline__ void each_run(F f) {
+  constexpr int LEFT = (WIDTH - FIRST) / RUN, SPAN = power_of_two_within(LEFT < GROUP ? LEFT : GROUP), AT_ONCE = GROUP / SPAN;
+  const int row = threadIdx.x % GROUP / SPAN;
+#pragma unroll
+  for (int i = 0; i < ROWS; i += AT_ONCE)
+    if (AT_ONCE <= ROWS || row < ROWS) f(i + row, FIRST + int(threadIdx.x % SPAN) * RUN);
+  if constexpr (SPAN < LEFT) each_run<ROWS, GROUP, FIRST + SPAN * RUN>(f);
+}
+
+// Starts to copy ROWS rows from `first` on. Those from `end` on are zeros.
+template <int ROWS, int GROUP> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
+  each_run<ROWS, GROUP>([&](int i, int j) {
+    copy_async<sizeof(Run)>(&to[i][j], &panel(first, 0) + i * panel.row_stride + j, i < end - first && j < panel.width);
+  });
+}
+
+// Copies rows back. Each thread reads the entries that it would fetch.
+template <int ROWS, int GROUP> __device__ __forceinline__ void flush_rows(const Row* from, PanelView panel, int first, int end) {
+  each_run<ROWS, GROUP>([&](int i, int j) {
+    const Run run = *reinterpret_cast<const Run*>(&from[i][j]);
+    if (i < end - first && j < panel.width) *reinterpret_cast<Run*>(&panel(first, 0) + i * panel.row_stride + j) = run;
+  });
+}
