@@ -3,7 +3,7 @@
 // Q grows in the registers of one team (lib/tile.cuh): it starts as the identity, and takes the
 // reflectors last to first, so reflector j touches only the rows and columns from j on. All reflectors
 // are known, and wait in shared memory behind the kernel's only barrier.
-// Limits: m ≤ TILE_ROWS, and Q has at most TILE_COLUMNS columns.
+// Limits: it is compiled for one shape of Q, TILE_ROWS × TILE_COLUMNS.
 #include "lib/tile.cuh"
 #include "ptx/basic.cuh"
 
@@ -13,9 +13,9 @@ struct Shared {
 };
 
 template <int S> __device__ __forceinline__ void apply_down_from(real (&q)[COLUMNS][ROWS], const Shared& shared, Seat seat, int reflectors) {
-  constexpr int R0 = S * STAGE / ROW_LANES, C0 = (S * STAGE + SHIFT) / COLUMN_GROUPS;
+  constexpr int R0 = Stage<S>::R0, C0 = Stage<S>::C0;
 #pragma unroll 1
-  for (int j = min((S + 1) * STAGE, reflectors) - 1; j >= S * STAGE; j--) {
+  for (int j = min(Stage<S>::END, reflectors) - 1; j >= Stage<S>::FIRST; j--) {
     real v[ROWS];
     read_column<R0>(v, shared.v[j] + seat.lane * LANE_STRIDE);
     real w[COLUMNS];
@@ -29,43 +29,39 @@ template <int S> __device__ __forceinline__ void apply_down_from(real (&q)[COLUM
   if constexpr (S > 0) apply_down_from<S - 1>(q, shared, seat, reflectors);
 }
 
-// H is m×n and Q is m×q_columns. Unless its pointer is null, R gets its first min(m, n) columns.
-extern "C" __global__ void __launch_bounds__(THREADS)
-    register_tile_q(Batch<real> h, Batch<real> tau, Batch<real> q_out, Batch<real> r_out, int batch, int m, int n, int q_columns) {
+// H has this many reflectors. Unless its pointer is null, R gets as many columns, and a row for each of Q's columns.
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
+    register_tile_q(Batch<real> h, Batch<real> tau, Batch<real> q_out, Batch<real> r_out, int batch, int reflectors) {
   const Seat seat;
   Shared& shared = shared_memory<Shared>()[seat.team];
-  const int reflectors = min(m, n);
-  if (seat.matrix >= batch) m = 0;  // a spare team keeps step with its warp, on zeros
+  const bool spare = TEAMS > 1 && seat.matrix >= batch;  // keeps step with its warp, on zeros
+  const auto in_h = [&](int c) { return seat.has_column(c) && seat.column(c) < reflectors; };
 
-  real q[COLUMNS][ROWS];  // holds H at first
-#pragma unroll
-  for (int r = 0; r < ROWS; r++)
-#pragma unroll
-    for (int c = 0; c < COLUMNS; c++)
-      q[c][r] = seat.row(r) < m && seat.holds(c, reflectors) ? h(seat.matrix, seat.row(r), seat.column(c)) : real(0);
+  real q[COLUMNS][ROWS] = {};  // holds H at first
+  if (!spare) {
+    seat.each_entry(h.row(seat.matrix, 0), h.row_stride, [&](int r, int c, real& entry) { if (in_h(c)) q[c][r] = entry; });
+    if (r_out.data)
+      seat.each_entry(r_out.row(seat.matrix, 0), r_out.row_stride, [&](int r, int c, real& entry) {
+        if (in_h(c) && (TILE_ROWS <= TILE_COLUMNS || seat.row(r) < TILE_COLUMNS)) entry = seat.is_below(r, c) ? real(0) : q[c][r];
+      });
+  }
 #pragma unroll
   for (int c = 0; c < COLUMNS; c++) {
     const int j = seat.column(c);
     real v[ROWS];
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
-      const int i = seat.row(r);
-      if (r_out.data && i < min(m, q_columns) && seat.holds(c, reflectors)) r_out(seat.matrix, i, j) = i <= j ? q[c][r] : real(0);
-      v[r] = i > j ? q[c][r] : real(i == j);
-      q[c][r] = real(i == j);
+      const real identity = seat.is_below(r, c, 0) && !seat.is_below(r, c);
+      v[r] = seat.is_below(r, c) ? q[c][r] : identity;
+      q[c][r] = identity;
     }
-    if (seat.holds(c, reflectors)) {
+    if (in_h(c)) {
       write_column<0>(shared.v[j] + seat.lane * LANE_STRIDE, v);
-      if (seat.lane == 0) shared.tau[j] = m > 0 ? tau(seat.matrix, 0, j) : real(0);
+      if (seat.lane == 0) shared.tau[j] = spare ? real(0) : tau(seat.matrix, 0, j);
     }
   }
   sync_team();
 
   apply_down_from<STAGES - 1>(q, shared, seat, reflectors);
-
-#pragma unroll
-  for (int r = 0; r < ROWS; r++)
-#pragma unroll
-    for (int c = 0; c < COLUMNS; c++)
-      if (seat.row(r) < m && seat.holds(c, q_columns)) q_out(seat.matrix, seat.row(r), seat.column(c)) = q[c][r];
+  if (!spare) seat.each_entry(q_out.row(seat.matrix, 0), q_out.row_stride, [&](int r, int c, real& entry) { entry = q[c][r]; });
 }

@@ -29,6 +29,8 @@ var tunedShapes = []struct {
 	shape qrlib.Shape
 }{
 	{"teams within a warp, one spare", qrlib.Shape{Batch: 7, M: 5, N: 3}},
+	{"many tiny matrices, through shared memory", qrlib.Shape{Batch: 9001, M: 7, N: 5}},
+	{"the same, with padding between them", qrlib.Shape{Batch: 9001, M: 6, N: 6}},
 	{"a team of several warps", qrlib.Shape{Batch: 2, M: 70, N: 67}},
 	{"a wide tile", qrlib.Shape{Batch: 2, M: 9, N: 300}},
 	{"one narrow panel", qrlib.Shape{Batch: 2, M: 300, N: 20}},
@@ -36,7 +38,8 @@ var tunedShapes = []struct {
 	{"a last panel wider than the others", qrlib.Shape{Batch: 2, M: 330, N: 133}},
 	{"sweeps, then a tile", qrlib.Shape{Batch: 2, M: 260, N: 260}},
 	{"look-ahead on unaligned rows", qrlib.Shape{Batch: 1, M: 391, N: 387}},
-	{"a narrow last panel of a wide matrix", qrlib.Shape{Batch: 1, M: 150, N: 520}},
+	{"a narrow last panel of a wide matrix", qrlib.Shape{Batch: 1, M: 150, N: 1400}},
+	{"a wide matrix that ends in a tile", qrlib.Shape{Batch: 2, M: 129, N: 525}},
 	{"a first sweep that measures", qrlib.Shape{Batch: 3, M: 97, N: 11500}},
 	{"a square last panel", qrlib.Shape{Batch: 1, M: 128, N: 640}},
 }

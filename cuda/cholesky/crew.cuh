@@ -1,16 +1,16 @@
 // The blocks that share the rows of one panel.
 //
-// A crew of several blocks must be resident together: it is a cluster, or part of a cooperative launch.
+// A crew of several blocks must be resident together: it is part of a cooperative launch. A cluster
+// has a faster barrier, but must wait for room on neighbouring multiprocessors, and measures slower.
 #pragma once
 #include "cholesky/square.cuh"
-#include "ptx/cluster.cuh"
 
 constexpr int SUM_RADIX = 8;  // how many blocks' values one round of a sum joins
 
 struct CrewMemory {
   double* exchange;    // [crew][2][block][UPPER_CELLS][thread]
   unsigned* arrivals;  // [crew]; the low 31 bits are zero between barriers
-  int blocks, rows_each, is_cluster;
+  int blocks, rows_each;
 };
 
 class Crew {
@@ -46,12 +46,8 @@ class Crew {
   const CrewMemory memory;
   int turn = 0;
 
-  // A cluster has a barrier in hardware. Otherwise the arrivals add up to 2³¹, so the last one flips
-  // the counter's top bit and leaves it ready again.
+  // The arrivals add up to 2³¹, so the last one flips the counter's top bit and leaves it ready again.
   __device__ __forceinline__ void barrier() const {
-#if __CUDA_ARCH__ >= 900
-    if (memory.is_cluster) return cluster_sync();
-#endif
     __syncthreads();
     if (threadIdx.x == 0) {
       unsigned* arrivals = memory.arrivals + index;

@@ -17,15 +17,13 @@ const (
 // longCrewRows the least that is worth a further round of the crew's sum.
 var crewRows, longCrewRows = 128, 256
 
-var crewCluster = 1
-
 // narrowPanelBytes is the longest row of a panel whose kernel fits a third of the registers.
 var narrowPanelBytes = 48 * 4
 
 // crew is CrewMemory in cuda/cholesky/crew.cuh.
 type crew struct {
-	Exchange, Arrivals          cuda.Ptr
-	Blocks, RowsEach, IsCluster int32
+	Exchange, Arrivals cuda.Ptr
+	Blocks, RowsEach   int32
 }
 
 // crewFor shares a panel's rows among enough blocks to reach every multiprocessor.
@@ -39,7 +37,6 @@ func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
 	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)
 	c := crew{Blocks: int32(ceilDiv(rows, each)), RowsEach: int32(min(each, rows))}
 	if c.Blocks > 1 {
-		c.IsCluster = flag(f.Limits.Clusters && c.Blocks <= sumRadix && crewCluster > 0)
 		c.Exchange = f.scratch(s, "crew sums", 2*matrices*int(c.Blocks)*crewSlot)
 		c.Arrivals = f.scratch(s, "crew arrivals", matrices*wordBytes)
 	}
@@ -49,13 +46,7 @@ func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
 // launchCrews runs a crew for each matrix, with its blocks resident together.
 func (f *frame) launchCrews(l cuda.Launch, c crew, matrices int) {
 	l.Grid.X, l.Block.X = matrices*int(c.Blocks), crewThreads
-	switch {
-	case c.Blocks == 1:
-	case c.IsCluster != 0:
-		l.Cluster = int(c.Blocks)
-	default:
-		l.Cooperative = true
-	}
+	l.Cooperative = c.Blocks > 1
 	f.Launch(l)
 }
 

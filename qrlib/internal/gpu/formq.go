@@ -12,13 +12,12 @@ import (
 // neither a register tile nor sweeps suit the shape and device.
 func (f *frame) formQR(h, tau, q, r view, qColumns int) bool {
 	shape := schedule.Shape{Batch: f.Shape.Batch, M: f.Shape.M, N: qColumns}
-	tile, fits := schedule.ChooseTile(shape, f.Options.ElementSize(), f.Limits)
+	tile, fits := schedule.ChooseTile(shape, f.Options.ElementSize(), schedule.QTile, f.Limits)
 	sweeps := !f.Options.Float64 && f.Limits.FastFloat64
 	switch {
 	case fits && (!sweeps || schedule.PrefersTile(shape)):
 		l := f.tileLaunch("register_tile_q", tile, shape.Batch)
-		l.Shared = tile.SharedBytes(f.Options.ElementSize(), true)
-		l.Args = []any{h, tau, q, r, int32(shape.Batch), int32(shape.M), int32(f.Shape.N), int32(qColumns)}
+		l.Args = []any{h, tau, q, r, int32(shape.Batch), int32(f.Shape.K())}
 		f.Launch(l)
 		f.copyR(h, r, qColumns, f.Shape.K())
 	case sweeps:

@@ -11,27 +11,31 @@ import (
 func (f *frame) registerTile(s schedule.Step) {
 	first := s.Reflectors.Lo
 	block := schedule.Shape{Batch: f.Shape.Batch, M: f.Shape.M - first, N: f.Shape.N - first}
-	tile, ok := schedule.ChooseTile(block, f.Options.ElementSize(), f.Limits)
+	use := schedule.TailTile
+	if s.ReadsInput {
+		use = schedule.WholeTile
+	}
+	tile, ok := schedule.ChooseTile(block, f.Options.ElementSize(), use, f.Limits)
 	if !ok {
 		f.Fail(fmt.Errorf("%w: %d×%d does not fit a register tile", schedule.ErrUnsupported, block.M, block.N))
 		return
 	}
-	l := f.tileLaunch("register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)))
-	l.Shared = tile.SharedBytes(f.Options.ElementSize(), false)
-	l.Args = []any{
-		f.source(s).at(first, first), f.h(s).at(first, first), f.tau(s).at(0, first), f.scales(s),
-		int32(s.Matrices.Len()), int32(block.M), int32(block.N), int32(first),
+	from, to := f.source(s).at(first, first), f.h(s).at(first, first)
+	if !from.endToEnd(block) || !to.endToEnd(block) {
+		tile.Sheet = 0
 	}
+	l := f.tileLaunch("register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)), define("SHEET", tile.Sheet))
+	l.Args = []any{from, to, f.tau(s).at(0, first), f.scales(s), int32(s.Matrices.Len()), int32(first)}
 	f.Launch(l)
 }
 
 // tileLaunch gives one team of a kernel built on cuda/lib/tile.cuh to each matrix.
 func (f *frame) tileLaunch(name string, t schedule.Tile, matrices int, defines ...string) cuda.Launch {
 	defines = append(defines,
-		define("ROW_LANES", t.RowLanes), define("COLUMN_GROUPS", t.ColumnGroups), define("ROWS", t.Rows),
-		define("COLUMNS", t.Columns), define("STAGE", t.Stage), define("SHIFT", t.Shift), define("THREADS", t.Threads))
+		define("TILE_ROWS", t.M), define("TILE_COLUMNS", t.N), define("ROW_LANES", t.RowLanes), define("COLUMN_GROUPS", t.ColumnGroups),
+		define("STAGE", t.Stage), define("THREADS", t.Threads()), define("BLOCKS_PER_SM", t.Resident))
 	return cuda.Launch{
 		Kernel: f.kernel(name+".cu", name, defines...),
-		Grid:   cuda.Dim{X: ceilDiv(matrices, t.Threads/t.Team())}, Block: cuda.Dim{X: t.Threads},
+		Grid:   cuda.Dim{X: ceilDiv(matrices, t.Teams())}, Block: cuda.Dim{X: t.Threads()}, Shared: t.SharedBytes(),
 	}
 }

@@ -36,6 +36,11 @@ func (v view) aligned() bool {
 	return (int64(v.Data)|v.MatrixStride*int64(v.element)|v.RowStride*int64(v.element))%vectorBytes == 0
 }
 
+// endToEnd reports whether matrices of this shape follow one another with no gaps.
+func (v view) endToEnd(shape schedule.Shape) bool {
+	return v.RowStride == int64(shape.N) && v.MatrixStride == int64(shape.M*shape.N)
+}
+
 func (v view) matrix() cuda.Matrix {
 	return cuda.Matrix{Data: v.Data, MatrixStride: v.MatrixStride, RowStride: v.RowStride}
 }

@@ -16,9 +16,9 @@ const lastPanelWidth = 72
 // choleskySharedBytes covers the shared memory of the Cholesky panel and of the sweep.
 const choleskySharedBytes = 112 << 10
 
-// tileTail is the size of the last block of a matrix, which one register tile
-// finishes faster than further panels would.
-var tileTail = 128
+// tileTail is the side of the last block of a matrix, which one register tile
+// finishes faster than further panels would. A wide block may have as many entries.
+var tileTail = 160
 
 // sweepPrecisions are the modes that the sweep kernel has.
 var sweepPrecisions = []Precision{FP32, FP16x3, FP16, BF16x3}
@@ -60,8 +60,8 @@ func (p *planner) streamed(overlap bool) error {
 		return err
 	}
 	parts := 1
-	if overlap {
-		parts = max(1, min(p.Shape.Batch/partMatrices, maxParts))
+	if overlap && p.panelFrom(0).Hi < p.Shape.N {
+		parts = min(p.Shape.Batch, maxParts)
 	}
 	for part := range parts {
 		matrices := Range{part * p.Shape.Batch / parts, (part + 1) * p.Shape.Batch / parts}
@@ -72,7 +72,6 @@ func (p *planner) streamed(overlap bool) error {
 }
 
 var (
-	partMatrices   = 128
 	maxParts       = 4
 	lookAheadBelow = 128
 )
@@ -158,5 +157,10 @@ func (p *planner) panelFrom(first int) Range {
 
 // endsInTile reports whether a register tile should finish the matrix from this row and column.
 func (p *planner) endsInTile(first int) bool {
-	return max(p.Shape.M, p.Shape.N)-first <= tileTail
+	tail := Shape{Batch: p.Shape.Batch, M: p.Shape.M - first, N: p.Shape.N - first}
+	if tail.M > tileTail || tail.K() == 0 || tail.M*tail.N > tileTail*tileTail {
+		return false
+	}
+	_, fits := ChooseTile(tail, p.Options.ElementSize(), TailTile, p.Limits)
+	return fits
 }

@@ -1,140 +1,129 @@
 package schedule
 
-import (
-	"math"
-	"math/bits"
-)
+import "math"
 
-// Tile says how cuda/lib/tile.cuh deals a small matrix to the registers of a
-// team of RowLanes × ColumnGroups threads, each holding Rows × Columns entries.
+// Tile says how cuda/lib/tile.cuh deals an M×N matrix to the registers of a
+// team of RowLanes × ColumnGroups threads.
 type Tile struct {
+	M, N, ElementSize      int
+	Use                    TileUse
 	RowLanes, ColumnGroups int
-	Rows, Columns          int
 	Stage                  int // reflectors that share one compiled loop
-	Shift                  int // empty places before the first column
-	Threads                int // of a block, which holds one team or several
+	Sheet                  int // entries of shared memory that a matrix passes through, or 0
+	Resident               int // blocks that run together on a multiprocessor
 }
+
+// TileUse is the work of a tile.
+type TileUse int
+
+// The uses of a tile.
+const (
+	WholeTile TileUse = iota // factors a whole matrix
+	TailTile                 // factors the last block of a larger one
+	QTile                    // forms Q
+)
 
 const (
 	registersPerSM     = 1 << 16
 	threadRegisters    = 255
-	threadsPerSM       = 1536 // the least of the supported GPUs
 	schedulersPerSM    = 4
-	smallTeamBlock     = 128 // threads of a block of teams no larger than a warp
-	maxTileStages      = 16  // more would only swell the code
+	tileThreadsPerSM   = 1024 // more would leave each too few registers
+	smallTeamBlock     = 128  // threads of a block of teams no larger than a warp
+	maxTileStages      = 18   // more would only swell the code
 	maxTileColumns     = 8
 	maxTileTeam        = 512
-	tileOtherRegisters = 36 // for addresses and scalars
+	tileOtherRegisters = 28 // for addresses and scalars
+	packetBytes        = 16
+	blockSharedReserve = 1 << 10 // what CUDA itself takes for each block
 )
 
 // Team is the number of threads that hold one matrix.
 func (t Tile) Team() int { return t.RowLanes * t.ColumnGroups }
 
-// Reflectors is the most that a matrix of this tile can have.
-func (t Tile) Reflectors() int { return min(t.RowLanes*t.Rows, t.ColumnGroups*t.Columns-t.Shift) }
-
-// SharedBytes is the shared memory of a block that factors, or else forms Q.
-func (t Tile) SharedBytes(elementSize int, formsQ bool) int {
-	const vector = 16
-	column := t.RowLanes * (ceilDiv(t.Rows*elementSize, vector) | 1) * vector
-	team := 2*column + 3*t.Reflectors()*elementSize + 4
-	if formsQ {
-		team = t.Reflectors() * (column + vector + elementSize)
+// Threads is the size of a block, which holds one team or several.
+func (t Tile) Threads() int {
+	if t.Team() <= warpSize {
+		return smallTeamBlock
 	}
-	return t.Threads / t.Team() * roundUp(team, vector)
+	return t.Team()
+}
+
+// Teams is the number of matrices in a block.
+func (t Tile) Teams() int { return t.Threads() / t.Team() }
+
+// Each thread holds rows × columns entries.
+func (t Tile) rows() int    { return ceilDiv(t.M, t.RowLanes) }
+func (t Tile) columns() int { return ceilDiv(t.N, t.ColumnGroups) }
+
+// SharedBytes is the shared memory of a block.
+func (t Tile) SharedBytes() int {
+	column := t.RowLanes * (ceilDiv(t.rows()*t.ElementSize, packetBytes) | 1) * packetBytes
+	reflectors := min(t.M, t.N)
+	team := 2*column + 3*reflectors*t.ElementSize + 4
+	if t.Use == QTile {
+		team = reflectors * (column + packetBytes + t.ElementSize)
+	}
+	return t.Teams() * (roundUp(team, packetBytes) + t.Sheet*t.ElementSize)
 }
 
 // ChooseTile finds the tile that should be fastest for a shape, if any fits.
-func ChooseTile(shape Shape, elementSize int, limits Limits) (best Tile, ok bool) {
-	m, n := sizeClass(shape.M), sizeClass(shape.N)
-	if m > registersPerSM || n > registersPerSM || m*n*elementSize > 4*registersPerSM {
+func ChooseTile(shape Shape, elementSize int, use TileUse, limits Limits) (best Tile, ok bool) {
+	if shape.M > registersPerSM || shape.N > registersPerSM || shape.M*shape.N*elementSize > 4*registersPerSM {
 		return Tile{}, false
 	}
-	// Batches are rounded too, so that few kernels are ever compiled for a size.
-	perSM := 1 << (2 * (bits.Len(uint(min(ceilDiv(shape.Batch, limits.Processors), 255))) / 2))
+	// Batches are rounded up to a power of 4, so that few kernels are ever compiled for a size.
+	perSM := 1
+	for perSM < 256 && 2*perSM <= ceilDiv(shape.Batch, limits.Processors) {
+		perSM *= 4
+	}
 	least := math.Inf(1)
-	for lanes := 1; lanes <= warpSize; lanes *= 2 {
-		for team := lanes; team <= maxTileTeam; team += min(team, warpSize) {
-			t := newTile(m, n, lanes, team)
-			if t.Columns > maxTileColumns || ceilDiv(t.Reflectors(), t.Stage) > maxTileStages ||
-				t.resident(elementSize) == 0 || t.SharedBytes(elementSize, true) > limits.SharedPerBlock {
-				continue
-			}
-			if cycles := t.cycles(min(m, n), perSM, elementSize); cycles < least {
-				best, least, ok = t, cycles, true
-			}
+	for _, t := range tilesFor(Tile{M: shape.M, N: shape.N, ElementSize: elementSize, Use: use}, perSM, limits) {
+		if cycles := t.cycles(perSM); cycles < least {
+			best, least, ok = t, cycles, true
 		}
 	}
 	return best, ok
 }
 
-// sizeClass rounds a dimension up, by little enough that neighbours cost about the same.
-func sizeClass(size int) int {
+// tilesFor lists the ways to deal t's matrix that fit the device.
+func tilesFor(t Tile, perSM int, limits Limits) (tiles []Tile) {
+	for t.RowLanes = 1; t.RowLanes <= warpSize; t.RowLanes *= 2 {
+		for team := t.RowLanes; team <= maxTileTeam; team += min(team, warpSize) {
+			t.ColumnGroups = team / t.RowLanes
+			for t.Stage = 1; t.ColumnGroups%t.Stage == 0; t.Stage *= 2 {
+				if t.columns() > maxTileColumns || ceilDiv(min(t.M, t.N), t.Stage) > maxTileStages {
+					continue
+				}
+				for _, t.Sheet = range t.sheets() {
+					if t.Resident = min(t.room(limits), ceilDiv(perSM, t.Teams())); t.Resident > 0 {
+						tiles = append(tiles, t)
+					}
+				}
+			}
+		}
+	}
+	return tiles
+}
+
+// sheets lists the values that Sheet may have. Padding puts the teams of a warp on different banks.
+func (t Tile) sheets() []int {
+	entries := t.M * t.N
 	switch {
-	case size <= 16:
-		return size
-	case size <= 64:
-		return roundUp(size, 2)
-	case size <= 144:
-		return roundUp(size, 4)
-	case size <= 256:
-		return roundUp(size, 8)
+	case t.Use != WholeTile || t.Team() > warpSize:
+		return []int{0}
+	case entries%4 != 0:
+		return []int{0, entries}
 	}
-	return roundUp(size, 32)
+	return []int{0, entries + (max(4, t.Team())-entries)&(warpSize-1)}
 }
 
-func newTile(m, n, lanes, team int) Tile {
-	t := Tile{RowLanes: lanes, ColumnGroups: team / lanes, Rows: ceilDiv(m, lanes), Threads: team}
-	t.Columns = ceilDiv(n, t.ColumnGroups)
-	t.Stage = min(max(4, 2*lanes), t.ColumnGroups&-t.ColumnGroups)
-	t.Shift = (t.ColumnGroups*t.Columns - n) / t.Stage * t.Stage
-	if team <= warpSize {
-		t.Threads = smallTeamBlock
-	}
-	return t
-}
-
-// resident is how many blocks the registers of one multiprocessor hold.
-func (t Tile) resident(elementSize int) int {
-	registers := roundUp(((t.Columns+1)*t.Rows+2*t.Columns)*elementSize/4+tileOtherRegisters, 8)
-	if registers > threadRegisters {
+// room is how many blocks one multiprocessor holds.
+func (t Tile) room(limits Limits) int {
+	registers := ((t.columns()+1)*t.rows()+2*t.columns())*t.ElementSize/4 + tileOtherRegisters
+	if registers > threadRegisters || t.SharedBytes() > limits.SharedPerBlock {
 		return 0
 	}
 	// Each scheduler has its own quarter of the registers.
-	threads := registersPerSM / schedulersPerSM / (registers * warpSize) * warpSize * schedulersPerSM
-	return min(threads, threadsPerSM) / t.Threads
-}
-
-// cycles estimates how long a multiprocessor takes over its matrices. A step
-// lasts as long as one warp's chain of waits, or as all the warps' instructions.
-func (t Tile) cycles(reflectors, matrices, elementSize int) float64 {
-	const (
-		stepLatency    = 140 // publishing a column, and finding its reflector
-		barrierLatency = 30
-		shuffleLatency = 25
-		shuffleIssue   = 5 // one unit serves all the schedulers
-		stepIssue      = 40
-		entryIssue     = 16 // to load, scale and store an entry
-	)
-	words := elementSize / 4
-	shuffles := bits.Len(uint(t.RowLanes)) - 1
-	latency := words * (stepLatency + shuffleLatency*shuffles)
-	if t.Team() > warpSize {
-		latency += barrierLatency
-	}
-	// A load costs a cycle of the shared unit for each 32-byte sector that it touches.
-	sectors := max(4, warpSize/min(t.ColumnGroups, warpSize/t.RowLanes))
-	issue := t.Rows * t.Columns * (entryIssue + schedulersPerSM*sectors)
-	for j := range reflectors {
-		first := j - j%t.Stage
-		rows, columns := t.Rows-first/t.RowLanes, t.Columns-(first+t.Shift)/t.ColumnGroups
-		issue += words * (rows*(2*columns+3) + (columns+1)*(shuffles*shuffleIssue+6) + stepIssue)
-	}
-
-	blocks := ceilDiv(matrices*t.Team(), t.Threads)
-	together := min(blocks, t.resident(elementSize))
-	warps := t.Threads / warpSize
-	alone := reflectors*latency + issue*ceilDiv(warps, schedulersPerSM)
-	crowded := issue * ceilDiv(together*warps, schedulersPerSM)
-	return float64(blocks) / float64(together) * math.Hypot(float64(alone), float64(crowded))
+	threads := registersPerSM / schedulersPerSM / (roundUp(registers, 8) * warpSize) * warpSize * schedulersPerSM
+	return min(min(threads, tileThreadsPerSM)/t.Threads(), limits.SharedPerSM/(t.SharedBytes()+blockSharedReserve))
 }

@@ -23,7 +23,7 @@ func tunedVariants() []Entry {
 		Idea: "A small matrix is dealt, like cards, to the registers of a team of threads: part of a warp if it is tiny, a block if not. " +
 			"One launch does everything, with one barrier a column.",
 		Limits:  "Up to about 40,000 entries (half that in float64). It has no matrix products, so the precision makes no difference.",
-		Sources: []string{"register_tile.cu", "lib/tile.cuh"},
+		Sources: []string{"register_tile.cu", "lib/tile.cuh", "lib/tile_memory.cuh"},
 		plan:    (*planner).registerTile,
 	}, {
 		Name: StreamedUpdate,
@@ -35,7 +35,7 @@ func tunedVariants() []Entry {
 	}, {
 		Name: LookAhead,
 		Idea: "The streamed update on parallel graph branches: the next panel is factored beside the rest of the update, " +
-			"and the parts of a large batch run side by side.",
+			"and the parts of a batch run side by side.",
 		Limits:  streamedLimits,
 		Sources: []string{"sweep.cu", "cholesky_panel.cu"},
 		plan:    func(p *planner) error { return p.streamed(true) },
@@ -92,7 +92,7 @@ func (p *planner) registerTile() error {
 	if o := p.Options; o.Builder != "" || o.Width != 0 || o.InnerWidth != 0 || o.Deflation > 0 || o.CustomPanel {
 		return errors.New("it has no panels, so it takes no width, T builder, deflation or custom panel")
 	}
-	if _, ok := ChooseTile(p.Shape, p.Options.ElementSize(), p.Limits); !ok {
+	if _, ok := ChooseTile(p.Shape, p.Options.ElementSize(), WholeTile, p.Limits); !ok {
 		return errors.New("the matrix does not fit the registers of one block")
 	}
 	p.add(p.tileStep(0))
