@@ -7,7 +7,7 @@
 //
 // With WHOLE the kernel reads A and also scales it and sets the status: the entire factorization is one
 // launch. Without, it finishes the last block of a larger matrix, which is already scaled.
-// Limits: it is compiled for one shape, TILE_ROWS × TILE_COLUMNS, of about 200×200 at most.
+// Limits: it is compiled for one shape, TILE_ROWS × TILE_COLUMNS, of about 192×192 at most.
 #include "lib/reflector.cuh"
 #include "lib/scaling.cuh"
 #include "lib/tile_memory.cuh"

@@ -37,7 +37,7 @@ var tunedShapes = []struct {
 	{"a crew that sums in two rounds", qrlib.Shape{Batch: 1, M: 2400, N: 75}},
 	{"a last panel wider than the others", qrlib.Shape{Batch: 2, M: 330, N: 133}},
 	{"sweeps, then a tile", qrlib.Shape{Batch: 2, M: 260, N: 260}},
-	{"look-ahead on unaligned rows", qrlib.Shape{Batch: 1, M: 391, N: 387}},
+	{"look-ahead on unaligned rows", qrlib.Shape{Batch: 1, M: 519, N: 387}},
 	{"a narrow last panel of a wide matrix", qrlib.Shape{Batch: 1, M: 150, N: 1400}},
 	{"a wide matrix that ends in a tile", qrlib.Shape{Batch: 2, M: 129, N: 525}},
 	{"a first sweep that measures", qrlib.Shape{Batch: 3, M: 97, N: 11500}},

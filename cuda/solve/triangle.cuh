@@ -41,13 +41,13 @@ template <bool TRANSPOSED, class U, class X> __device__ __forceinline__ void sub
 // Replaces x with U·x or Uᵀ·x. It uses the n entries after x.
 template <bool TRANSPOSED, class U, class T> __device__ __forceinline__ void multiply(U u, int n, T* x) {
   __syncthreads();
+  for (int i = threadIdx.x; i < n; i += blockDim.x) x[n + i] = x[i];
+  __syncthreads();
   for (int i = threadIdx.x; i < n; i += blockDim.x) {
     T sum = 0;
-    for (int j = TRANSPOSED ? 0 : i; j < (TRANSPOSED ? i + 1 : n); j++) sum += x[j] * (TRANSPOSED ? u(j, i) : u(i, j));
-    x[n + i] = sum;
+    for (int j = TRANSPOSED ? 0 : i; j < (TRANSPOSED ? i + 1 : n); j++) sum += x[n + j] * (TRANSPOSED ? u(j, i) : u(i, j));
+    x[i] = sum;
   }
-  __syncthreads();
-  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = x[n + i];
   __syncthreads();
 }
 

@@ -9,16 +9,15 @@ import (
 const (
 	crewThreads = 256
 	gramRows    = 64
-	sumRadix    = 8
 	crewSlot    = 15 * crewThreads * 8 // bytes that a block hands to the others
 )
 
 // crewRows is the least height that is worth a block of its own, and
-// longCrewRows the least that is worth a further round of the crew's sum.
-var crewRows, longCrewRows = 128, 256
+// doubledCrewRows the least that is worth a second block on a multiprocessor.
+const crewRows, doubledCrewRows = 128, 512
 
 // narrowPanelBytes is the longest row of a panel whose kernel fits a third of the registers.
-var narrowPanelBytes = 48 * 4
+const narrowPanelBytes = 48 * 4
 
 // crew is CrewMemory in cuda/cholesky/crew.cuh.
 type crew struct {
@@ -29,9 +28,9 @@ type crew struct {
 // crewFor shares a panel's rows among enough blocks to reach every multiprocessor.
 func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
 	matrices := s.Matrices.Len()
-	blocks := min(f.Limits.Processors/f.Shape.Batch, max(min(ceilDiv(rows, crewRows), sumRadix), rows/longCrewRows))
+	blocks := min(f.Limits.Processors/f.Shape.Batch, ceilDiv(rows, crewRows))
 	// A second block on each multiprocessor hides the first one's waits, if they have rows enough.
-	if twice := 2 * f.Limits.Processors / f.Shape.Batch; rows >= 2*longCrewRows*twice && 2*(sharedBytes+reservedShared) <= f.Limits.SharedPerSM {
+	if twice := 2 * f.Limits.Processors / f.Shape.Batch; rows >= doubledCrewRows*twice && 2*(sharedBytes+reservedShared) <= f.Limits.SharedPerSM {
 		blocks = twice
 	}
 	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)

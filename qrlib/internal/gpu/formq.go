@@ -15,7 +15,7 @@ func (f *frame) formQR(h, tau, q, r view, qColumns int) bool {
 	tile, fits := schedule.ChooseTile(shape, f.Options.ElementSize(), schedule.QTile, f.Limits)
 	sweeps := !f.Options.Float64 && f.Limits.FastFloat64
 	switch {
-	case fits && (!sweeps || schedule.PrefersTile(shape)):
+	case fits && (!sweeps || schedule.PrefersTile(shape, f.Limits)):
 		l := f.tileLaunch("register_tile_q", tile, shape.Batch)
 		l.Args = []any{h, tau, q, r, int32(shape.Batch), int32(f.Shape.K())}
 		f.Launch(l)

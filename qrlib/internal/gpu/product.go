@@ -47,6 +47,11 @@ const (
 	longestSum         = 8192 // keeps the gate
 )
 
+// Short of those lengths, up to mostCalls calls of cuBLAS take callRows rows each.
+const mostCalls = 16
+
+var callRows = map[schedule.Precision]int{schedule.FP32: 512, schedule.FP64: 1024}
+
 // project computes out = xᵀy in a precision mode. Both have the same rows.
 func (f *frame) project(s schedule.Step, mode schedule.Precision, x, y, out view, rows, xColumns, yColumns int) {
 	longest := longestSum
@@ -59,7 +64,16 @@ func (f *frame) project(s schedule.Step, mode schedule.Precision, x, y, out view
 		f.innerProducts(s, x, y, out, rows, xColumns, yColumns)
 		return
 	}
-	f.product(s, mode, gemm{M: xColumns, N: yColumns, K: rows, A: x, TransA: true, B: y, C: out, Alpha: 1})
+	each := rows
+	if mode == f.exact() {
+		each = roundUp(ceilDiv(rows, min(ceilDiv(rows, callRows[mode]), mostCalls)), chunkRows)
+	}
+	for first := 0; first < rows; first += each {
+		f.product(s, mode, gemm{
+			M: xColumns, N: yColumns, K: min(each, rows-first), A: x.at(first, 0), TransA: true, B: y.at(first, 0), C: out,
+			Alpha: 1, Beta: float64(flag(first > 0)),
+		})
+	}
 }
 
 // gram returns the whole S = VᵀV of the step's Reflectors, in the lane's

@@ -129,11 +129,12 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	})
 }
 
-var narrowBelow = 256
+// narrowBelow is the least height that is worth a wide block.
+const narrowBelow = 256
 
 // What a block costs besides its rows, and what each split adds to the last
 // block's sum, both as a number of rows.
-var blockCost, joinCost = 96, 8
+const blockCost, joinCost = 96, 8
 
 // splitRows chooses how many rows a block takes, so that the waves of blocks end soonest.
 func splitRows(rows, strips, resident int, joins bool) int {
@@ -159,4 +160,4 @@ func splitRows(rows, strips, resident int, joins bool) int {
 }
 
 // maxSweepWaves is enough waves for the last, part-filled one to matter little.
-var maxSweepWaves = 3
+const maxSweepWaves = 3

@@ -18,7 +18,7 @@ const choleskySharedBytes = 112 << 10
 
 // tileTail is the side of the last block of a matrix, which one register tile
 // finishes faster than further panels would. A wide block may have as many entries.
-var tileTail = 160
+const tileTail = 160
 
 // sweepPrecisions are the modes that the sweep kernel has.
 var sweepPrecisions = []Precision{FP32, FP16x3, FP16, BF16x3}
@@ -53,7 +53,7 @@ type streamer struct {
 
 // streamed plans Cholesky panels with sweeps. With overlap, the panels, which
 // wait on latency, run beside sweeps, which wait on memory: those of other
-// matrices if there are enough, or else of the same matrix.
+// matrices and, unless there are many, of the same matrix.
 func (p *planner) streamed(overlap bool) error {
 	products, err := p.sweepProducts()
 	if err != nil {
@@ -71,9 +71,14 @@ func (p *planner) streamed(overlap bool) error {
 	return nil
 }
 
-var (
-	maxParts       = 4
-	lookAheadBelow = 128
+const (
+	// maxParts is how many parts of a batch run side by side. More gain little, and lengthen the graph.
+	maxParts = 4
+	// Looking ahead pays in a part of fewer than lookAheadBelow matrices, while
+	// at least lookAheadFrom columns are left for the other lane.
+	lookAheadBelow, lookAheadFrom = 128, 128
+	// measureFrom is how many strips of columns each multiprocessor needs for a sweep to measure them.
+	measureFrom = 4
 )
 
 func (s streamer) add(step Step) int {
@@ -145,8 +150,6 @@ func (s streamer) factor(lookAhead bool) {
 		}
 	}
 }
-
-var lookAheadFrom, measureFrom = 128, 4
 
 func (p *planner) panelFrom(first int) Range {
 	if p.Shape.N <= min(p.Shape.M, first+lastPanelWidth) {

@@ -30,9 +30,10 @@ const (
 	tileThreadsPerSM   = 1024 // more would leave each too few registers
 	smallTeamBlock     = 128  // threads of a block of teams no larger than a warp
 	maxTileStages      = 18   // more would only swell the code
-	maxTileColumns     = 8
+	maxTileColumns     = 6
 	maxTileTeam        = 512
 	tileOtherRegisters = 28 // for addresses and scalars
+	tileSpills         = 25 // of entries that are finished, which costs little
 	packetBytes        = 16
 	blockSharedReserve = 1 << 10 // what CUDA itself takes for each block
 )
@@ -78,8 +79,8 @@ func ChooseTile(shape Shape, elementSize int, use TileUse, limits Limits) (best 
 	}
 	least := math.Inf(1)
 	for _, t := range tilesFor(Tile{M: shape.M, N: shape.N, ElementSize: elementSize, Use: use}, perSM, limits) {
-		if cycles := t.cycles(perSM); cycles < least {
-			best, least, ok = t, cycles, true
+		if cost := t.cost(perSM); cost < least {
+			best, least, ok = t, cost, true
 		}
 	}
 	return best, ok
@@ -90,14 +91,14 @@ func tilesFor(t Tile, perSM int, limits Limits) (tiles []Tile) {
 	for t.RowLanes = 1; t.RowLanes <= warpSize; t.RowLanes *= 2 {
 		for team := t.RowLanes; team <= maxTileTeam; team += min(team, warpSize) {
 			t.ColumnGroups = team / t.RowLanes
+			t.Sheet = t.sheet()
+			t.Resident = min(t.room(limits), ceilDiv(perSM, t.Teams()))
+			if t.columns() > maxTileColumns || t.Resident == 0 {
+				continue
+			}
 			for t.Stage = 1; t.ColumnGroups%t.Stage == 0; t.Stage *= 2 {
-				if t.columns() > maxTileColumns || ceilDiv(min(t.M, t.N), t.Stage) > maxTileStages {
-					continue
-				}
-				for _, t.Sheet = range t.sheets() {
-					if t.Resident = min(t.room(limits), ceilDiv(perSM, t.Teams())); t.Resident > 0 {
-						tiles = append(tiles, t)
-					}
+				if ceilDiv(min(t.M, t.N), t.Stage) <= maxTileStages {
+					tiles = append(tiles, t)
 				}
 			}
 		}
@@ -105,25 +106,26 @@ func tilesFor(t Tile, perSM int, limits Limits) (tiles []Tile) {
 	return tiles
 }
 
-// sheets lists the values that Sheet may have. Padding puts the teams of a warp on different banks.
-func (t Tile) sheets() []int {
+// sheet sends a whole matrix through shared memory if a warp would otherwise touch
+// many matrices, or many rows, at once. Padding puts its teams on different banks.
+func (t Tile) sheet() int {
 	entries := t.M * t.N
 	switch {
-	case t.Use != WholeTile || t.Team() > warpSize:
-		return []int{0}
+	case t.Use != WholeTile || t.Team() > warpSize || t.Team() > 8 && t.ColumnGroups > 4:
+		return 0
 	case entries%4 != 0:
-		return []int{0, entries}
+		return entries
 	}
-	return []int{0, entries + (max(4, t.Team())-entries)&(warpSize-1)}
+	return entries + (max(4, t.Team())-entries)&(warpSize-1)
 }
 
 // room is how many blocks one multiprocessor holds.
 func (t Tile) room(limits Limits) int {
 	registers := ((t.columns()+1)*t.rows()+2*t.columns())*t.ElementSize/4 + tileOtherRegisters
-	if registers > threadRegisters || t.SharedBytes() > limits.SharedPerBlock {
+	if registers > threadRegisters+tileSpills || t.SharedBytes() > limits.SharedPerBlock {
 		return 0
 	}
 	// Each scheduler has its own quarter of the registers.
-	threads := registersPerSM / schedulersPerSM / (roundUp(registers, 8) * warpSize) * warpSize * schedulersPerSM
+	threads := registersPerSM / schedulersPerSM / (roundUp(min(registers, threadRegisters), 8) * warpSize) * warpSize * schedulersPerSM
 	return min(min(threads, tileThreadsPerSM)/t.Threads(), limits.SharedPerSM/(t.SharedBytes()+blockSharedReserve))
 }

@@ -1,44 +1,51 @@
 package schedule
 
-import (
-	"math"
-	"math/bits"
+import "math/bits"
+
+// What the parts of cuda/register_tile.cu cost, in multiply-adds of a warp. They
+// are fitted to an H100's times for 28 shapes, each dealt in up to 14 ways.
+const (
+	// A scheduler is busy for these.
+	rowCost     = 0.5  // to read an entry of the pivot column
+	shuffleCost = 2.25 // one unit serves all the schedulers
+	selectCost  = 1.25 // to pick out the pivot row
+	stepCost    = 12   // to find a reflector
+	stageCost   = 34
+	entryCost   = 44 // to load, scale and store an entry
+	sheetCost   = 13 // more, if it passes through shared memory
+
+	// A warp waits for these, while others may run.
+	stepWait    = 54
+	shuffleWait = 26
+	barrierWait = 53
+	entryWait   = 38 // for global memory, without a sheet
 )
 
-// cycles estimates how long a multiprocessor takes over its matrices. A step
-// lasts as long as one warp's chain of waits, or as all the warps' instructions.
-func (t Tile) cycles(matrices int) float64 {
-	const (
-		stepLatency    = 140 // publishing a column, and finding its reflector
-		barrierLatency = 30
-		shuffleLatency = 25
-		shuffleIssue   = 5 // one unit serves all the schedulers
-		stepIssue      = 40
-		entryIssue     = 10 // to load, scale and store an entry
-		stageIssue     = 60
-	)
-	words, reflectors := t.ElementSize/4, min(t.M, t.N)
-	shuffles := bits.Len(uint(t.RowLanes)) - 1
-	latency := words * (stepLatency + shuffleLatency*shuffles)
+// cost estimates how long a multiprocessor takes over its matrices: for each
+// wave of blocks, one warp's chain of waits, and the work of all the warps.
+func (t Tile) cost(matrices int) float64 {
+	words, reflectors := float64(t.ElementSize/4), min(t.M, t.N)
+	entries, shuffles := float64(t.rows()*t.columns()), bits.Len(uint(t.RowLanes))-1
+	busy := entries*entryCost + float64(stageCost*ceilDiv(reflectors, t.Stage))
+	waits := words * float64(reflectors*(stepWait+shuffleWait*shuffles))
 	if t.Team() > warpSize {
-		latency += barrierLatency
+		waits += float64(reflectors * barrierWait)
 	}
-	// A load costs a cycle of the shared unit for each 32-byte sector that it touches.
-	sectors := max(4, warpSize/min(t.ColumnGroups, warpSize/t.RowLanes))
 	if t.Sheet > 0 {
-		sectors = 5
+		busy += entries * sheetCost
+	} else {
+		// A load that touches more than four 32-byte sectors takes longer.
+		extra := float64(max(0, warpSize/min(t.ColumnGroups, warpSize/t.RowLanes)-4))
+		busy, waits = busy+entries*extra, waits+entries*entryWait*(1+extra/2)
 	}
-	issue := t.rows()*t.columns()*(entryIssue+schedulersPerSM*sectors) + stageIssue*ceilDiv(reflectors, t.Stage)
 	for j := range reflectors {
-		first := max(0, j-(j-t.N)&(t.Stage-1))
+		first := max(0, j-(j-t.N)&(t.Stage-1)) // of its stage
 		rows, columns := ceilDiv(t.M-first, t.RowLanes), ceilDiv(t.N-first, t.ColumnGroups)
-		selects := ceilDiv(t.Stage, t.RowLanes) * (columns + 4)
-		issue += words * (rows*(2*columns+2) + (columns+1)*(shuffles*shuffleIssue+4) + selects + stepIssue)
+		busy += words * (float64(rows)*(float64(2*columns+1)+rowCost) + stepCost +
+			shuffleCost*float64((columns+1)*shuffles+columns*min(shuffles, 1)) + selectCost*float64(ceilDiv(t.Stage, t.RowLanes)*(columns+2)))
 	}
 
-	blocks := ceilDiv(matrices, t.Teams())
 	warps := t.Threads() / warpSize
-	alone := reflectors*latency + issue*ceilDiv(warps, schedulersPerSM)
-	crowded := issue * ceilDiv(t.Resident*warps, schedulersPerSM)
-	return float64(blocks) / float64(t.Resident) * math.Hypot(float64(alone), float64(crowded))
+	turns := ceilDiv(warps, schedulersPerSM) + ceilDiv(t.Resident*warps, schedulersPerSM)
+	return float64(ceilDiv(matrices, t.Teams())) / float64(t.Resident) * (waits + busy*float64(turns))
 }

@@ -22,7 +22,7 @@ func tunedVariants() []Entry {
 		Name: RegisterTile,
 		Idea: "A small matrix is dealt, like cards, to the registers of a team of threads: part of a warp if it is tiny, a block if not. " +
 			"One launch does everything, with one barrier a column.",
-		Limits:  "Up to about 40,000 entries (half that in float64). It has no matrix products, so the precision makes no difference.",
+		Limits:  "Up to about 37,000 entries (half that in float64). It has no matrix products, so the precision makes no difference.",
 		Sources: []string{"register_tile.cu", "lib/tile.cuh", "lib/tile_memory.cuh"},
 		plan:    (*planner).registerTile,
 	}, {
@@ -64,10 +64,16 @@ func (p *planner) auto() error {
 
 // A Cholesky panel beats a tile, if both fit, from this many rows and columns:
 // its cost hardly depends on the width, but its rows go to the tensor cores.
-var choleskyFromRows, choleskyFromColumns = 257, 17
+const choleskyFromRows, choleskyFromColumns = 257, 17
+
+// A batch that is smaller than this every way has too little work to overlap.
+const overlapFromBatch, overlapFromSize = 128, 512
 
 // PrefersTile reports whether a register tile, if it fits, beats Cholesky panels and sweeps.
-func PrefersTile(s Shape) bool { return s.M < choleskyFromRows || s.N < choleskyFromColumns }
+// A large tile has a multiprocessor to itself, which suits only a small batch.
+func PrefersTile(s Shape, limits Limits) bool {
+	return (s.M < choleskyFromRows || s.N < choleskyFromColumns) && (s.K() <= tileTail || s.Batch <= limits.Processors)
+}
 
 // candidates lists the variants worth trying on a GPU, fastest first. The last takes anything.
 func (p *planner) candidates() []Variant {
@@ -75,12 +81,16 @@ func (p *planner) candidates() []Variant {
 		return []Variant{CompactWY}
 	}
 	var variants []Variant
-	if !p.Limits.FastFloat64 || PrefersTile(p.Shape) {
+	if !p.Limits.FastFloat64 || PrefersTile(p.Shape, p.Limits) {
 		variants = append(variants, RegisterTile)
 	}
 	if p.Limits.FastFloat64 {
 		// A sweep's W has 64 rows, which would outgrow a matrix with not many more.
-		if p.Shape.M >= 3*SweepWidth/2 {
+		switch s := p.Shape; {
+		case s.M < 3*SweepWidth/2:
+		case s.Batch < overlapFromBatch && max(s.M, s.N) < overlapFromSize:
+			variants = append(variants, StreamedUpdate)
+		default:
 			variants = append(variants, LookAhead)
 		}
 		variants = append(variants, CholeskyPanel)
