@@ -1,6 +1,6 @@
 // R from H: the entries on and above the diagonal, and zeros below.
 //
-// A thread moves RUN adjacent entries, and the grid strides over the batch. There are no barriers.
+// A thread moves RUN adjacent entries, and the grid strides over the batch. There are no barriers. R may be H.
 #include "lib/matrix.cuh"
 
 // R is rows×n, and n is a multiple of RUN. Only its columns from `first` on are written.

@@ -15,12 +15,17 @@ extern "C" __global__ void __launch_bounds__(TILE_THREADS) copy_checked(Tiles ti
   if (!finite) atomicOr(status + walk.matrix, STATUS_NOT_FINITE);
 }
 
-// Negates each row, or each column, whose entry on H's diagonal is negative.
-extern "C" __global__ void __launch_bounds__(TILE_THREADS) follow_diagonal(Tiles tiles, Batch<real> x, Batch<real> h, bool by_rows) {
+extern "C" __global__ void __launch_bounds__(TILE_THREADS) copy_diagonal(Tiles tiles, Batch<real> r, Batch<real> diagonal) {
+  const Walk walk(tiles);
+  if (walk.first < walk.end) diagonal(walk.matrix, 0, walk.column) = r(walk.matrix, walk.column, walk.column);
+}
+
+// Negates each row, or each column, whose entry on R's diagonal is negative.
+extern "C" __global__ void __launch_bounds__(TILE_THREADS) follow_diagonal(Tiles tiles, Batch<real> x, Batch<real> diagonal, bool by_rows) {
   const Walk walk(tiles);
   walk.over(x, [&](long long row, real entry) {
     const long long k = by_rows ? row : walk.column;
-    if (h(walk.matrix, k, k) < 0) x(walk.matrix, row, walk.column) = 0 - entry;
+    if (diagonal(walk.matrix, 0, k) < 0) x(walk.matrix, row, walk.column) = 0 - entry;
   });
 }
 

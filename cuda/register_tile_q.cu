@@ -30,6 +30,7 @@ template <int S> __device__ __forceinline__ void apply_down_from(real (&q)[COLUM
 }
 
 // H has this many reflectors. Unless its pointer is null, R gets as many columns, and a row for each of Q's columns.
+// Q or R may be H itself, since each thread reads and writes the same entries.
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     register_tile_q(Batch<real> h, Batch<real> tau, Batch<real> q_out, Batch<real> r_out, int batch, int reflectors) {
   const Seat seat;

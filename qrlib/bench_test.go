@@ -1,7 +1,6 @@
 package qrlib_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -12,14 +11,11 @@ import (
 )
 
 // deviceMilliseconds is the median time of some work between two CUDA events,
-// with L2 flushed before it. Reset restores, untimed, what the work destroys.
-func deviceMilliseconds(b *testing.B, watch *cuda.Stopwatch, reset, enqueue func() error) float64 {
+// with L2 flushed before it.
+func deviceMilliseconds(b *testing.B, watch *cuda.Stopwatch, enqueue func() error) float64 {
 	b.Helper()
 	times := make([]float64, b.N+2)
 	for i := range times {
-		if reset != nil {
-			succeed(b, reset())
-		}
 		times[i] = must(watch.Time(enqueue))(b).Seconds() * 1e3
 	}
 	slices.Sort(times)
@@ -33,8 +29,7 @@ func newStopwatch(b *testing.B) *cuda.Stopwatch {
 	return watch
 }
 
-// BenchmarkSolveOnGPU times a SolvePlan beside cublasSgelsBatched, which gets
-// its own column-major layout and finds no rank, condition or residual.
+// BenchmarkSolveOnGPU times a SolvePlan. Package sweep has the comparison with cuBLAS.
 func BenchmarkSolveOnGPU(b *testing.B) {
 	p := requireGPU(b)
 	for _, shape := range []qrlib.Shape{shapeOf(10000, 64, 16), shapeOf(100000, 16, 3), shapeOf(10000, 128, 32), shapeOf(1000, 256, 64), shapeOf(8, 2048, 512)} {
@@ -43,24 +38,14 @@ func BenchmarkSolveOnGPU(b *testing.B) {
 			onA, onB, x := upload(b, p, a), upload(b, p, rhs), junk[float32](b, p, shape.Batch, shape.N, 1)
 			plan, watch := must(qrlib.NewSolvePlan[float32](p.device, shape, 1))(b), newStopwatch(b)
 			defer plan.Close()
-			ours := deviceMilliseconds(b, watch, nil, func() error {
+			ours := deviceMilliseconds(b, watch, func() error {
 				return plan.Enqueue(onA.View(), onB.View(), x.View(), uintptr(watch.Stream()))
 			})
 			if report := must(plan.Report())(b); report.Warnings != nil {
 				b.Error(report.Warnings[0])
 			}
-
-			peers, byColumns := gputest.Require(b).NewPeers(watch.Stream()), transposed(a)
-			defer peers.Close()
-			gels := must(peers.GelsBatched(
-				cuda.ColumnMajor{Data: cuda.Ptr(onA.Pointer()), Batch: shape.Batch, M: shape.M, N: shape.N},
-				cuda.ColumnMajor{Data: cuda.Ptr(onB.Pointer()), Batch: shape.Batch, M: shape.M, N: 1}))(b)
-			theirs := deviceMilliseconds(b, watch, func() error { return errors.Join(onA.Upload(byColumns), onB.Upload(rhs)) }, gels)
-			near(b, "X beside cuBLAS's", must(x.Download())(b).Data, rearranged(shape.Batch, shape.N, 1, must(onB.Download())(b).At).Data, 1e-4)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(ours, "ms")
-			b.ReportMetric(theirs, "cublas-ms")
-			b.ReportMetric(theirs/ours, "speed-up")
 		})
 	}
 }
@@ -70,7 +55,7 @@ func BenchmarkTinyQROnGPU(b *testing.B) {
 	a := gaussian[float32](b, shape, 1)
 	onA, q, r := upload(b, p, a), junk[float32](b, p, 8192, 3, 3), junk[float32](b, p, 8192, 3, 3)
 	plan, watch := newPlan[float32](b, p, shape), newStopwatch(b)
-	ms := deviceMilliseconds(b, watch, nil, func() error { return plan.EnqueueQR(onA.View(), q.View(), r.View(), uintptr(watch.Stream())) })
+	ms := deviceMilliseconds(b, watch, func() error { return plan.EnqueueQR(onA.View(), q.View(), r.View(), uintptr(watch.Stream())) })
 	near(b, "Q·R", times(must(q.Download())(b), must(r.Download())(b)).Data, a.Data, sixDigits)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ms, "ms")

@@ -44,8 +44,9 @@ func (w gpuWorker[T]) Close() error { return w.runner.Close() }
 
 // gpuResident replays a job's graph on device memory.
 type gpuResident[T Float] struct {
-	program *gpu.Resident
-	op      job.Op
+	program  *gpu.Resident
+	job      job.Job
+	borrowed bool // the program and its workspace belong to another
 }
 
 func newGPUResident[T Float](ctx context.Context, c config, j job.Job, s *schedule.Schedule) (resident[T], error) {
@@ -53,21 +54,28 @@ func newGPUResident[T Float](ctx context.Context, c config, j job.Job, s *schedu
 		return nil, err
 	}
 	r, err := gpu.NewResident(ctx, c.device.gpu, j, s, c.gpuConfig())
-	return gpuResident[T]{r, j.Op}, err
+	return gpuResident[T]{program: r, job: j}, err
 }
 
-func (r gpuResident[T]) operands(first, second, third cuda.Matrix) gpu.JobOperands {
-	switch r.op {
+// lend makes a resident for another job on the same schedule and workspace.
+func (r gpuResident[T]) lend(ctx context.Context, j job.Job) (resident[T], error) {
+	return gpuResident[T]{r.program, j, true}, r.program.Add(ctx, j)
+}
+
+func (r gpuResident[T]) operands(first, second, third cuda.Matrix) gpu.Call {
+	c := gpu.Call{Job: r.job}
+	switch c.A = first; r.job.Op {
 	case job.Factor:
-		return gpu.JobOperands{A: first, H: second, Tau: third}
+		c.H, c.Tau = second, third
 	case job.QR:
-		return gpu.JobOperands{A: first, Q: second, R: third}
+		c.Q, c.R = second, third
 	default:
-		return gpu.JobOperands{A: first, B: second, X: third}
+		c.B, c.X = second, third
 	}
+	return c
 }
 
-func (r gpuResident[T]) packed(b [3]*Buffer[T]) gpu.JobOperands {
+func (r gpuResident[T]) packed(b [3]*Buffer[T]) gpu.Call {
 	return r.operands(cuda.Matrix{Data: b[0].address}, cuda.Matrix{Data: b[1].address}, cuda.Matrix{Data: b[2].address})
 }
 
@@ -87,7 +95,12 @@ func (r gpuResident[T]) Read(results job.Arrays[T]) error {
 	return r.program.Read(gpu.Outcome(results.Status, results.Records))
 }
 
-func (r gpuResident[T]) WorkspaceBytes() int64 { return int64(r.program.Needs().Scratch) }
+func (r gpuResident[T]) WorkspaceBytes() int64 {
+	if r.borrowed {
+		return 0
+	}
+	return int64(r.program.ScratchBytes())
+}
 
 func (r gpuResident[T]) Close() error { return r.program.Close() }
 

@@ -105,13 +105,20 @@ func (p *Plan[T]) resident(ctx context.Context, op job.Op) (resident[T], error) 
 		return p.factor, err
 	}
 	if p.qr == nil {
-		qr, err := newResident[T](ctx, p.config, job.Job{Op: op, Columns: p.Shape().K(), Positive: p.config.positive}, p.schedule)
+		qr, err := p.furtherResident(ctx, job.Job{Op: op, Columns: p.Shape().K(), Positive: p.config.positive})
 		if err != nil {
 			return nil, err
 		}
 		p.qr = qr
 	}
 	return p.qr, nil
+}
+
+func (p *Plan[T]) furtherResident(ctx context.Context, j job.Job) (resident[T], error) {
+	if first, onGPU := p.factor.(gpuResident[T]); onGPU {
+		return first.lend(ctx, j)
+	}
+	return newResident[T](ctx, p.config, j, p.schedule)
 }
 
 // locked calls work while no other call uses the plan, unless it is closed.

@@ -33,7 +33,7 @@ var tunedShapes = []struct {
 	{"the same, with padding between them", qrlib.Shape{Batch: 9001, M: 6, N: 6}},
 	{"a team of several warps", qrlib.Shape{Batch: 2, M: 70, N: 67}},
 	{"a wide tile", qrlib.Shape{Batch: 2, M: 9, N: 300}},
-	{"one narrow panel", qrlib.Shape{Batch: 2, M: 300, N: 20}},
+	{"one narrow panel", qrlib.Shape{Batch: 2, M: 300, N: 44}},
 	{"a crew that sums in two rounds", qrlib.Shape{Batch: 1, M: 2400, N: 75}},
 	{"a last panel wider than the others", qrlib.Shape{Batch: 2, M: 330, N: 133}},
 	{"sweeps, then a tile", qrlib.Shape{Batch: 2, M: 260, N: 260}},
@@ -79,6 +79,13 @@ func keepsPromise[T qrlib.Float](t *testing.T, shape qrlib.Shape, spec matgen.Sp
 	}
 	if report, err := verify.CheckQR(t.Context(), a, q, r); err != nil || !report.Promise() {
 		t.Errorf("Q and R: %v, %v", report, err)
+	}
+	// A plan has no H of its own, and keeps it in Q or R meanwhile.
+	p := requireGPU(t)
+	onQ, onR := junk[T](t, p, q.Batch, q.M, q.N), junk[T](t, p, r.Batch, r.M, r.N)
+	succeed(t, newPlan[T](t, p, shape).RunQR(t.Context(), upload(t, p, a), onQ, onR))
+	if !sameBits(must(onQ.Download())(t).Data, q.Data) || !sameBits(must(onR.Download())(t).Data, r.Data) {
+		t.Error("a plan gives another Q or R")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 )
 
@@ -24,7 +25,6 @@ const maxReplays = 64
 type Executable[K comparable] struct {
 	device  *Device
 	program func(r *Recorder, key K)
-	needs   Needs
 
 	mutex     sync.Mutex
 	workspace workspace // nil once closed
@@ -47,9 +47,8 @@ type replay struct {
 // other kernels has them compiled at its first run.
 func NewExecutable[K comparable](ctx context.Context, d *Device, typical K, program func(r *Recorder, key K)) (*Executable[K], error) {
 	e := &Executable[K]{device: d, program: program, workspace: workspace{}, replays: map[K]*replay{}}
-	r, err := e.prepare(ctx, typical)
+	_, err := e.prepare(ctx, typical)
 	if err == nil {
-		e.needs = r.needs()
 		e.own, err = d.NewStream()
 	}
 	if err != nil {
@@ -58,8 +57,25 @@ func NewExecutable[K comparable](ctx context.Context, d *Device, typical K, prog
 	return e, nil
 }
 
-// Needs describes the program for the typical key.
-func (e *Executable[K]) Needs() Needs { return e.needs }
+// Prepare compiles and allocates what another typical key needs.
+func (e *Executable[K]) Prepare(ctx context.Context, typical K) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	_, err := e.prepare(ctx, typical)
+	return err
+}
+
+// ScratchBytes is the size of the workspace, less cuBLAS's.
+func (e *Executable[K]) ScratchBytes() (bytes int) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for name, b := range e.workspace {
+		if !strings.HasPrefix(name, blasScratch) {
+			bytes += b.bytes
+		}
+	}
+	return bytes
+}
 
 func (e *Executable[K]) prepare(ctx context.Context, key K) (*Recorder, error) {
 	if e.workspace == nil {

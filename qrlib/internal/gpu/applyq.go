@@ -51,25 +51,3 @@ func (f *frame) applyBlock(s schedule.Step, c view, columns int, transposed bool
 	f.product(s, f.exact(), gemm{M: width, N: columns, K: width, A: f.t(s), TransA: transposed, B: projected, C: w, Alpha: 1})
 	f.product(s, f.exact(), gemm{M: rows, N: columns, K: width, A: f.v(s), B: w, C: c, Alpha: -1, Beta: 1})
 }
-
-// formQ writes the first columns of Q and, unless r is null, as many rows of R.
-func (f *frame) formQ(q, r view, columns int) {
-	if f.Shape.K() > 0 && f.formQR(f.output, f.taus, q, r, columns) {
-		return
-	}
-	f.copyR(f.output, r, columns, 0)
-	f.eachEntry("set_identity", f.Shape.M, columns, q)
-	f.applyQ(q, columns, false, true)
-}
-
-func (f *frame) thinQR(q, r view, positive bool) {
-	k := f.Shape.K()
-	if k == 0 {
-		return
-	}
-	f.formQ(q, r, k)
-	if positive {
-		f.eachEntry("follow_diagonal", f.Shape.M, k, q, f.output, false)
-		f.eachEntry("follow_diagonal", k, f.Shape.N, r, f.output, true)
-	}
-}

@@ -20,7 +20,9 @@ func NewPlan(ctx context.Context, device *cuda.Device, s *schedule.Schedule, con
 	return &Plan{resident, s.Shape.Batch}, err
 }
 
-func (o Operands) ofJob() JobOperands { return JobOperands{A: o.A, H: o.H, Tau: o.Tau} }
+func (o Operands) ofJob() Call {
+	return Call{job.Job{Op: job.Factor}, JobOperands{A: o.A, H: o.H, Tau: o.Tau}}
+}
 
 func (p *Plan) Enqueue(o Operands, stream cuda.Stream) error {
 	return p.Resident.Enqueue(o.ofJob(), stream)

@@ -7,28 +7,71 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// formQR forms the first qColumns columns of Q from H and tau, and R with as
-// many rows unless r is null. It reports false, having recorded nothing, if
-// neither a register tile nor sweeps suit the shape and device.
-func (f *frame) formQR(h, tau, q, r view, qColumns int) bool {
-	shape := schedule.Shape{Batch: f.Shape.Batch, M: f.Shape.M, N: qColumns}
-	tile, fits := schedule.ChooseTile(shape, f.Options.ElementSize(), schedule.QTile, f.Limits)
-	sweeps := !f.Options.Float64 && f.Limits.FastFloat64
-	switch {
-	case fits && (!sweeps || schedule.PrefersTile(shape, f.Limits)):
-		l := f.tileLaunch("register_tile_q", tile, shape.Batch)
-		l.Args = []any{h, tau, q, r, int32(shape.Batch), int32(f.Shape.K())}
-		f.Launch(l)
-		f.copyR(h, r, qColumns, f.Shape.K())
-	case sweeps:
-		f.Step(1)
-		f.copyR(h, r, qColumns, 0)
-		f.sweepQ(h, tau, q, qColumns)
-		f.Join()
-	default:
-		return false
+// qMethod is a way to form Q.
+type qMethod int
+
+const (
+	inTile qMethod = iota
+	bySweeps
+	byProducts // the only one that still reads H while it writes Q
+)
+
+func tileOfQ(s *schedule.Schedule, columns int) (schedule.Tile, bool) {
+	return schedule.ChooseTile(schedule.Shape{Batch: s.Shape.Batch, M: s.Shape.M, N: columns}, s.Options.ElementSize(), schedule.QTile, s.Limits)
+}
+
+func methodOfQ(s *schedule.Schedule, columns int) qMethod {
+	if s.Shape.K() == 0 {
+		return byProducts
 	}
-	return true
+	_, fits := tileOfQ(s, columns)
+	sweeps := !s.Options.Float64 && s.Limits.FastFloat64
+	switch {
+	case fits && (!sweeps || schedule.PrefersTile(schedule.Shape{Batch: s.Shape.Batch, M: s.Shape.M, N: columns}, s.Limits)):
+		return inTile
+	case sweeps:
+		return bySweeps
+	}
+	return byProducts
+}
+
+// formQ writes the first columns of Q and, unless r is null, as many rows of R.
+func (f *frame) formQ(q, r view, columns int) {
+	h, tau := f.output, f.taus
+	switch methodOfQ(f.Schedule, columns) {
+	case inTile:
+		tile, _ := tileOfQ(f.Schedule, columns)
+		l := f.tileLaunch("register_tile_q", tile, f.Shape.Batch)
+		l.Args = []any{h, tau, q, r, int32(f.Shape.Batch), int32(f.Shape.K())}
+		f.Launch(l)
+		if r != h {
+			f.copyR(h, r, columns, f.Shape.K())
+		}
+	case bySweeps:
+		s := f.whole()
+		s.Products = schedule.Products{Project: schedule.FP16x3, Apply: schedule.FP16x3}
+		panels := f.packReflectors(s, h, tau)
+		f.copyR(h, r, columns, 0)
+		f.sweepQ(s, panels, q, columns)
+	case byProducts:
+		f.copyR(h, r, columns, 0)
+		f.eachEntry("set_identity", f.Shape.M, columns, q)
+		f.applyQ(q, columns, false, true)
+	}
+}
+
+func (f *frame) thinQR(q, r view, positive bool) {
+	k := f.Shape.K()
+	if k == 0 {
+		return
+	}
+	f.formQ(q, r, k)
+	if positive {
+		diagonal := f.temporary(f.whole(), "diagonal", 1, k)
+		f.eachEntry("copy_diagonal", 1, k, r, diagonal)
+		f.eachEntry("follow_diagonal", f.Shape.M, k, q, diagonal, false)
+		f.eachEntry("follow_diagonal", k, f.Shape.N, r, diagonal, true)
+	}
 }
 
 // copyR writes the columns of R from first on.
@@ -48,14 +91,8 @@ func (f *frame) copyR(h, r view, rows, first int) {
 
 // sweepQ applies the panels to the identity, last to first. Each sweep finishes
 // one panel and starts the one before it.
-func (f *frame) sweepQ(h, tau, q view, qColumns int) {
+func (f *frame) sweepQ(s schedule.Step, panels []packedPanel, q view, qColumns int) {
 	const width = schedule.SweepWidth
-	f.Step(0)
-	s := schedule.Step{
-		Matrices: schedule.Range{Hi: f.Shape.Batch},
-		Products: schedule.Products{Project: schedule.FP16x3, Apply: schedule.FP16x3},
-	}
-	panels := f.packReflectors(s, h, tau)
 	a := sweepArguments{From: q, To: q, M: int32(f.Shape.M), Known: math.MaxInt32}
 	for k := len(panels) - 1; k >= -1; k-- {
 		s.Reflectors, a.Applied = s.Next, a.Projected

@@ -34,6 +34,15 @@ func recordJob(r *cuda.Recorder, j job.Job, s *schedule.Schedule, config Config,
 		s = &schedule.Schedule{Shape: shape, Options: s.Options, Limits: s.Limits}
 		o.H, o.Tau = o.A, cuda.Matrix{Data: o.A.Data}
 	}
+	// The larger of thin Q and R has the shape of H, and can hold it until it is formed.
+	if j.Op == job.QR && o.H.Data == 0 && methodOfQ(s, j.Columns) != byProducts {
+		name := "Q"
+		if o.H = o.Q; shape.M < shape.N {
+			name, o.H = "R", o.R
+		}
+		_, err := newView(name, o.H, shape, element)
+		r.Fail(err)
+	}
 	if o.H.Data == 0 {
 		o.H.Data = r.Scratch("H", shape.Batch*shape.M*shape.N*element)
 	}
@@ -89,22 +98,33 @@ func InspectJob(j job.Job, s *schedule.Schedule, config Config) (cuda.Needs, err
 	return cuda.Inspect(func(r *cuda.Recorder) { recordJob(r, j, s, config, typicalOperands(j.Op)) })
 }
 
-// Resident is a job with its kernels and workspace, for operands that stay on
-// the device. Its runs take turns.
+// Call is a job on its operands.
+type Call struct {
+	Job job.Job
+	JobOperands
+}
+
+// Resident has the kernels and workspace of the jobs on one schedule, for
+// operands that stay on the device. Its runs take turns.
 type Resident struct {
-	*cuda.Executable[JobOperands]
+	*cuda.Executable[Call]
 	steps int
 }
 
 // NewResident compiles a job's kernels and allocates its workspace.
 func NewResident(ctx context.Context, device *cuda.Device, j job.Job, s *schedule.Schedule, config Config) (*Resident, error) {
-	executable, err := cuda.NewExecutable(ctx, device, typicalOperands(j.Op), func(r *cuda.Recorder, o JobOperands) {
-		recordJob(r, j, s, config, o)
+	executable, err := cuda.NewExecutable(ctx, device, Call{j, typicalOperands(j.Op)}, func(r *cuda.Recorder, c Call) {
+		recordJob(r, c.Job, s, config, c.JobOperands)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &Resident{executable, len(s.Steps)}, nil
+}
+
+// Add does the same for a further job, which shares the workspace.
+func (r *Resident) Add(ctx context.Context, j job.Job) error {
+	return r.Prepare(ctx, Call{j, typicalOperands(j.Op)})
 }
 
 // Outcome is what to read after a run: the records if any are given, or else the status.
@@ -116,11 +136,11 @@ func Outcome(status []schedule.Status, records []float64) cuda.Output {
 }
 
 // StepTimes returns the time of each step of the schedule, run one after another.
-func (r *Resident) StepTimes(ctx context.Context, o JobOperands) ([]time.Duration, error) {
+func (r *Resident) StepTimes(ctx context.Context, c Call) ([]time.Duration, error) {
 	if r.steps == 0 {
 		return nil, nil
 	}
-	times, err := r.Profile(ctx, o)
+	times, err := r.Profile(ctx, c)
 	if err != nil {
 		return nil, err
 	}

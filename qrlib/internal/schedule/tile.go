@@ -119,9 +119,14 @@ func (t Tile) sheet() int {
 	return entries + (max(4, t.Team())-entries)&(warpSize-1)
 }
 
+// registers is about how many a thread needs.
+func (t Tile) registers() int {
+	return ((t.columns()+1)*t.rows()+2*t.columns())*t.ElementSize/4 + tileOtherRegisters
+}
+
 // room is how many blocks one multiprocessor holds.
 func (t Tile) room(limits Limits) int {
-	registers := ((t.columns()+1)*t.rows()+2*t.columns())*t.ElementSize/4 + tileOtherRegisters
+	registers := t.registers()
 	if registers > threadRegisters+tileSpills || t.SharedBytes() > limits.SharedPerBlock {
 		return 0
 	}

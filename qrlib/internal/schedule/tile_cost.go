@@ -13,6 +13,7 @@ const (
 	stageCost   = 34
 	entryCost   = 44 // to load, scale and store an entry
 	sheetCost   = 13 // more, if it passes through shared memory
+	spillFactor = 1.2
 
 	// A warp waits for these, while others may run.
 	stepWait    = 54
@@ -47,5 +48,10 @@ func (t Tile) cost(matrices int) float64 {
 
 	warps := t.Threads() / warpSize
 	turns := ceilDiv(warps, schedulersPerSM) + ceilDiv(t.Resident*warps, schedulersPerSM)
-	return float64(ceilDiv(matrices, t.Teams())) / float64(t.Resident) * (waits + busy*float64(turns))
+	if t.registers() > threadRegisters {
+		busy *= spillFactor
+	}
+	// The last wave is half empty, on average.
+	waves := float64(ceilDiv(matrices, t.Teams()))/float64(t.Resident) + 0.5
+	return waves * (waits + busy*float64(turns))
 }

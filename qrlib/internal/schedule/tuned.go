@@ -64,7 +64,7 @@ func (p *planner) auto() error {
 
 // A Cholesky panel beats a tile, if both fit, from this many rows and columns:
 // its cost hardly depends on the width, but its rows go to the tensor cores.
-const choleskyFromRows, choleskyFromColumns = 257, 17
+const choleskyFromRows, choleskyFromColumns = 257, 41
 
 // A batch that is smaller than this every way has too little work to overlap.
 const overlapFromBatch, overlapFromSize = 128, 512
