@@ -6,14 +6,15 @@
 // 3. The crew writes the top square and T. Each warp turns 16 rows at a time into V = P·U⁻¹.
 //
 // Squaring the panel squares its condition number. Float64 has the digits to spare for float32 panels
-// up to about 16,000; a guard measures the loss, and past its bound the crew starts again with plain
-// reflectors (cholesky/fallback.cuh). Every block reaches that verdict from the same bits. H is not
+// up to about 16,000; cholesky/guard.cuh measures the loss, and past its bound the crew starts again with
+// plain reflectors (cholesky/fallback.cuh). Every block reaches that verdict from the same bits. H is not
 // written before it, nor before the crew's barrier in step 1.
 //
 // With FORMS_T, V and T leave for an update: packed for sweep.cu with PACKS, or else as plain matrices.
 // Limits: WIDTH is the panel's, rounded up to a multiple of 8. It is 64 with PACKS, and at most 72.
 #include "cholesky/eliminate.cuh"
 #include "cholesky/fallback.cuh"
+#include "cholesky/guard.cuh"
 #include "lib/packed.cuh"
 
 struct CholeskyPanel {
@@ -43,9 +44,10 @@ __device__ __forceinline__ void store_v(const CholeskyPanel& p, long long matrix
 }
 
 // Writes tau, and the top squares of H and V.
-__device__ __forceinline__ void store_top(const CholeskyPanel& p, long long matrix, const Shared& shared) {
-  if (threadIdx.x < p.width) p.tau(matrix, 0, threadIdx.x) = shared.tau[threadIdx.x];
-  each_pair([&](int i, int j) {
+__device__ __forceinline__ void store_top(const CholeskyPanel& p, const Crew& crew, const Shared& shared) {
+  const long long matrix = crew.index;
+  if (crew.rank == 0 && threadIdx.x < p.width) p.tau(matrix, 0, threadIdx.x) = shared.tau[threadIdx.x];
+  each_pair(crew.rank, crew.blocks, [&](int i, int j) {
     if (i >= p.width) return;
     real h[2] = {}, v[2] = {};
 #pragma unroll
@@ -59,8 +61,9 @@ __device__ __forceinline__ void store_top(const CholeskyPanel& p, long long matr
   });
 }
 
-__device__ __forceinline__ void store_t(const CholeskyPanel& p, long long matrix, const Row* t) {
-  each_pair([&](int i, int j) {
+__device__ __forceinline__ void store_t(const CholeskyPanel& p, const Crew& crew, const Row* t) {
+  const long long matrix = crew.index;
+  each_pair(crew.blocks - 1 - crew.rank, crew.blocks, [&](int i, int j) {
     const real first = i <= j && j < p.width ? t[i][j] : 0, second = i <= j + 1 && j + 1 < p.width ? t[i][j + 1] : 0;
     if constexpr (PACKS) store_packed<fp16x3>(p.packed.t(matrix), i, j, first * T_SCALE, second * T_SCALE);
     else if (i < p.width) store_pair(p.t.row(matrix, i), j, p.width, first, second);
@@ -111,7 +114,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
   }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) cholesky_panel(const CholeskyPanel p) {
+extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const CholeskyPanel p) {
   Shared& shared = *shared_memory<Shared>();
   Crew crew(p.crew, p.rows);
   const long long matrix = crew.index;
@@ -121,24 +124,32 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) cholesky_pa
 
   double g[UPPER_CELLS];
   gram(g, from, crew, shared.gram, [&](Row* rows, int) { if (p.reads_input) scale_rows<GRAM_ROWS, THREADS>(rows, shared.exponents); }, [](Row*, int) {});
-  real top[CELLS][CELLS];
+  real top[CELLS * CELLS];
 #pragma unroll
   for (int e = 0; e < CELLS * CELLS; e++) {
     const int i = e / CELLS * SIDE + grid_y(), j = e % CELLS * SIDE + grid_x();
-    top[e / CELLS][e % CELLS] = i < p.width && j < p.width ? from(i, j) : real(0);
+    top[e] = i < p.width && j < p.width ? from(i, j) : real(0);
   }
   crew.sum(g);
-  Cells a;
+  each_upper([&](int i, int j, int cell) {
+    if (i <= j && j < WIDTH) shared.factors.r(i, j) = g[cell];
+    if (i == j) shared.column_squares[j] = g[cell];
+  });
 #pragma unroll
   for (int e = 0; e < CELLS * CELLS; e++) {
-    const real x = top[e / CELLS][e % CELLS];
-    a[e / CELLS][e % CELLS] = p.reads_input ? Power(shared.exponents[e % CELLS * SIDE + grid_x()])(x) : x;
+    const int i = e / CELLS * SIDE + grid_y(), j = e % CELLS * SIDE + grid_x();
+    const real x = p.reads_input ? Power(shared.exponents[j])(top[e]) : top[e];
+    if (i >= WIDTH || j >= WIDTH) continue;
+    if (FORMS_T || i < j) shared.factors.u(i, j) = i < j ? x : 0;
+    shared.factors.v(j, i) = i < j ? 0 : x;
   }
+  __syncthreads();
 
-  const bool sound = eliminate(g, a, shared, p.rows, p.width);
+  eliminate(shared, p.rows, p.width);
+  const bool sound = accept_factors(shared, p.width);
   if (!sound) fall_back(from, to, p.reads_input, crew, shared);
-  if (crew.rank == 0) store_top(p, matrix, shared);
-  if (FORMS_T && crew.rank == crew.blocks - 1) store_t(p, matrix, shared.factors.t);
+  store_top(p, crew, shared);
+  if (FORMS_T) store_t(p, crew, shared.factors.t);
   __syncthreads();
   if (sound || FORMS_T) form_lower(p, sound ? from : to, to, sound && p.reads_input, crew, shared);
 }

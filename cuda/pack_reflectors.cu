@@ -54,7 +54,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
   });
   __syncthreads();
   invert_t(t, shared.identity);
-  each_pair([&](int i, int j) {
+  each_pair(0, 1, [&](int i, int j) {
     store_packed<fp16x3>(packed.t(matrix), i, j, t_entry(t, shared.identity, j, i) * T_SCALE, t_entry(t, shared.identity, j + 1, i) * T_SCALE);
   });
 }

@@ -2,118 +2,140 @@
 //
 // Reflectors keep inner products, so step j needs no sum over the rows: the column's norm is √G_jj, and
 // row j of R is row j of G over beta. G loses that row's outer product, which is Cholesky's method, and
-// A takes a step of Gaussian elimination with the pivot row A_j − R_j, which is row j of U.
+// A takes a step of Gaussian elimination with the pivot row A_j − R_j, which is row j of U. So step j
+// makes three lines (factors.cuh): row j of R, row j of U and column j of V.
 //
-// The row and the column that step j finishes are put to work again, as in Gauss-Jordan elimination.
-// The row becomes a new row e_jᵀ of the panel, which the steps turn into row j of U⁻¹, as they turn any
-// row into one of V. The column becomes a new column e_j, whose entries in U are row j of T.
+// The row and the column that it finishes are put to work again, as in Gauss-Jordan elimination, and
+// fill the first half of the later lines. The row becomes a new row e_jᵀ of the panel, which the steps
+// turn into row j of U⁻¹, as they turn any row into one of V. The column becomes a new column e_j, whose
+// entries in U are row j of T.
 //
-// G and A lie in registers (square.cuh). Each step publishes a row of G and a row and a column of A,
-// each in a place of its own, so one barrier a step is enough.
+// The steps are a chain of square roots and divisions, so they go eight at a time, in registers, without
+// a barrier. Meanwhile other warps bring the next eight lines up to date on the tensor cores.
 #pragma once
 #include "cholesky/factors.cuh"
 
-// The guard. Rounding errors in G reach V multiplied by the amplification, the largest squared norm of a
-// column of diag(‖p_i‖)·U⁻¹. Up to this bound they stay under the rounding of `real` itself.
-constexpr double MAX_AMPLIFICATION = sizeof(real) == 4 ? 0x1p28 : 0x1p4;
-// A tail whose share of its column's square is under this times the amplification may really be zero.
-// LAPACK's signs depend on that, so such a panel is left to the fallback.
-constexpr double DOUBTFUL_TAIL = 0x1p-44;
+constexpr int PLACES_PER_WARP = WARP - STEPS;
+static_assert(STEP_WARPS * PLACES_PER_WARP >= WIDTH && STEP_WARPS + CELLS <= WARPS, "a lane for each place, and a warp for each 16");
 
-using Cells = double[CELLS][CELLS];
+// One place of STEPS lines: entries of a column of G and of A, and of a row of A. Each warp's first STEPS
+// lanes lead: they have the places of the pivots, and post their results for the others. The lanes that
+// would otherwise have those places start on the new rows and columns.
+struct Place {
+  int p;
+  bool leads, is_new;
+  double g[STEPS], column[STEPS], row[STEPS], g_diagonal, a_diagonal;
 
-__device__ __forceinline__ bool is_identity(const Shared& shared, int j, int rows) { return shared.column_squares[j] == 0 || j == rows - 1; }
+  __device__ __forceinline__ void load(Factors& lines, int first) {
+    const int lane = threadIdx.x % WARP;
+    leads = lane < STEPS;
+    p = leads ? first + lane : threadIdx.x / WARP * PLACES_PER_WARP + lane - STEPS;
+    is_new = !leads && p / STEPS == first / STEPS;
+    const int at = min(p, WIDTH - 1);
+#pragma unroll
+    for (int s = 0; s < STEPS; s++) {
+      g[s] = 0, column[s] = row[s] = p == first + s;
+      if (!is_new) g[s] = lines.r(first + s, at), column[s] = lines.u(first + s, at), row[s] = lines.v(first + s, at);
+    }
+    g_diagonal = lines.r(first + lane % STEPS, at), a_diagonal = lines.v(first + lane % STEPS, at);
+  }
 
-// Steps 16·S to 16·S + 15, and then the later stages. Each touches only the cells that still matter.
-template <int S> __device__ __forceinline__ void eliminate_from(Cells& g, Cells& a, Shared& shared, int rows, int width) {
-  constexpr int FIRST = FORMS_T ? 0 : S;
-  const int y = grid_y(), x = grid_x();
-  const bool identity = is_identity(shared, SIDE * S + y, rows);
+  // Bit s of `identities` says that reflector first + s is the identity, so that R's row is A's.
+  __device__ __forceinline__ void take_steps(Shared& shared, int first, unsigned identities) {
+    const unsigned own_step = is_new ? 1u << p % STEPS : 0, earlier_steps = (1u << p % STEPS) - 1;
+    const unsigned writes = leads ? (threadIdx.x < WARP ? earlier_steps : 0) : is_new ? ~earlier_steps : p < WIDTH ? ~0u : 0;
+    const unsigned writes_rows = FORMS_T || (p >= first && !is_new) ? writes : 0;
+    double square = __shfl_sync(ALL_LANES, g_diagonal, 0), pivot = __shfl_sync(ALL_LANES, a_diagonal, 0);
+#pragma unroll
+    for (int s = 0; s < STEPS; s++) {
+      const bool identity = identities >> s & 1, starts = own_step >> s & 1;
+      const double over_norm = refined_rsqrt(square), beta = -copysign(square * over_norm, pivot);
+      const double unsigned_r = identity ? column[s] : (starts ? pivot : g[s]) * over_norm;
+      const double r = identity ? unsigned_r : unsigned_r * copysign(1.0, beta), u = column[s] - r;
+      const double v = identity ? 0 : row[s] * refined_reciprocal(pivot - beta);
+      if (starts) shared.pivots[first + s] = {identity ? pivot : beta, u};
+      // The next pivot need not wait for the board, nor its square for this one's sign.
+      g_diagonal = fma(-unsigned_r, unsigned_r, g_diagonal), a_diagonal = fma(-v, u, a_diagonal);
+      square = __shfl_sync(ALL_LANES, g_diagonal, s + 1), pivot = __shfl_sync(ALL_LANES, a_diagonal, s + 1);
+
+      Board& board = shared.boards[threadIdx.x / WARP][s % 2];
+      if (leads) board.r[p - first] = r, board.u[p - first] = u, board.v[p - first] = v;
+      if (writes_rows >> s & 1) shared.factors.r(first + s, p) = r, shared.factors.u(first + s, p) = u;
+      if (writes >> s & 1) shared.factors.v(first + s, p) = v;
+      __syncwarp();
+#pragma unroll
+      for (int k = s + 1; k < STEPS; k++) {
+        // The inner products of e_j are A's row, r + u.
+        if constexpr (FORMS_T) g[k] = fma(board.u[k], double(starts), fma(board.r[k], starts ? u : -r, g[k]));
+        else g[k] = fma(board.r[k], -r, g[k]);
+        column[k] = fma(-board.v[k], u, column[k]), row[k] = fma(-board.u[k], v, row[k]);
+      }
+    }
+  }
+};
+
+// What the earlier steps take from 16 places of the STEPS lines from `next` on.
+struct Correction {
+  Piece r, u, v;
+
+  // The warp's places and lines, as mma_float64 deals them.
+  static __device__ __forceinline__ int place(int half) { return (threadIdx.x / WARP - STEP_WARPS) * SIDE + threadIdx.x % WARP / 4 + 8 * half; }
+
+  __device__ __forceinline__ void add_steps(Factors& lines, int first, int next) {
+    const int k = next + threadIdx.x % WARP / 4, upper = min(place(0), WIDTH - 1), lower = min(place(1), WIDTH - 1);
+#pragma unroll
+    for (int four = 0; four < STEPS; four += 4) {
+      const int j = first + four + threadIdx.x % 4;
+      // A place that has been put to work again takes only the steps from its own on.
+      const auto from = [&](int p, double entry) { return p >= next || p <= j ? entry : 0; };
+      mma_float64(r.at, from(upper, lines.r(j, upper)), from(lower, lines.r(j, lower)), lines.r(j, k));
+      mma_float64(u.at, from(upper, lines.u(j, upper)), from(lower, lines.u(j, lower)), lines.v(j, k));
+      mma_float64(v.at, from(upper, lines.v(j, upper)), from(lower, lines.v(j, lower)), lines.u(j, k));
+    }
+  }
+
+  // Calls f(e, line, place) on the lane's entries.
+  template <class F> static __device__ __forceinline__ void each_entry(int next, F f) {
+#pragma unroll
+    for (int e = 0; e < 4; e++)
+      if (WIDTH % SIDE == 0 || place(e / 2) < WIDTH) f(e, next + int(threadIdx.x % 4) * 2 + e % 2, place(e / 2));
+  }
+
+  // All the loads come before the stores, so that they overlap.
+  __device__ __forceinline__ void subtract(Factors& lines, int next) {
+    each_entry(next, [&](int e, int k, int p) {
+      if constexpr (FORMS_T) r.at[e] = lines.r(p < next ? p : k, p < next ? k : p) + (p < next ? lines.u(p, k) : 0) - r.at[e];
+      else if (p >= k) r.at[e] = lines.r(k, p) - r.at[e];
+      if (FORMS_T || p > k) u.at[e] = lines.u(k, p) - u.at[e];
+      v.at[e] = lines.v(k, p) - v.at[e];
+    });
+    each_entry(next, [&](int e, int k, int p) {
+      if (FORMS_T || p >= k) lines.r(k, p) = r.at[e];
+      if (FORMS_T || p > k) lines.u(k, p) = u.at[e];
+      lines.v(k, p) = v.at[e];
+    });
+  }
+};
+
+// Turns the lines of G and A into those of R, U and V.
+__device__ __forceinline__ void eliminate(Shared& shared, int rows, int width) {
+  const int warp = __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0);  // tells the compiler that a warp branches as one
+  const bool steps = warp < STEP_WARPS && warp * PLACES_PER_WARP < WIDTH;
 #pragma unroll 1
-  for (int step = 0; step < min(SIDE, width - SIDE * S); step++) {
-    const int j = SIDE * S + step;
-    double *g_row = shared.factors.g_rows[j], *a_row = shared.factors.a_row(j), *a_column = shared.factors.inverse[j];
-    if (y == step) {  // for a reflector that is the identity, R's row is A's: it stands in for G's, with a beta of 1
-      if (x == step) {
-        shared.pivots[j] = identity ? Pivot{1, -1, a[S][S]} : Pivot{g[S][S], a[S][S], g[S][S]};
-        g[S][S] = a[S][S], a[S][S] = 1;
-      }
-#pragma unroll
-      for (int k = FIRST; k < CELLS; k++) (g_row + x)[SIDE * k] = identity ? a[S][k] : g[S][k], (a_row + x)[SIDE * k] = a[S][k];
-#pragma unroll
-      for (int k = S; k < CELLS; k++) a[S][k] = k == S && x == step ? 1 : 0;
-    }
-#pragma unroll
-    for (int i = 0; i < CELLS; i++)
-      if (x == step) (a_column + y)[SIDE * i] = a[i][S];
+  for (int first = 0; first < width; first += STEPS) {
+    const int next = first + STEPS;
+    const bool corrects = warp >= STEP_WARPS && warp < STEP_WARPS + CELLS && next < width;
+    Place place;
+    if (steps) place.load(shared.factors, first);
     __syncthreads();
-
-    const double over_beta = shared.pivots[j].over_beta(), over_pivot = shared.pivots[j].over_pivot();
-#pragma unroll
-    for (int i = S; i < CELLS; i++)  // the column e_j, whose inner products with the others are A's row
-      if (FORMS_T && x == step) g[i][S] = (a_row + y)[SIDE * i], a[i][S] = 0;
-#pragma unroll
-    for (int k = FIRST; k < CELLS; k++) {
-      const double g_k = (g_row + x)[SIDE * k];
-      const double for_g = g_k * (over_beta * over_beta), for_a = fma(-g_k, over_beta, (a_row + x)[SIDE * k]) * over_pivot;
-#pragma unroll
-      for (int i = 0; i < CELLS; i++) {
-        if (i >= S && (k >= i || (FORMS_T && k <= S))) g[i][k] = fma(-(g_row + y)[SIDE * i], for_g, g[i][k]);
-        if (i >= S || k >= S) a[i][k] = fma(-(a_column + y)[SIDE * i], for_a, a[i][k]);
-      }
-    }
+    const unsigned identities = __ballot_sync(ALL_LANES, is_identity(shared, first + threadIdx.x % STEPS, rows));
+    if (steps && identities == 0) place.take_steps(shared, first, 0);  // the usual case, compiled by itself
+    else if (steps) place.take_steps(shared, first, identities);
+    Correction correction;
+#pragma unroll 1
+    for (int earlier = 0; earlier < first && corrects; earlier += STEPS) correction.add_steps(shared.factors, earlier, next);
+    __syncthreads();
+    if (corrects) correction.add_steps(shared.factors, first, next), correction.subtract(shared.factors, next);
+    __syncthreads();
   }
-  if constexpr (S + 1 < CELLS) eliminate_from<S + 1>(g, a, shared, rows, width);
-}
-
-// Turns the published lines into the factors, a few threads to a step, and applies the guard.
-// Adding zero turns −0 into 0.
-__device__ __forceinline__ bool finish_factors(Shared& shared, int rows, int width) {
-  constexpr int SHARERS = 4 * WIDTH <= THREADS ? 4 : 2, EACH = WIDTH / SHARERS;
-  Factors& out = shared.factors;
-  const bool active = threadIdx.x < SHARERS * width;
-  const int j = active ? threadIdx.x / SHARERS : width - 1, first = threadIdx.x % SHARERS;
-  const Pivot pivot = shared.pivots[j];
-  const double over_beta = pivot.over_beta(), over_pivot = pivot.over_pivot();
-  real from_row[EACH], from_column[EACH];
-  double amplification = 0;
-#pragma unroll
-  for (int e = 0; e < EACH && active; e++) {
-    const int k = first + SHARERS * e;
-    from_row[e] = FORMS_T && k <= j ? fma(-out.g_rows[j][k], over_beta, out.a_row(j)[k]) : fma(out.g_rows[j][k], over_beta, 0.0);
-    const double v = fma(out.inverse[j][k], over_pivot, 0.0), inverse = k <= j ? v : 0;
-    from_column[e] = v, out.inverse[j][k] = inverse;
-    amplification = fma(inverse * inverse, shared.column_squares[k], amplification);
-  }
-  amplification = warp_sum<SHARERS>(amplification);
-  // tau = 1 + |pivot|/norm, so the tail's share of the column's square is tau·(2 − tau).
-  const double tau = is_identity(shared, j, rows) ? 0 : fma(-pivot.entry, over_beta, 1.0);
-  const bool sound = amplification <= MAX_AMPLIFICATION && tau * (2 - tau) > DOUBTFUL_TAIL * (1 + amplification);
-  if (!__syncthreads_and(sound || tau == 0 || !active)) return false;
-
-#pragma unroll
-  for (int e = 0; e < EACH && active; e++) {
-    const int k = first + SHARERS * e;
-    if (k > j) out.top[j][k] = from_row[e], out.top[k][j] = from_column[e];
-    else if (FORMS_T) out.t[k][j] = from_row[e];
-  }
-  if (active && first == 0) out.top[j][j] = pivot.diagonal * over_beta, shared.tau[j] = tau;
-  __syncthreads();
-  return true;
-}
-
-// Leaves the factors and tau in shared memory, if they can be trusted.
-__device__ __forceinline__ bool eliminate(const double (&upper)[UPPER_CELLS], Cells& a, Shared& shared, int rows, int width) {
-  Cells g = {};
-#pragma unroll
-  for (int k = 0; k < CELLS; k++) {
-#pragma unroll
-    for (int i = 0; i <= k; i++) g[i][k] = upper[upper_cell(i, k)];
-    if (grid_y() == grid_x()) shared.column_squares[SIDE * k + grid_x()] = g[k][k];
-  }
-  for (int j = width; j < WIDTH && threadIdx.x < WIDTH; j++) shared.factors.inverse[j][threadIdx.x] = 0;
-  __syncthreads();
-  eliminate_from<0>(g, a, shared, rows, width);
-  __syncthreads();
-  return finish_factors(shared, rows, width);
 }

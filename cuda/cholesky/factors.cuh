@@ -7,15 +7,14 @@
 constexpr int LOWER_ROWS = 16;                         // the rows that a warp multiplies at a time
 constexpr int LANE_COLUMNS = (WIDTH + WARP - 1) / WARP;  // the columns that a lane has in the fallback
 
-// A row or column of the cells in square.cuh, padded against bank conflicts.
-using Line = double[SIDE * CELLS + 4];
+using Line = double[PADDED_WIDTH];
 
 // With P the panel and E the first columns of the identity, P − E·R = V·U for an upper triangular U.
 struct Factors {
-  Line inverse[WIDTH];  // the columns that the elimination publishes, and then those of U⁻¹
+  Line inverse[WIDTH];  // the lines of V, and then the columns of U⁻¹
   union {
-    struct {  // the rows that it publishes; only T needs A's to be kept
-      Line g_rows[WIDTH], a_rows[FORMS_T ? WIDTH : 2];
+    struct {
+      Line r_lines[WIDTH], u_lines[FORMS_T ? WIDTH : 1];
     };
     struct {
       Row top[WIDTH];              // the top square of H: R, and V below it
@@ -24,15 +23,21 @@ struct Factors {
     Row lower[WARPS][LOWER_ROWS];  // rows of P on their way to V
   };
 
-  __device__ __forceinline__ double* a_row(int j) { return a_rows[FORMS_T ? j : j % 2]; }
+  // Place p of the three lines of step j, which start as G's row, A's row and A's column.
+  // Without T, only the places past j count in the first two, and so one square holds both.
+  __device__ __forceinline__ double& r(int j, int p) { return r_lines[j][p]; }
+  __device__ __forceinline__ double& u(int j, int p) { return FORMS_T ? u_lines[j][p] : r_lines[p][j]; }
+  __device__ __forceinline__ double& v(int j, int p) { return inverse[j][p]; }
 };
 
-// G_jj and A_jj at step j, and beta times R_jj.
 struct alignas(16) Pivot {
-  double square, entry, diagonal;
+  double diagonal, tau;
+};
 
-  __device__ __forceinline__ double over_beta() const { return -copysign(refined_rsqrt(square), entry); }
-  __device__ __forceinline__ double over_pivot() const { return refined_reciprocal(fma(-square, over_beta(), entry)); }
+// The steps that go together, the warps that take them, and what a warp's leading lanes post.
+constexpr int STEPS = 8, STEP_WARPS = 3;
+struct alignas(16) Board {
+  double r[STEPS], u[STEPS], v[STEPS];
 };
 
 struct Shared {
@@ -41,7 +46,10 @@ struct Shared {
     Factors factors;
   };
   union {
-    Pivot pivots[WIDTH];
+    struct {
+      Pivot pivots[WIDTH];
+      Board boards[STEP_WARPS][2];  // two take turns
+    };
     struct {
       double warp_sums[WARPS][WARP * LANE_COLUMNS], sums[THREADS];  // for the fallback
     };
@@ -50,3 +58,5 @@ struct Shared {
   real tau[WIDTH];
   int exponents[SIDE * CELLS];
 };
+
+__device__ __forceinline__ bool is_identity(const Shared& shared, int j, int rows) { return shared.column_squares[j] == 0 || j == rows - 1; }

@@ -76,6 +76,6 @@ __device__ __noinline__ void fall_back(PanelView from, PanelView to, bool scales
     }
     __syncthreads();
   }
-  each_pair([&](int i, int j) { out.inverse[i][j] = i == j, out.inverse[i][j + 1] = i == j + 1; });
+  each_pair(0, 1, [&](int i, int j) { out.inverse[i][j] = i == j, out.inverse[i][j + 1] = i == j + 1; });
   __syncthreads();
 }

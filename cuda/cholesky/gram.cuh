@@ -11,7 +11,7 @@ constexpr int GRAM_ROWS = 64, GRAM_DEPTH = 3, BLOCKS_OF_8 = WIDTH / 8;
 
 __host__ __device__ constexpr int piece_index(int band, int block) { return band * (BLOCKS_OF_8 - band - 1) + block; }
 constexpr int PIECES = piece_index(CELLS - 1, BLOCKS_OF_8 - 1) + 1;
-// A piece takes 8 registers. Narrow panels keep to fewer, which makes room for a third block.
+// A piece takes 8 registers.
 constexpr int PARTS = PIECES <= 6 ? 1 : PIECES <= 20 ? 2 : 4;
 constexpr int PART_PIECES = (PIECES + PARTS - 1) / PARTS, ROW_GROUPS = WARPS / PARTS;
 

@@ -6,11 +6,10 @@
 static_assert(WIDTH % 8 == 0 && WIDTH <= 72, "whole blocks of 8 columns, few enough for two blocks on a multiprocessor");
 constexpr int THREADS = 256, WARPS = THREADS / WARP;
 
-// In registers, thread (y, x) has the cells (y + 16i, x + 16j). Neighbouring lanes share x, and every
-// other one y, so that a warp reads a row or a column from shared memory in one pass.
+// In registers, thread (y, x) has the cells (y + 16i, x + 16j).
 constexpr int SIDE = 16, CELLS = (WIDTH + SIDE - 1) / SIDE, UPPER_CELLS = CELLS * (CELLS + 1) / 2;
-__device__ __forceinline__ int grid_y() { return threadIdx.x / WARP * 2 + threadIdx.x % 2; }
-__device__ __forceinline__ int grid_x() { return threadIdx.x % WARP / 2; }
+__device__ __forceinline__ int grid_y() { return threadIdx.x / SIDE; }
+__device__ __forceinline__ int grid_x() { return threadIdx.x % SIDE; }
 __device__ __forceinline__ constexpr int upper_cell(int i, int j) { return j * (j + 1) / 2 + i; }
 
 // Calls f(i, j, cell) on this thread's entries in the 16×16 blocks on and above the diagonal.
@@ -21,10 +20,10 @@ template <class F> __device__ __forceinline__ void each_upper(F f) {
     for (int i = 0; i <= j; i++) f(SIDE * i + grid_y(), SIDE * j + grid_x(), upper_cell(i, j));
 }
 
-// Calls f(i, j) on this thread's share of the pairs (i, j), (i, j+1) of a whole square.
-template <class F> __device__ __forceinline__ void each_pair(F f) {
+// Calls f(i, j) on this thread's share of the pairs (i, j), (i, j+1) of a square that some blocks share.
+template <class F> __device__ __forceinline__ void each_pair(int block, int blocks, F f) {
 #pragma unroll 4
-  for (int pair = threadIdx.x; pair < WIDTH * WIDTH / 2; pair += THREADS) f(pair / (WIDTH / 2), pair % (WIDTH / 2) * 2);
+  for (int pair = block * THREADS + threadIdx.x; pair < WIDTH * WIDTH / 2; pair += blocks * THREADS) f(pair / (WIDTH / 2), pair % (WIDTH / 2) * 2);
 }
 
 constexpr int PADDED_WIDTH = WIDTH + 4;  // the padding avoids bank conflicts

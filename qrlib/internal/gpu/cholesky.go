@@ -16,9 +16,6 @@ const (
 // doubledCrewRows the least that is worth a second block on a multiprocessor.
 const crewRows, doubledCrewRows = 128, 512
 
-// narrowPanelBytes is the longest row of a panel whose kernel fits a third of the registers.
-const narrowPanelBytes = 48 * 4
-
 // crew is CrewMemory in cuda/cholesky/crew.cuh.
 type crew struct {
 	Exchange, Arrivals cuda.Ptr
@@ -78,7 +75,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	shared := block.panelBytes(s.Packs || plain)
 	p.Crew = f.crewFor(s, f.Shape.M-first, shared)
 	kernel := f.kernel("cholesky_panel.cu", "cholesky_panel",
-		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)), define("BLOCKS_PER_SM", block.perProcessor()),
+		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)),
 		define("FORMS_T", flag(s.Packs || plain)), define("PACKS", flag(s.Packs)), define("MODE", mode))
 	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Crew, s.Matrices.Len())
 }
@@ -101,14 +98,6 @@ func (b crewBlock) partPieces() int {
 	return ceilDiv(pieces, 4)
 }
 
-// perProcessor is how many blocks share a multiprocessor's registers.
-func (b crewBlock) perProcessor() int {
-	if b.width*b.element <= narrowPanelBytes {
-		return 3
-	}
-	return 2
-}
-
 // gramBytes is the size of GramMemory in cuda/cholesky/gram.cuh.
 func (b crewBlock) gramBytes() int {
 	return max(3*gramRows*b.rowBytes(), crewThreads*b.partPieces()*4*8)
@@ -116,12 +105,12 @@ func (b crewBlock) gramBytes() int {
 
 // panelBytes is the size of Shared in cuda/cholesky/factors.cuh.
 func (b crewBlock) panelBytes(formsT bool) int {
-	lines := b.width + 2
+	lines := b.width + 1
 	if formsT {
 		lines = 2 * b.width
 	}
-	side := roundUp(b.width, 16)
-	factors := b.width*(side+4)*8 + max(lines*(side+4)*8, crewThreads/2*b.rowBytes())
+	side, line := roundUp(b.width, 16), (b.width+4)*8
+	factors := b.width*line + max(lines*line, crewThreads/2*b.rowBytes())
 	fallback := (8*roundUp(b.width, 32) + crewThreads) * 8
 	return max(b.gramBytes(), factors) + fallback + side*(8+b.element+4)
 }
