@@ -10,6 +10,8 @@
 // plain reflectors (cholesky/fallback.cuh). Every block reaches that verdict from the same bits. H is not
 // written before it, nor before the crew's barrier in step 1.
 //
+// With reads_input the panel is float32 and not yet scaled. No square of it leaves float64's range, so the
+// scales go into PᵀP and U⁻¹, and the rows are used as they are.
 // With FORMS_T, V and T leave for an update: packed for sweep.cu with PACKS, or else as plain matrices.
 // Limits: WIDTH is the panel's, rounded up to a multiple of 8. It is 64 with PACKS, and at most 72.
 #include "cholesky/eliminate.cuh"
@@ -70,19 +72,8 @@ __device__ __forceinline__ void store_t(const CholeskyPanel& p, const Crew& crew
   });
 }
 
-// Scales the entries that this thread copied.
-template <int ROWS, int GROUP> __device__ __forceinline__ void scale_rows(Row* rows, const int* exponents) {
-  each_run<ROWS, GROUP>([&](int i, int j) {
-    Run& run = *reinterpret_cast<Run*>(&rows[i][j]);
-    Run x = run;
-#pragma unroll
-    for (int l = 0; l < RUN; l++) x.at[l] = Power(exponents[j + l])(x.at[l]);
-    run = x;
-  });
-}
-
 // V = P·U⁻¹ for the block's rows below the top square. Rows that pad the last packed chunk become zeros.
-__device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView from, PanelView to, bool scales, const Crew& crew, Shared& shared) {
+__device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView from, PanelView to, const Crew& crew, Shared& shared) {
   const int warp = threadIdx.x / WARP, g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
   const int end = crew.end_row + (PACKS ? -crew.end_row & (CHUNK_ROWS - 1) : 0);
   Row* rows = shared.factors.lower[warp];
@@ -91,7 +82,6 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
   for (; first < end; first += WARPS * LOWER_ROWS) {
     commit_copies();
     await_copies<0>();
-    if (scales) scale_rows<LOWER_ROWS, WARP>(rows, shared.exponents);
     __syncwarp();
     Piece pieces[BLOCKS_OF_8];
 #pragma unroll
@@ -119,11 +109,13 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   Crew crew(p.crew, p.rows);
   const long long matrix = crew.index;
   const PanelView from{p.from.row(matrix, 0), p.from.row_stride, p.width}, to{p.to.row(matrix, 0), p.to.row_stride, p.width};
-  if (threadIdx.x < SIDE * CELLS) shared.exponents[threadIdx.x] = threadIdx.x < p.width ? p.scales.exponent(matrix, p.first + threadIdx.x) : 0;
-  if (p.reads_input) __syncthreads();
+  if (threadIdx.x < SIDE * CELLS) {
+    const int exponent = threadIdx.x < p.width ? p.scales.exponent(matrix, p.first + threadIdx.x) : 0;
+    shared.exponents[threadIdx.x] = exponent, shared.input_scales[threadIdx.x] = ldexp(1.0, p.reads_input ? exponent : 0);
+  }
 
   double g[UPPER_CELLS];
-  gram(g, from, crew, shared.gram, [&](Row* rows, int) { if (p.reads_input) scale_rows<GRAM_ROWS, THREADS>(rows, shared.exponents); }, [](Row*, int) {});
+  gram(g, from, crew, shared.gram, [](Row*, int) {}, [](Row*, int) {});
   real top[CELLS * CELLS];
 #pragma unroll
   for (int e = 0; e < CELLS * CELLS; e++) {
@@ -132,13 +124,14 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   }
   crew.sum(g);
   each_upper([&](int i, int j, int cell) {
-    if (i <= j && j < WIDTH) shared.factors.r(i, j) = g[cell];
-    if (i == j) shared.column_squares[j] = g[cell];
+    const double x = g[cell] * shared.input_scales[i] * shared.input_scales[j];
+    if (i <= j && j < WIDTH) shared.factors.r(i, j) = x;
+    if (i == j) shared.column_squares[j] = x;
   });
 #pragma unroll
   for (int e = 0; e < CELLS * CELLS; e++) {
     const int i = e / CELLS * SIDE + grid_y(), j = e % CELLS * SIDE + grid_x();
-    const real x = p.reads_input ? Power(shared.exponents[j])(top[e]) : top[e];
+    const double x = top[e] * shared.input_scales[j];
     if (i >= WIDTH || j >= WIDTH) continue;
     if (FORMS_T || i < j) shared.factors.u(i, j) = i < j ? x : 0;
     shared.factors.v(j, i) = i < j ? 0 : x;
@@ -151,5 +144,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   store_top(p, crew, shared);
   if (FORMS_T) store_t(p, crew, shared.factors.t);
   __syncthreads();
-  if (sound || FORMS_T) form_lower(p, sound ? from : to, to, sound && p.reads_input, crew, shared);
+  if (sound || FORMS_T) form_lower(p, sound ? from : to, to, crew, shared);
 }

@@ -5,19 +5,19 @@
 // Data: lane l holds rows l, l + 32, … of [A B] in registers. Each step shifts the columns left by
 // one, so the pivot column is always register 0 and the loop need not be unrolled. Finished rows of
 // [R QᵀB] go to shared memory.
-// Barriers: the block is one warp; they only order its shared memory.
-// Limits: n ≤ m ≤ 32·ROWS, n ≤ 32 and n + rhs ≤ COLUMNS.
+// Barriers: the block is one warp; its one barrier only orders its shared memory.
+// Limits: n ≤ m ≤ 32·ROWS, n ≤ 32 and n + rhs ≤ COLUMNS. RUN adjacent entries of A move at once.
 #include "lib/reflector.cuh"
 #include "lib/scaling.cuh"
-#include "solve/triangle.cuh"
+#include "lib/team.cuh"
+#include "solve/warp_triangle.cuh"
 
-constexpr int GROUP = 4;  // columns reflected together, so that their shuffles overlap
+constexpr int GROUP = 4;  // columns reflected together, so that their sums share shuffles
 static_assert(COLUMNS % GROUP == 1, "a pivot column and whole groups; the odd stride also avoids bank conflicts");
 
 struct Shared {
   real r[WARP < COLUMNS ? WARP : COLUMNS][COLUMNS];
-  real shrink[COLUMNS];  // 1/‖column‖ for A; the residual for B
-  real probe[2 * COLUMNS];
+  real residual[COLUMNS];  // for the columns of B
   int exponent[COLUMNS];
 };
 
@@ -28,22 +28,37 @@ __device__ __forceinline__ bool load_scaled(real (&w)[ROWS][COLUMNS], Shared& sh
     const int i = r * WARP + threadIdx.x;
     const real *left = a.row(blockIdx.x, i), *right = b.row(blockIdx.x, i) - n;
 #pragma unroll
-    for (int j = 0; j < COLUMNS; j++) w[r][j] = i < m && j < n + rhs ? (j < n ? left : right)[j] : 0;
+    for (int first = 0; first < COLUMNS; first += RUN) {
+      Vector<real, RUN> run{};
+      if (i < m && first < n) run = *reinterpret_cast<const Vector<real, RUN>*>(left + first);
+#pragma unroll
+      for (int j = first; j < first + RUN && j < COLUMNS; j++) w[r][j] = i < m && first >= n && j < n + rhs ? right[j] : run.at[j - first];
+    }
   }
   bool finite = true;
 #pragma unroll
-  for (int j = 0; j < COLUMNS; j++) {
-    int peak = 0;
+  for (int first = 0; first < COLUMNS; first += WARP) {  // each lane works out one column's scale
+    int mine = 0;
 #pragma unroll
-    for (int r = 0; r < ROWS; r++) peak = max(peak, magnitude_key(w[r][j]));
-    peak = warp_max(peak);
-    finite &= is_finite_key(peak);
-    const int exponent = scale_exponent(peak, target);
-    if (threadIdx.x == 0) shared.exponent[j] = exponent;
+    for (int j = first; j < first + WARP && j < COLUMNS; j++) {
+      int peak = 0;
 #pragma unroll
-    for (int r = 0; r < ROWS; r++) w[r][j] = Power(exponent)(w[r][j]);
+      for (int r = 0; r < ROWS; r++) peak = max(peak, magnitude_key(w[r][j]));
+      peak = __reduce_max_sync(ALL_LANES, peak);
+      if (threadIdx.x == j - first) mine = peak;
+    }
+    finite &= is_finite_key(mine);
+    const int exponent = scale_exponent(mine, target);
+    if (first + threadIdx.x < COLUMNS) shared.exponent[first + threadIdx.x] = exponent;
+    const Power up(exponent);
+#pragma unroll
+    for (int j = first; j < first + WARP && j < COLUMNS; j++) {
+      const real half = __shfl_sync(ALL_LANES, up.first, j), other_half = __shfl_sync(ALL_LANES, up.second, j);
+#pragma unroll
+      for (int r = 0; r < ROWS; r++) w[r][j] = w[r][j] * half * other_half;
+    }
   }
-  return finite;
+  return __all_sync(ALL_LANES, finite);
 }
 
 // The squared norm of a column below row k.
@@ -65,14 +80,14 @@ __device__ __forceinline__ void eliminate(real (&w)[ROWS][COLUMNS], real* row, i
 #pragma unroll
   for (int first = 0; first + 1 < COLUMNS; first += GROUP) {
     if (first >= rest) break;
+    real sums[GROUP] = {};
+#pragma unroll
+    for (int e = 0; e < GROUP * ROWS; e++) sums[e % GROUP] = fma(v[e / GROUP], w[e / GROUP][first + 1 + e % GROUP], sums[e % GROUP]);
+    gather_lanes(sums, reflector.tau * scattered_sums(sums));
 #pragma unroll
     for (int j = first + 1; j <= first + GROUP; j++) {
-      real sum = 0;
 #pragma unroll
-      for (int r = 0; r < ROWS; r++) sum = fma(v[r], w[r][j], sum);
-      sum = reflector.tau * warp_sum(sum);
-#pragma unroll
-      for (int r = 0; r < ROWS; r++) w[r][j - 1] = fma(-sum, v[r], w[r][j]);
+      for (int r = 0; r < ROWS; r++) w[r][j - 1] = fma(-sums[j - first - 1], v[r], w[r][j]);
       if (lane == k && j <= rest) row[j] = w[0][j - 1];
     }
   }
@@ -81,7 +96,7 @@ __device__ __forceinline__ void eliminate(real (&w)[ROWS][COLUMNS], real* row, i
 // Writes R, and QᵀB with the residual as one more row, in the input's units.
 __device__ __forceinline__ void write_triangle(const Shared& shared, Batch<real> unsolved, int n, int rhs) {
   for (int j = threadIdx.x; j < n + rhs; j += WARP)
-    for (int i = 0; i <= min(j, n); i++) unsolved(blockIdx.x, i, j) = Power(-shared.exponent[j])(i < n ? shared.r[i][j] : shared.shrink[j]);
+    for (int i = 0; i <= min(j, n); i++) unsolved(blockIdx.x, i, j) = Power(-shared.exponent[j])(i < n ? shared.r[i][j] : shared.residual[j]);
 }
 
 extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Batch<real> b, Batch<real> x, Batch<real> unsolved, int* status,
@@ -99,33 +114,32 @@ extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Ba
   for (int p = 0; p + 1 < COLUMNS; p++) {
     if (p >= rhs) break;
     const real square = square_below(w, p, n - 1);
-    if (lane == 0) shared.shrink[n + p] = sqrt(square);
+    if (lane == 0) shared.residual[n + p] = sqrt(square);
   }
   __syncthreads();
 
   real square = 0;
   for (int i = 0; i <= lane && lane < n; i++) square = fma(shared.r[i][lane], shared.r[i][lane], square);
   const real length = sqrt(square);
-  if (lane < n) shared.shrink[lane] = 1 / length;
-  const auto unit = [&](int i, int j) { return shared.r[i][j] * shared.shrink[j]; };
-  const real inverse_norm = estimate_norm<true>(unit, n, shared.probe);
+  const WarpTriangle<COLUMNS> triangle{shared.r, n};
+  const real inverse_norm = triangle.estimate_norm<true>(length);
   const bool full_rank = surely_full_rank(inverse_norm, tolerances);
   if (!full_rank || sizeof(real) == 8) write_triangle(shared, unsolved, n, rhs);  // refine.cu wants R too
   if (!full_rank) {
     if (lane == 0) status[blockIdx.x] = 0;
     return;
   }
-  const real norm = estimate_norm<false>(unit, n, shared.probe);
-  substitute<false>([&](int i, int j) { return shared.r[i][j]; }, n, rhs, [&](int p, int i) -> real& { return shared.r[i][n + p]; });
+  const real norm = triangle.estimate_norm<false>(length), diagonal = lane < n ? shared.r[lane][lane] : 1;
 
   double* record = record_of(records, blockIdx.x, rhs);
   int overflows = 0;
   for (int p = 0; p < rhs; p++) {
     const int down = -shared.exponent[n + p];
-    const real scaled = lane < n ? shared.r[lane][n + p] : 0;
+    // A lane with nothing to divide passes 1, since a zero would send the whole warp down the division's slow path.
+    const real scaled = triangle.solve<false>(lane < n ? shared.r[lane][n + p] : 1, [&](real y) { return y / diagonal; });
     if (lane < n) overflows |= !is_number(x(blockIdx.x, lane, p) = ldexp(scaled, shared.exponent[lane] + down));
     const real size = warp_max(fabs(scaled) * length);
-    if (lane < 2) record[RECORD_HEAD + 2 * p + lane] = ldexp(double(lane == 0 ? shared.shrink[n + p] : size), down);
+    if (lane < 2) record[RECORD_HEAD + 2 * p + lane] = ldexp(double(lane == 0 ? shared.residual[n + p] : size), down);
   }
   overflows = warp_max(overflows);
   if (lane == 0) {

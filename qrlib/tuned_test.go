@@ -33,7 +33,7 @@ var tunedShapes = []struct {
 	{"the same, with padding between them", qrlib.Shape{Batch: 9001, M: 6, N: 6}},
 	{"a team of several warps", qrlib.Shape{Batch: 2, M: 70, N: 67}},
 	{"a wide tile", qrlib.Shape{Batch: 2, M: 9, N: 300}},
-	{"one narrow panel", qrlib.Shape{Batch: 2, M: 300, N: 44}},
+	{"one narrow panel", qrlib.Shape{Batch: 2, M: 300, N: 20}},
 	{"a crew that sums in two rounds", qrlib.Shape{Batch: 1, M: 2400, N: 75}},
 	{"a last panel wider than the others", qrlib.Shape{Batch: 2, M: 330, N: 133}},
 	{"sweeps, then a tile", qrlib.Shape{Batch: 2, M: 260, N: 260}},

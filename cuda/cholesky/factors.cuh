@@ -55,6 +55,7 @@ struct Shared {
     };
   };
   double column_squares[SIDE * CELLS];  // the diagonal of the Gram matrix
+  double input_scales[SIDE * CELLS];    // what each column still has to be multiplied by
   real tau[WIDTH];
   int exponents[SIDE * CELLS];
 };

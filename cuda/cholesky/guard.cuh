@@ -22,7 +22,7 @@ __device__ __forceinline__ bool accept_factors(Shared& shared, int width) {
     const int k = first + SHARERS * e;
     from_row[e] = (FORMS_T && k <= j ? out.u(j, k) : out.r(j, k)) + 0.0;
     const double v = out.v(j, k) + 0.0, inverse = k <= j ? v : 0;
-    from_column[e] = v, out.inverse[j][k] = inverse;
+    from_column[e] = v, out.inverse[j][k] = inverse * shared.input_scales[k];
     amplification = fma(inverse * inverse, shared.column_squares[k], amplification);
   }
   amplification = warp_sum<SHARERS>(amplification);

@@ -59,12 +59,14 @@ template <class T> __device__ __forceinline__ T block_norm(int n, const T* x) {
 
 constexpr int POWER_ROUNDS = 2;
 
+// Where the power method starts. Multiples of the golden ratio share no pattern with a real matrix.
+template <class T> __device__ __forceinline__ T probe_entry(int i) { return T((i + 1u) * 0x9e3779b9u) * T(0x1p-32) - T(0.4); }
+
 // Estimates ‖U‖₂, or ‖U⁻¹‖₂ if INVERSE, from below by the power method. A singular U gives Inf
 // or NaN. It uses 2n entries of x.
 template <bool INVERSE, class U, class T> __device__ __forceinline__ T estimate_norm(U u, int n, T* x) {
   const auto entry = [x](int, int i) -> T& { return x[i]; };
-  // Multiples of the golden ratio share no pattern with a real matrix.
-  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = T((i + 1u) * 0x9e3779b9u) * T(0x1p-32) - T(0.4);
+  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = probe_entry<T>(i);
 #pragma unroll 1
   for (int round = 0; round < POWER_ROUNDS; round++) {
     if constexpr (INVERSE) substitute<true>(u, n, 1, entry);

@@ -113,6 +113,17 @@ func generateAndCheck(ctx context.Context, device *qrlib.Device) error {
 	)
 }
 
+// manyTiny has enough matrices for them to pass through shared memory.
+func manyTiny(m, n int) func(context.Context, *qrlib.Device) error {
+	return func(ctx context.Context, device *qrlib.Device) error {
+		a, err := matgen.Generate[float32](qrlib.Shape{Batch: 4301, M: m, N: n}, matgen.Spec{})
+		if err != nil {
+			return err
+		}
+		return factor(ctx, a, []qrlib.Option{qrlib.WithDevice(device)})
+	}
+}
+
 func verifyOneSize(ctx context.Context, device *qrlib.Device) error {
 	results, err := verify.Grid{Device: device, Quick: true, Filter: "33x33 batch=3 ones"}.Run(ctx)
 	for _, result := range results {
@@ -180,9 +191,12 @@ func allCases() []sanitizerCase {
 		newCase("apply", applyQ[float32], matgen.Dense, 99, 71),
 		newCase("pivot", applyQ[float32], matgen.RankDef, 45, 37, qrlib.WithPivoting()),
 		newCase("solve", solve[float32], matgen.Dense, 13, 5),
+		newCase("solve", solve[float32], matgen.Dense, 45, 12),
 		newCase("solve", solve[float32], matgen.RankDef, 1101, 71),
 		newCase("solve", solve[float64], matgen.Dense, 45, 37),
 		newCase("solve", solve[float64], matgen.Dense, 71, 501),
+		{"many tiny, unaligned", manyTiny(7, 5)},
+		{"many tiny, padded", manyTiny(6, 6)},
 		{"generate and check", generateAndCheck},
 		{"verify", verifyOneSize},
 		{"peer", timePeer},

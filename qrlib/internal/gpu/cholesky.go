@@ -112,5 +112,5 @@ func (b crewBlock) panelBytes(formsT bool) int {
 	side, line := roundUp(b.width, 16), (b.width+4)*8
 	factors := b.width*line + max(lines*line, crewThreads/2*b.rowBytes())
 	fallback := (8*roundUp(b.width, 32) + crewThreads) * 8
-	return max(b.gramBytes(), factors) + fallback + side*(8+b.element+4)
+	return max(b.gramBytes(), factors) + fallback + side*(2*8+b.element+4)
 }

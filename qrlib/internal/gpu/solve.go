@@ -46,9 +46,9 @@ func (f *frame) solveInRegisters(j job.Job, b, x view, records cuda.Ptr) {
 	rows, columns := registerClass(f.Shape, j.Columns)
 	unsolved := f.temporary(f.whole(), "unsolved", n+1, n+j.Columns)
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns)),
+		Kernel: f.kernel("solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns), define("RUN", runLength(n, f.input))),
 		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32},
-		Shared: (min(columns, 32)+4)*columns*f.Options.ElementSize() + wordBytes,
+		Shared: (min(columns, 32)+2)*columns*f.Options.ElementSize() + wordBytes,
 		Args: []any{
 			f.input, b, x, unsolved, f.status, records, j.Tolerances,
 			int32(m), int32(n), int32(j.Columns), int32(schedule.ScaleTarget(m)),

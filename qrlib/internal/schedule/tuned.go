@@ -62,9 +62,9 @@ func (p *planner) auto() error {
 	return err
 }
 
-// A Cholesky panel beats a tile, if both fit, from this many rows and columns:
+// A Cholesky panel beats a tile, if both fit, from this many rows, columns and entries:
 // its cost hardly depends on the width, but its rows go to the tensor cores.
-const choleskyFromRows, choleskyFromColumns = 257, 41
+const choleskyFromRows, choleskyFromColumns, choleskyFromEntries = 257, 17, 14 << 10
 
 // A batch that is smaller than this every way has too little work to overlap.
 const overlapFromBatch, overlapFromSize = 128, 512
@@ -72,7 +72,8 @@ const overlapFromBatch, overlapFromSize = 128, 512
 // PrefersTile reports whether a register tile, if it fits, beats Cholesky panels and sweeps.
 // A large tile has a multiprocessor to itself, which suits only a small batch.
 func PrefersTile(s Shape, limits Limits) bool {
-	return (s.M < choleskyFromRows || s.N < choleskyFromColumns) && (s.K() <= tileTail || s.Batch <= limits.Processors)
+	small := s.M < choleskyFromRows || s.N < choleskyFromColumns || s.M*s.N < choleskyFromEntries && s.Batch > limits.Processors
+	return small && (s.K() <= tileTail || s.Batch <= limits.Processors)
 }
 
 // candidates lists the variants worth trying on a GPU, fastest first. The last takes anything.
