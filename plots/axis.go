@@ -120,6 +120,8 @@ func logTicks(lo, hi float64) []plot.Tick {
 		digits = []int{1, 2, 3, 5, 7}
 	} else if hi-lo < 2.6 {
 		digits = []int{1, 2, 5}
+	} else if hi-lo < 3.6 {
+		digits = []int{1, 3}
 	}
 	var ticks []plot.Tick
 	for exponent := int(math.Floor(lo)); float64(exponent) <= hi; exponent++ {

@@ -94,6 +94,10 @@ func (f *frame[T]) factorGroup(lo, hi int) error {
 		return nil
 	}
 	for index := lo; index < hi; index++ {
+		if index+1 < hi && f.plan.expects {
+			f.point(index + 1)
+			f.Expect(f.a.Data, f.h.Data)
+		}
 		if err := f.factor(index); err != nil {
 			return err
 		}

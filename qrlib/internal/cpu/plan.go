@@ -66,6 +66,7 @@ type Plan[T Float] struct {
 	custom      PanelFunc[T]
 	onFallback  func(int, schedule.Range)
 	interleaved bool // the one step takes matrices in groups, and has no action
+	expects     bool // the next matrix of a group is fetched meanwhile
 	threads     int
 	group       int // matrices that a thread takes at once
 }
@@ -75,6 +76,9 @@ const (
 	groupWork = 1 << 18
 	// threadWork is the least work that pays for starting a thread.
 	threadWork = 1 << 19
+	// Only a group's first matrix arrives unexpected, so groups grow to expectingGroup
+	// matrices, while enough of them are left for the threads to end together.
+	expectingGroup, groupsPerThread = 8, 16
 )
 
 // NewPlan prepares a schedule that was planned for Limits.
@@ -105,6 +109,8 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 	p.group = int(max(groupWork/work, 1))
 	if p.interleaved {
 		p.group = ceilDiv(p.group, simd.MaxLanes) * simd.MaxLanes
+	} else if p.expects = s.Shape.M*s.Shape.N <= dense.ExpectedBytes/s.Options.ElementSize(); p.expects {
+		p.group = max(p.group, min(s.Shape.Batch/(groupsPerThread*p.threads), expectingGroup))
 	}
 	return p, nil
 }

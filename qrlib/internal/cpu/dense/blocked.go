@@ -71,6 +71,9 @@ func (w *Worker[T]) strips(c *Matrix[T], a, b operand[T], depth int, alpha T, ad
 		cols := min(stripWidth, c.Cols-j)
 		kernel := w.Kernels.Strips[(cols-1)>>bits.TrailingZeros(uint(w.Kernels.Lanes))]
 		kernel(c.Data[j:], a.data, b.data[at:], c.Rows, cols, depth, c.Stride, a.outer, a.deep, b.deep, alpha, add)
+		if len(w.expected[1]) > 0 {
+			w.fetchExpected(c.Rows * depth)
+		}
 	}
 }
 

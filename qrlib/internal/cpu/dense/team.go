@@ -19,6 +19,7 @@ type Worker[T Float] struct {
 	team  *team[T]
 	offer offer[T]
 	jobs[T]
+	expected [2][]T // what Expect has yet to fetch
 	packedA  Buffer[T]
 	packedB  Buffer[T]
 	partials Buffer[T]
@@ -64,7 +65,7 @@ func Run[T Float](ctx context.Context, path simd.Path, threads, count int, task 
 		w := Take[Worker[T]]()
 		w.Thread, w.Kernels, w.path, w.team = thread, simd.For[T](path), path, t
 		t.work(ctx, w, count, task)
-		w.team, w.jobs = nil, jobs[T]{}
+		w.team, w.jobs, w.expected = nil, jobs[T]{}, [2][]T{}
 		Release(w)
 	}
 	var others sync.WaitGroup

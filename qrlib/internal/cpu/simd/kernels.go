@@ -36,6 +36,8 @@ type Kernels[T Float] struct {
 	Peaks func(peaks, src []T, rows, cols, stride int)
 	// Scale sets dst[i][j] = src[i][j]·first[j]·second[j].
 	Scale func(dst, src, first, second []T, rows, cols, dstStride, srcStride int)
+	// Prefetch starts to bring this many Lines into the cache. Portable Go has none.
+	Prefetch func(src []T, lines int)
 	// Sweep passes once over rows of one Line each. It adds row[pivot]·factors
 	// to each row, and sets sums to the total of row[next]·row over the new rows.
 	Sweep func(block, factors, sums []T, rows, pivot, next int)

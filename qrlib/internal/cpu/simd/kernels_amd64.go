@@ -21,6 +21,9 @@ func scaleAVX2Float32(dst []float32, src []float32, first []float32, second []fl
 func peaksAVX2Float32(peaks []float32, src []float32, rows int, cols int, stride int)
 
 //go:noescape
+func prefetchAVX2Float32(src []float32, lines int)
+
+//go:noescape
 func transposeAVX2Float32(dst []float32, src []float32, dstStride int, srcStride int)
 
 //go:noescape
@@ -54,6 +57,9 @@ func scaleAVX2Float64(dst []float64, src []float64, first []float64, second []fl
 func peaksAVX2Float64(peaks []float64, src []float64, rows int, cols int, stride int)
 
 //go:noescape
+func prefetchAVX2Float64(src []float64, lines int)
+
+//go:noescape
 func transposeAVX2Float64(dst []float64, src []float64, dstStride int, srcStride int)
 
 //go:noescape
@@ -79,6 +85,9 @@ func scaleAVX512Float32(dst []float32, src []float32, first []float32, second []
 
 //go:noescape
 func peaksAVX512Float32(peaks []float32, src []float32, rows int, cols int, stride int)
+
+//go:noescape
+func prefetchAVX512Float32(src []float32, lines int)
 
 //go:noescape
 func transposeAVX512Float32(dst []float32, src []float32, dstStride int, srcStride int)
@@ -112,6 +121,9 @@ func scaleAVX512Float64(dst []float64, src []float64, first []float64, second []
 
 //go:noescape
 func peaksAVX512Float64(peaks []float64, src []float64, rows int, cols int, stride int)
+
+//go:noescape
+func prefetchAVX512Float64(src []float64, lines int)
 
 //go:noescape
 func transposeAVX512Float64(dst []float64, src []float64, dstStride int, srcStride int)

@@ -1679,6 +1679,19 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX2Float32(src []float32, lines int)
+// Requires: MMX+
+TEXT ·prefetchAVX2Float32(SB), NOSPLIT, $0-32
+	MOVQ src_base+0(FP), AX
+	MOVQ lines+24(FP), CX
+
+loop1:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	DECQ       CX
+	JNZ        loop1
+	RET
+
 // func transposeAVX2Float32(dst []float32, src []float32, dstStride int, srcStride int)
 // Requires: AVX
 TEXT ·transposeAVX2Float32(SB), NOSPLIT, $0-64
@@ -4122,6 +4135,19 @@ skip4:
 	VZEROUPPER
 	RET
 
+// func prefetchAVX2Float64(src []float64, lines int)
+// Requires: MMX+
+TEXT ·prefetchAVX2Float64(SB), NOSPLIT, $0-32
+	MOVQ src_base+0(FP), AX
+	MOVQ lines+24(FP), CX
+
+loop1:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	DECQ       CX
+	JNZ        loop1
+	RET
+
 // func transposeAVX2Float64(dst []float64, src []float64, dstStride int, srcStride int)
 // Requires: AVX
 TEXT ·transposeAVX2Float64(SB), NOSPLIT, $0-64
@@ -6310,6 +6336,19 @@ loop5:
 
 skip4:
 	VZEROUPPER
+	RET
+
+// func prefetchAVX512Float32(src []float32, lines int)
+// Requires: MMX+
+TEXT ·prefetchAVX512Float32(SB), NOSPLIT, $0-32
+	MOVQ src_base+0(FP), AX
+	MOVQ lines+24(FP), CX
+
+loop1:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	DECQ       CX
+	JNZ        loop1
 	RET
 
 // func transposeAVX512Float32(dst []float32, src []float32, dstStride int, srcStride int)
@@ -8654,6 +8693,19 @@ loop5:
 
 skip4:
 	VZEROUPPER
+	RET
+
+// func prefetchAVX512Float64(src []float64, lines int)
+// Requires: MMX+
+TEXT ·prefetchAVX512Float64(SB), NOSPLIT, $0-32
+	MOVQ src_base+0(FP), AX
+	MOVQ lines+24(FP), CX
+
+loop1:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	DECQ       CX
+	JNZ        loop1
 	RET
 
 // func transposeAVX512Float64(dst []float64, src []float64, dstStride int, srcStride int)

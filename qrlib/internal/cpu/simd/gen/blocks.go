@@ -84,6 +84,16 @@ func (t *target) peaks() {
 	t.finish()
 }
 
+func (t *target) prefetch() {
+	t.function("prefetch", "src []T, lines int")
+	src := pointer("src")
+	t.repeat(integer("lines"), func() {
+		PREFETCHT1(at(src))
+		ADDQ(U8(line), src)
+	})
+	RET()
+}
+
 // transpose moves 16-byte pieces into place as it loads them, which leaves a
 // small transposition within each piece of the registers.
 func (t *target) transpose() {

@@ -14,6 +14,7 @@ func main() {
 		t.copyBlock()
 		t.scale()
 		t.peaks()
+		t.prefetch()
 		t.transpose()
 		t.sweep()
 		t.interleaved()
