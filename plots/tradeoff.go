@@ -58,10 +58,17 @@ func Tradeoff(records []sweep.Record) *Figure {
 		within.StrokeLine2(dashed(alarm), within.Min.X, within.atY(gate), within.Max.X, within.atY(gate))
 		write(c, coloured(noteText, alarm), text.XRight, within.Max.X-4, within.atY(gate)+8, "fails the gate")
 		var points []vg.Point
-		for i := range names {
-			points = append(points, within.at(times[i], errors[i]))
+		var labels []string
+		for i, name := range names { // points that coincide share a label
+			at := within.at(times[i], errors[i])
+			covers := func(p vg.Point) bool { return (p.X-at.X)*(p.X-at.X)+(p.Y-at.Y)*(p.Y-at.Y) < markRadius*markRadius }
+			if j := slices.IndexFunc(points, covers); j >= 0 {
+				labels[j] += ", " + name
+			} else {
+				points, labels = append(points, at), append(labels, name)
+			}
 		}
-		within.label(points, names)
+		within.label(points, labels)
 		for i, name := range names {
 			within.point(t.looks[name], times[i], errors[i])
 		}
