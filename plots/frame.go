@@ -82,12 +82,12 @@ func (f frame) label(points []vg.Point, names []string) {
 		return vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}
 	}
 	var taken []vg.Rectangle
-	for _, p := range points {
-		taken = append(taken, box(p, 2.4*markRadius, 2.4*markRadius))
+	for _, p := range points { // a name just beside another mark would seem to be its own
+		taken = append(taken, box(p, 8*markRadius, 2.4*markRadius))
 	}
-	free := func(r vg.Rectangle) bool {
-		for _, t := range taken {
-			if r.Min.X < t.Max.X && t.Min.X < r.Max.X && r.Min.Y < t.Max.Y && t.Min.Y < r.Max.Y {
+	free := func(r vg.Rectangle, own int) bool {
+		for i, t := range taken {
+			if i != own && r.Min.X < t.Max.X && t.Min.X < r.Max.X && r.Min.Y < t.Max.Y && t.Min.Y < r.Max.Y {
 				return false
 			}
 		}
@@ -102,9 +102,9 @@ func (f frame) label(points []vg.Point, names []string) {
 			side, reach := sides[try%len(sides)], vg.Length(nearest+9*(try/len(sides)))
 			edge := p.Add(side.Scale(reach))
 			centre := edge.Add(vg.Point{X: side.X * width / 2, Y: side.Y * height / 2})
-			if r := box(centre, width, height); free(r) {
+			if r := box(centre, width, height); free(r, i) {
 				if reach > nearest {
-					f.StrokeLines(solid(rule, 0.5), []vg.Point{p, edge})
+					f.StrokeLines(solid(grey, 0.5), []vg.Point{p, edge})
 				}
 				write(f.Canvas, smallText, text.XCenter, centre.X, centre.Y, name)
 				taken = append(taken, r)
