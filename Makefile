@@ -57,9 +57,9 @@ lint: ## Run go vet and golangci-lint
 	$(GO) vet ./...
 	golangci-lint run ./...
 
-cross: ## Check that every package builds for the other platforms
+cross: ## Check that every package builds for the other platforms (unoptimised, which is quicker)
 	@for platform in $(filter-out $(shell $(GO) env GOOS)/$(shell $(GO) env GOARCH),$(PLATFORMS)); do \
-		echo $$platform; GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build ./... || exit; \
+		echo $$platform; GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build -gcflags='all=-N -l -dwarf=false' ./... || exit; \
 	done
 
 check-api: $(QRLAB) ## Fail if a recorded name or flag has gone or changed
