@@ -67,9 +67,12 @@ func (w *Worker[T]) blockedProduct(p *Product[T]) {
 
 func (w *Worker[T]) strips(c *Matrix[T], a, b operand[T], depth int, alpha T, add bool) {
 	stripWidth := w.stripWidth()
+	kernel := w.Kernels.Strips[len(w.Kernels.Strips)-1]
 	for j, at := 0, 0; j < c.Cols; j, at = j+stripWidth, at+b.outer {
 		cols := min(stripWidth, c.Cols-j)
-		kernel := w.Kernels.Strips[(cols-1)>>bits.TrailingZeros(uint(w.Kernels.Lanes))]
+		if cols < stripWidth {
+			kernel = w.Kernels.Strips[(cols-1)>>bits.TrailingZeros(uint(w.Kernels.Lanes))]
+		}
 		kernel(c.Data[j:], a.data, b.data[at:], c.Rows, cols, depth, c.Stride, a.outer, a.deep, b.deep, alpha, add)
 		if len(w.expected[1]) > 0 {
 			w.fetchExpected(c.Rows * depth)

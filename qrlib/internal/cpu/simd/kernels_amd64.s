@@ -57,6 +57,8 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	CMPQ       R11, $0x00000004
+	JL         done4
 
 loop3:
 	VMOVUPS      (R10), Y8
@@ -78,14 +80,102 @@ loop3:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         CX, R9
 	ADDQ         DX, R10
-	DECQ         R11
-	JNZ          loop3
+	VMOVUPS      (R10), Y8
+	VBROADCASTSS (R9), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R9)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R9)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R9)(SI*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R9)(BX*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R9)(SI*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R9)(R8*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	VMOVUPS      (R10), Y8
+	VBROADCASTSS (R9), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R9)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R9)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R9)(SI*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R9)(BX*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R9)(SI*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R9)(R8*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	VMOVUPS      (R10), Y8
+	VBROADCASTSS (R9), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R9)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R9)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R9)(SI*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R9)(BX*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R9)(SI*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R9)(R8*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x00000004, R11
+	CMPQ         R11, $0x00000004
+	JGE          loop3
+
+done4:
+	CMPQ R11, $0x00000001
+	JL   done6
+
+loop5:
+	VMOVUPS      (R10), Y8
+	VBROADCASTSS (R9), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R9)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R9)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R9)(SI*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R9)(BX*4), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R9)(SI*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R9)(R8*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x00000001, R11
+	CMPQ         R11, $0x00000001
+	JGE          loop5
+
+done6:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
 	MOVQ         cols+80(FP), R9
 	SUBQ         $0x00000000, R9
 	CMPQ         R9, $0x00000008
-	JE           skip5
+	JE           skip8
 	IMUL3Q       $0x00000001, R9, R9
 	MOVQ         $0x0706050403020100, R10
 	VMOVQ        R10, X9
@@ -98,7 +188,7 @@ loop3:
 	IMUL3Q       $0x00000004, R9, R9
 	MOVB         add+132(FP), R10
 	TESTB        R10, R10
-	JNZ          skip7
+	JNZ          skip10
 	VMULPS       Y9, Y0, Y0
 	VMASKMOVPS   Y0, Y8, (AX)
 	ADDQ         R9, AX
@@ -123,9 +213,9 @@ loop3:
 	VMULPS       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, (AX)
 	ADDQ         R9, AX
-	JMP          done6
+	JMP          done9
 
-skip7:
+skip10:
 	VMASKMOVPS  (AX), Y8, Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMASKMOVPS  Y0, Y8, (AX)
@@ -159,16 +249,16 @@ skip7:
 	VMASKMOVPS  Y7, Y8, (AX)
 	ADDQ        R9, AX
 
-done6:
-	JMP done4
+done9:
+	JMP done7
 
-skip5:
+skip8:
 	VBROADCASTSS alpha+128(FP), Y9
 	MOVQ         cStride+96(FP), R9
 	IMUL3Q       $0x00000004, R9, R9
 	MOVB         add+132(FP), R10
 	TESTB        R10, R10
-	JNZ          skip9
+	JNZ          skip12
 	VMULPS       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         R9, AX
@@ -193,9 +283,9 @@ skip5:
 	VMULPS       Y9, Y7, Y7
 	VMOVUPS      Y7, (AX)
 	ADDQ         R9, AX
-	JMP          done8
+	JMP          done11
 
-skip9:
+skip12:
 	VMOVUPS     (AX), Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -229,17 +319,17 @@ skip9:
 	VMOVUPS     Y7, (AX)
 	ADDQ        R9, AX
 
-done8:
-done4:
+done11:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done11
+	JL   done14
 
-loop10:
+loop13:
 	// A tile of 4 × 8.
 	MOVQ       AX, DI
 	MOVQ       cStride+96(FP), R8
@@ -260,7 +350,7 @@ loop10:
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
 
-loop12:
+loop15:
 	VMOVUPS      (R8), Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -273,13 +363,13 @@ loop12:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop12
+	JNZ          loop15
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000000, DI
 	CMPQ         DI, $0x00000008
-	JE           skip14
+	JE           skip17
 	IMUL3Q       $0x00000001, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X5
@@ -292,7 +382,7 @@ loop12:
 	IMUL3Q       $0x00000004, DI, DI
 	MOVB         add+132(FP), R8
 	TESTB        R8, R8
-	JNZ          skip16
+	JNZ          skip19
 	VMULPS       Y5, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         DI, AX
@@ -305,9 +395,9 @@ loop12:
 	VMULPS       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, (AX)
 	ADDQ         DI, AX
-	JMP          done15
+	JMP          done18
 
-skip16:
+skip19:
 	VMASKMOVPS  (AX), Y4, Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMASKMOVPS  Y0, Y4, (AX)
@@ -325,16 +415,16 @@ skip16:
 	VMASKMOVPS  Y3, Y4, (AX)
 	ADDQ        DI, AX
 
-done15:
-	JMP done13
+done18:
+	JMP done16
 
-skip14:
+skip17:
 	VBROADCASTSS alpha+128(FP), Y5
 	MOVQ         cStride+96(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
 	MOVB         add+132(FP), R8
 	TESTB        R8, R8
-	JNZ          skip18
+	JNZ          skip21
 	VMULPS       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         DI, AX
@@ -347,9 +437,9 @@ skip14:
 	VMULPS       Y5, Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         DI, AX
-	JMP          done17
+	JMP          done20
 
-skip18:
+skip21:
 	VMOVUPS     (AX), Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -367,17 +457,17 @@ skip18:
 	VMOVUPS     Y3, (AX)
 	ADDQ        DI, AX
 
-done17:
-done13:
+done20:
+done16:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop10
+	JGE  loop13
 
-done11:
+done14:
 	CMPQ 8(SP), $0x00000002
-	JL   done20
+	JL   done23
 
-loop19:
+loop22:
 	// A tile of 2 × 8.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -392,7 +482,7 @@ loop19:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop21:
+loop24:
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -401,13 +491,13 @@ loop21:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop21
+	JNZ          loop24
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000008
-	JE           skip23
+	JE           skip26
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -420,16 +510,16 @@ loop21:
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip25
+	JNZ          skip28
 	VMULPS       Y3, Y0, Y0
 	VMASKMOVPS   Y0, Y2, (AX)
 	ADDQ         SI, AX
 	VMULPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, (AX)
 	ADDQ         SI, AX
-	JMP          done24
+	JMP          done27
 
-skip25:
+skip28:
 	VMASKMOVPS  (AX), Y2, Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMASKMOVPS  Y0, Y2, (AX)
@@ -439,25 +529,25 @@ skip25:
 	VMASKMOVPS  Y1, Y2, (AX)
 	ADDQ        SI, AX
 
-done24:
-	JMP done22
+done27:
+	JMP done25
 
-skip23:
+skip26:
 	VBROADCASTSS alpha+128(FP), Y3
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip27
+	JNZ          skip30
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
 	VMULPS       Y3, Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done26
+	JMP          done29
 
-skip27:
+skip30:
 	VMOVUPS     (AX), Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -467,17 +557,17 @@ skip27:
 	VMOVUPS     Y1, (AX)
 	ADDQ        SI, AX
 
-done26:
-done22:
+done29:
+done25:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop19
+	JGE  loop22
 
-done20:
+done23:
 	CMPQ 8(SP), $0x00000001
-	JL   done29
+	JL   done32
 
-loop28:
+loop31:
 	// A tile of 1 × 8.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -489,20 +579,20 @@ loop28:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop30:
+loop33:
 	VMOVUPS      (DI), Y1
 	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop30
+	JNZ          loop33
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000008
-	JE           skip32
+	JE           skip35
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X2
@@ -515,46 +605,46 @@ loop30:
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip34
+	JNZ          skip37
 	VMULPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done33
+	JMP          done36
 
-skip34:
+skip37:
 	VMASKMOVPS  (AX), Y1, Y3
 	VFMADD213PS Y3, Y2, Y0
 	VMASKMOVPS  Y0, Y1, (AX)
 	ADDQ        SI, AX
 
-done33:
-	JMP done31
+done36:
+	JMP done34
 
-skip32:
+skip35:
 	VBROADCASTSS alpha+128(FP), Y2
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip36
+	JNZ          skip39
 	VMULPS       Y2, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
-	JMP          done35
+	JMP          done38
 
-skip36:
+skip39:
 	VMOVUPS     (AX), Y3
 	VFMADD213PS Y3, Y2, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        SI, AX
 
-done35:
-done31:
+done38:
+done34:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop28
+	JGE  loop31
 
-done29:
+done32:
 	VZEROUPPER
 	RET
 
@@ -605,6 +695,8 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	CMPQ       R9, $0x00000004
+	JL         done4
 
 loop3:
 	VMOVUPS      (R8), Y8
@@ -623,14 +715,90 @@ loop3:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         CX, DI
 	ADDQ         DX, R8
-	DECQ         R9
-	JNZ          loop3
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(BX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (DI)(BX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(BX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (DI)(BX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(BX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (DI)(BX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000004, R9
+	CMPQ         R9, $0x00000004
+	JGE          loop3
+
+done4:
+	CMPQ R9, $0x00000001
+	JL   done6
+
+loop5:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (DI), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (DI)(BX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (DI)(BX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (DI)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          loop5
+
+done6:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000008, DI
 	CMPQ         DI, $0x00000008
-	JE           skip5
+	JE           skip8
 	IMUL3Q       $0x00000001, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X9
@@ -643,7 +811,7 @@ loop3:
 	IMUL3Q       $0x00000004, DI, DI
 	MOVB         add+132(FP), R8
 	TESTB        R8, R8
-	JNZ          skip7
+	JNZ          skip10
 	VMULPS       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y9, Y1, Y1
@@ -664,9 +832,9 @@ loop3:
 	VMULPS       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, 32(AX)
 	ADDQ         DI, AX
-	JMP          done6
+	JMP          done9
 
-skip7:
+skip10:
 	VMOVUPS     (AX), Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -696,16 +864,16 @@ skip7:
 	VMASKMOVPS  Y7, Y8, 32(AX)
 	ADDQ        DI, AX
 
-done6:
-	JMP done4
+done9:
+	JMP done7
 
-skip5:
+skip8:
 	VBROADCASTSS alpha+128(FP), Y9
 	MOVQ         cStride+96(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
 	MOVB         add+132(FP), R8
 	TESTB        R8, R8
-	JNZ          skip9
+	JNZ          skip12
 	VMULPS       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y9, Y1, Y1
@@ -726,9 +894,9 @@ skip5:
 	VMULPS       Y9, Y7, Y7
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         DI, AX
-	JMP          done8
+	JMP          done11
 
-skip9:
+skip12:
 	VMOVUPS     (AX), Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -758,17 +926,17 @@ skip9:
 	VMOVUPS     Y7, 32(AX)
 	ADDQ        DI, AX
 
-done8:
-done4:
+done11:
+done7:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done11
+	JL   done14
 
-loop10:
+loop13:
 	// A tile of 2 × 16.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -785,7 +953,7 @@ loop10:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop12:
+loop15:
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
 	VBROADCASTSS (SI), Y6
@@ -797,13 +965,13 @@ loop12:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop12
+	JNZ          loop15
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JE           skip14
+	JE           skip17
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X5
@@ -816,7 +984,7 @@ loop12:
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip16
+	JNZ          skip19
 	VMULPS       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y5, Y1, Y1
@@ -827,9 +995,9 @@ loop12:
 	VMULPS       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, 32(AX)
 	ADDQ         SI, AX
-	JMP          done15
+	JMP          done18
 
-skip16:
+skip19:
 	VMOVUPS     (AX), Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -845,16 +1013,16 @@ skip16:
 	VMASKMOVPS  Y3, Y4, 32(AX)
 	ADDQ        SI, AX
 
-done15:
-	JMP done13
+done18:
+	JMP done16
 
-skip14:
+skip17:
 	VBROADCASTSS alpha+128(FP), Y5
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip18
+	JNZ          skip21
 	VMULPS       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y5, Y1, Y1
@@ -865,9 +1033,9 @@ skip14:
 	VMULPS       Y5, Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         SI, AX
-	JMP          done17
+	JMP          done20
 
-skip18:
+skip21:
 	VMOVUPS     (AX), Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -883,17 +1051,17 @@ skip18:
 	VMOVUPS     Y3, 32(AX)
 	ADDQ        SI, AX
 
-done17:
-done13:
+done20:
+done16:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop10
+	JGE  loop13
 
-done11:
+done14:
 	CMPQ 8(SP), $0x00000001
-	JL   done20
+	JL   done23
 
-loop19:
+loop22:
 	// A tile of 1 × 16.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -906,7 +1074,7 @@ loop19:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop21:
+loop24:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VBROADCASTSS (SI), Y4
@@ -915,13 +1083,13 @@ loop21:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop21
+	JNZ          loop24
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JE           skip23
+	JE           skip26
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -934,15 +1102,15 @@ loop21:
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip25
+	JNZ          skip28
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, 32(AX)
 	ADDQ         SI, AX
-	JMP          done24
+	JMP          done27
 
-skip25:
+skip28:
 	VMOVUPS     (AX), Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -951,24 +1119,24 @@ skip25:
 	VMASKMOVPS  Y1, Y2, 32(AX)
 	ADDQ        SI, AX
 
-done24:
-	JMP done22
+done27:
+	JMP done25
 
-skip23:
+skip26:
 	VBROADCASTSS alpha+128(FP), Y3
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip27
+	JNZ          skip30
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         SI, AX
-	JMP          done26
+	JMP          done29
 
-skip27:
+skip30:
 	VMOVUPS     (AX), Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -977,13 +1145,13 @@ skip27:
 	VMOVUPS     Y1, 32(AX)
 	ADDQ        SI, AX
 
-done26:
-done22:
+done29:
+done25:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop19
+	JGE  loop22
 
-done20:
+done23:
 	VZEROUPPER
 	RET
 
@@ -1042,6 +1210,8 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	CMPQ       R9, $0x00000004
+	JL         done4
 
 loop3:
 	VMOVUPS      (R8), Y12
@@ -1065,14 +1235,110 @@ loop3:
 	VFMADD231PS  Y14, Y15, Y11
 	ADDQ         CX, DI
 	ADDQ         DX, R8
-	DECQ         R9
-	JNZ          loop3
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (DI)(BX*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (DI)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (DI)(BX*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (DI)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (DI)(BX*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (DI)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000004, R9
+	CMPQ         R9, $0x00000004
+	JGE          loop3
+
+done4:
+	CMPQ R9, $0x00000001
+	JL   done6
+
+loop5:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	VBROADCASTSS (DI)(BX*1), Y15
+	VFMADD231PS  Y12, Y15, Y3
+	VFMADD231PS  Y13, Y15, Y4
+	VFMADD231PS  Y14, Y15, Y5
+	VBROADCASTSS (DI)(BX*2), Y15
+	VFMADD231PS  Y12, Y15, Y6
+	VFMADD231PS  Y13, Y15, Y7
+	VFMADD231PS  Y14, Y15, Y8
+	VBROADCASTSS (DI)(SI*1), Y15
+	VFMADD231PS  Y12, Y15, Y9
+	VFMADD231PS  Y13, Y15, Y10
+	VFMADD231PS  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          loop5
+
+done6:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000010, DI
 	CMPQ         DI, $0x00000008
-	JE           skip5
+	JE           skip8
 	IMUL3Q       $0x00000001, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X13
@@ -1085,7 +1351,7 @@ loop3:
 	IMUL3Q       $0x00000004, DI, DI
 	MOVB         add+132(FP), R8
 	TESTB        R8, R8
-	JNZ          skip7
+	JNZ          skip10
 	VMULPS       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y13, Y1, Y1
@@ -1114,9 +1380,9 @@ loop3:
 	VMULPS       Y13, Y11, Y11
 	VMASKMOVPS   Y11, Y12, 64(AX)
 	ADDQ         DI, AX
-	JMP          done6
+	JMP          done9
 
-skip7:
+skip10:
 	VMOVUPS     (AX), Y14
 	VFMADD213PS Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -1158,16 +1424,16 @@ skip7:
 	VMASKMOVPS  Y11, Y12, 64(AX)
 	ADDQ        DI, AX
 
-done6:
-	JMP done4
+done9:
+	JMP done7
 
-skip5:
+skip8:
 	VBROADCASTSS alpha+128(FP), Y13
 	MOVQ         cStride+96(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
 	MOVB         add+132(FP), R8
 	TESTB        R8, R8
-	JNZ          skip9
+	JNZ          skip12
 	VMULPS       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y13, Y1, Y1
@@ -1196,9 +1462,9 @@ skip5:
 	VMULPS       Y13, Y11, Y11
 	VMOVUPS      Y11, 64(AX)
 	ADDQ         DI, AX
-	JMP          done8
+	JMP          done11
 
-skip9:
+skip12:
 	VMOVUPS     (AX), Y14
 	VFMADD213PS Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -1240,17 +1506,17 @@ skip9:
 	VMOVUPS     Y11, 64(AX)
 	ADDQ        DI, AX
 
-done8:
-done4:
+done11:
+done7:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done11
+	JL   done14
 
-loop10:
+loop13:
 	// A tile of 2 × 24.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -1271,7 +1537,7 @@ loop10:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop12:
+loop15:
 	VMOVUPS      (DI), Y6
 	VMOVUPS      32(DI), Y7
 	VMOVUPS      64(DI), Y8
@@ -1286,13 +1552,13 @@ loop12:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop12
+	JNZ          loop15
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000008
-	JE           skip14
+	JE           skip17
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X7
@@ -1305,7 +1571,7 @@ loop12:
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip16
+	JNZ          skip19
 	VMULPS       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y7, Y1, Y1
@@ -1320,9 +1586,9 @@ loop12:
 	VMULPS       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y6, 64(AX)
 	ADDQ         SI, AX
-	JMP          done15
+	JMP          done18
 
-skip16:
+skip19:
 	VMOVUPS     (AX), Y8
 	VFMADD213PS Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -1344,16 +1610,16 @@ skip16:
 	VMASKMOVPS  Y5, Y6, 64(AX)
 	ADDQ        SI, AX
 
-done15:
-	JMP done13
+done18:
+	JMP done16
 
-skip14:
+skip17:
 	VBROADCASTSS alpha+128(FP), Y7
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip18
+	JNZ          skip21
 	VMULPS       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y7, Y1, Y1
@@ -1368,9 +1634,9 @@ skip14:
 	VMULPS       Y7, Y5, Y5
 	VMOVUPS      Y5, 64(AX)
 	ADDQ         SI, AX
-	JMP          done17
+	JMP          done20
 
-skip18:
+skip21:
 	VMOVUPS     (AX), Y8
 	VFMADD213PS Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -1392,17 +1658,17 @@ skip18:
 	VMOVUPS     Y5, 64(AX)
 	ADDQ        SI, AX
 
-done17:
-done13:
+done20:
+done16:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop10
+	JGE  loop13
 
-done11:
+done14:
 	CMPQ 8(SP), $0x00000001
-	JL   done20
+	JL   done23
 
-loop19:
+loop22:
 	// A tile of 1 × 24.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -1417,7 +1683,7 @@ loop19:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop21:
+loop24:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      32(DI), Y4
 	VMOVUPS      64(DI), Y5
@@ -1428,13 +1694,13 @@ loop21:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop21
+	JNZ          loop24
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000008
-	JE           skip23
+	JE           skip26
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X4
@@ -1447,7 +1713,7 @@ loop21:
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip25
+	JNZ          skip28
 	VMULPS       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y4, Y1, Y1
@@ -1455,9 +1721,9 @@ loop21:
 	VMULPS       Y4, Y2, Y2
 	VMASKMOVPS   Y2, Y3, 64(AX)
 	ADDQ         SI, AX
-	JMP          done24
+	JMP          done27
 
-skip25:
+skip28:
 	VMOVUPS     (AX), Y5
 	VFMADD213PS Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -1469,16 +1735,16 @@ skip25:
 	VMASKMOVPS  Y2, Y3, 64(AX)
 	ADDQ        SI, AX
 
-done24:
-	JMP done22
+done27:
+	JMP done25
 
-skip23:
+skip26:
 	VBROADCASTSS alpha+128(FP), Y4
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
 	MOVB         add+132(FP), DI
 	TESTB        DI, DI
-	JNZ          skip27
+	JNZ          skip30
 	VMULPS       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y4, Y1, Y1
@@ -1486,9 +1752,9 @@ skip23:
 	VMULPS       Y4, Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         SI, AX
-	JMP          done26
+	JMP          done29
 
-skip27:
+skip30:
 	VMOVUPS     (AX), Y5
 	VFMADD213PS Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -1500,13 +1766,13 @@ skip27:
 	VMOVUPS     Y2, 64(AX)
 	ADDQ        SI, AX
 
-done26:
-done22:
+done29:
+done25:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop19
+	JGE  loop22
 
-done20:
+done23:
 	VZEROUPPER
 	RET
 
@@ -1534,24 +1800,42 @@ TEXT ·copyAVX2Float32(SB), NOSPLIT, $0-80
 loop1:
 	MOVQ SI, R8
 	XORQ R9, R9
-	CMPQ R8, $0x00000008
+	CMPQ R8, $0x00000020
 	JL   done3
 
 loop2:
 	VMOVUPS (CX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
-	ADDQ    $0x00000020, R9
-	SUBQ    $0x00000008, R8
-	CMPQ    R8, $0x00000008
+	VMOVUPS 32(CX)(R9*1), Y1
+	VMOVUPS Y1, 32(AX)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y1
+	VMOVUPS Y1, 64(AX)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y1
+	VMOVUPS Y1, 96(AX)(R9*1)
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000020, R8
+	CMPQ    R8, $0x00000020
 	JGE     loop2
 
 done3:
+	CMPQ R8, $0x00000008
+	JL   done5
+
+loop4:
+	VMOVUPS (CX)(R9*1), Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	ADDQ    $0x00000020, R9
+	SUBQ    $0x00000008, R8
+	CMPQ    R8, $0x00000008
+	JGE     loop4
+
+done5:
 	TESTQ      R8, R8
-	JZ         skip4
+	JZ         skip6
 	VMASKMOVPS (CX)(R9*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-skip4:
+skip6:
 	ADDQ DX, AX
 	ADDQ BX, CX
 	DECQ DI
@@ -1585,7 +1869,7 @@ TEXT ·scaleAVX2Float32(SB), NOSPLIT, $0-128
 loop1:
 	MOVQ R8, R10
 	XORQ R11, R11
-	CMPQ R10, $0x00000008
+	CMPQ R10, $0x00000020
 	JL   done3
 
 loop2:
@@ -1595,14 +1879,48 @@ loop2:
 	VMOVUPS (CX)(R11*1), Y0
 	VMULPS  Y0, Y2, Y2
 	VMOVUPS Y2, (DX)(R11*1)
-	ADDQ    $0x00000020, R11
-	SUBQ    $0x00000008, R10
-	CMPQ    R10, $0x00000008
+	VMOVUPS 32(BX)(R11*1), Y2
+	VMOVUPS 32(AX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS 32(CX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS Y2, 32(DX)(R11*1)
+	VMOVUPS 64(BX)(R11*1), Y2
+	VMOVUPS 64(AX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS 64(CX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS Y2, 64(DX)(R11*1)
+	VMOVUPS 96(BX)(R11*1), Y2
+	VMOVUPS 96(AX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS 96(CX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS Y2, 96(DX)(R11*1)
+	ADDQ    $0x00000080, R11
+	SUBQ    $0x00000020, R10
+	CMPQ    R10, $0x00000020
 	JGE     loop2
 
 done3:
+	CMPQ R10, $0x00000008
+	JL   done5
+
+loop4:
+	VMOVUPS (BX)(R11*1), Y2
+	VMOVUPS (AX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS (CX)(R11*1), Y0
+	VMULPS  Y0, Y2, Y2
+	VMOVUPS Y2, (DX)(R11*1)
+	ADDQ    $0x00000020, R11
+	SUBQ    $0x00000008, R10
+	CMPQ    R10, $0x00000008
+	JGE     loop4
+
+done5:
 	TESTQ      R10, R10
-	JZ         skip4
+	JZ         skip6
 	VMASKMOVPS (BX)(R11*1), Y1, Y2
 	VMASKMOVPS (AX)(R11*1), Y1, Y0
 	VMULPS     Y0, Y2, Y2
@@ -1610,7 +1928,7 @@ done3:
 	VMULPS     Y0, Y2, Y2
 	VMASKMOVPS Y2, Y1, (DX)(R11*1)
 
-skip4:
+skip6:
 	ADDQ SI, DX
 	ADDQ DI, BX
 	DECQ R9
@@ -1633,49 +1951,86 @@ TEXT ·peaksAVX2Float32(SB), NOSPLIT, $0-72
 	ANDQ         $0x00000007, SI
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
-	VMOVQ        DI, X5
-	VPMOVZXBD    X5, Y5
-	VMOVQ        SI, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y5, Y4, Y4
+	VMOVQ        DI, X8
+	VPMOVZXBD    X8, Y8
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y8, Y7, Y7
 	XORQ         SI, SI
-	CMPQ         BX, $0x00000008
+	CMPQ         BX, $0x00000020
 	JL           done2
 
 loop1:
 	VMOVUPS (AX)(SI*1), Y1
+	VMOVUPS 32(AX)(SI*1), Y2
+	VMOVUPS 64(AX)(SI*1), Y3
+	VMOVUPS 96(AX)(SI*1), Y4
 	MOVQ    CX, DI
 	MOVQ    rows+48(FP), R8
 
 loop3:
-	VMOVUPS (DI)(SI*1), Y2
-	VANDNPS Y2, Y0, Y2
-	VPMAXSD Y2, Y1, Y1
+	VMOVUPS (DI)(SI*1), Y5
+	VANDNPS Y5, Y0, Y5
+	VPMAXSD Y5, Y1, Y1
+	VMOVUPS 32(DI)(SI*1), Y5
+	VANDNPS Y5, Y0, Y5
+	VPMAXSD Y5, Y2, Y2
+	VMOVUPS 64(DI)(SI*1), Y5
+	VANDNPS Y5, Y0, Y5
+	VPMAXSD Y5, Y3, Y3
+	VMOVUPS 96(DI)(SI*1), Y5
+	VANDNPS Y5, Y0, Y5
+	VPMAXSD Y5, Y4, Y4
 	ADDQ    DX, DI
 	DECQ    R8
 	JNZ     loop3
 	VMOVUPS Y1, (AX)(SI*1)
-	ADDQ    $0x00000020, SI
-	SUBQ    $0x00000008, BX
-	CMPQ    BX, $0x00000008
+	VMOVUPS Y2, 32(AX)(SI*1)
+	VMOVUPS Y3, 64(AX)(SI*1)
+	VMOVUPS Y4, 96(AX)(SI*1)
+	ADDQ    $0x00000080, SI
+	SUBQ    $0x00000020, BX
+	CMPQ    BX, $0x00000020
 	JGE     loop1
 
 done2:
+	CMPQ BX, $0x00000008
+	JL   done5
+
+loop4:
+	VMOVUPS (AX)(SI*1), Y1
+	MOVQ    CX, DI
+	MOVQ    rows+48(FP), R8
+
+loop6:
+	VMOVUPS (DI)(SI*1), Y5
+	VANDNPS Y5, Y0, Y5
+	VPMAXSD Y5, Y1, Y1
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     loop6
+	VMOVUPS Y1, (AX)(SI*1)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x00000008, BX
+	CMPQ    BX, $0x00000008
+	JGE     loop4
+
+done5:
 	TESTQ      BX, BX
-	JZ         skip4
-	VMASKMOVPS (AX)(SI*1), Y4, Y1
+	JZ         skip7
+	VMASKMOVPS (AX)(SI*1), Y7, Y1
 	MOVQ       rows+48(FP), BX
 
-loop5:
-	VMASKMOVPS (CX)(SI*1), Y4, Y2
-	VANDNPS    Y2, Y0, Y2
-	VPMAXSD    Y2, Y1, Y1
+loop8:
+	VMASKMOVPS (CX)(SI*1), Y7, Y5
+	VANDNPS    Y5, Y0, Y5
+	VPMAXSD    Y5, Y1, Y1
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop5
-	VMASKMOVPS Y1, Y4, (AX)(SI*1)
+	JNZ        loop8
+	VMASKMOVPS Y1, Y7, (AX)(SI*1)
 
-skip4:
+skip7:
 	VZEROUPPER
 	RET
 
@@ -2333,7 +2688,7 @@ TEXT ·roundAVX2Float32(SB), NOSPLIT, $0-92
 loop1:
 	MOVQ SI, R8
 	XORQ R9, R9
-	CMPQ R8, $0x00000008
+	CMPQ R8, $0x00000020
 	JL   done3
 
 loop2:
@@ -2344,14 +2699,52 @@ loop2:
 	VFMADD231PS  Y1, Y4, Y6
 	VFNMADD231PS Y1, Y4, Y6
 	VMOVUPS      Y6, (AX)(R9*1)
-	ADDQ         $0x00000020, R9
-	SUBQ         $0x00000008, R8
-	CMPQ         R8, $0x00000008
+	VMOVUPS      32(CX)(R9*1), Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VMOVUPS      Y6, 32(AX)(R9*1)
+	VMOVUPS      64(CX)(R9*1), Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VMOVUPS      Y6, 64(AX)(R9*1)
+	VMOVUPS      96(CX)(R9*1), Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VMOVUPS      Y6, 96(AX)(R9*1)
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x00000020, R8
+	CMPQ         R8, $0x00000020
 	JGE          loop2
 
 done3:
+	CMPQ R8, $0x00000008
+	JL   done5
+
+loop4:
+	VMOVUPS      (CX)(R9*1), Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VMOVUPS      Y6, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000008, R8
+	CMPQ         R8, $0x00000008
+	JGE          loop4
+
+done5:
 	TESTQ        R8, R8
-	JZ           skip4
+	JZ           skip6
 	VMASKMOVPS   (CX)(R9*1), Y5, Y6
 	VANDPS       Y3, Y6, Y4
 	VMAXPS       Y0, Y4, Y4
@@ -2360,7 +2753,7 @@ done3:
 	VFNMADD231PS Y1, Y4, Y6
 	VMASKMOVPS   Y6, Y5, (AX)(R9*1)
 
-skip4:
+skip6:
 	ADDQ DX, AX
 	ADDQ BX, CX
 	DECQ DI
@@ -2401,7 +2794,7 @@ TEXT ·splitAVX2Float32(SB), NOSPLIT, $0-104
 loop1:
 	MOVQ R8, R10
 	XORQ R11, R11
-	CMPQ R10, $0x00000008
+	CMPQ R10, $0x00000020
 	JL   done3
 
 loop2:
@@ -2422,14 +2815,92 @@ loop2:
 	LEAQ         (DX)(AX*1), CX
 	VMOVUPS      Y6, (CX)(R11*1)
 	VMOVUPS      Y8, (DX)(R11*1)
-	ADDQ         $0x00000020, R11
-	SUBQ         $0x00000008, R10
-	CMPQ         R10, $0x00000008
+	VMOVUPS      32(BX)(R11*1), Y8
+	VMOVUPS      Y8, Y6
+	VANDPS       Y3, Y8, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y8, Y8
+	VFMADD231PS  Y1, Y4, Y8
+	VFNMADD231PS Y1, Y4, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VFMADD231PS  Y5, Y8, Y6
+	LEAQ         (DX)(AX*1), CX
+	VMOVUPS      Y6, 32(CX)(R11*1)
+	VMOVUPS      Y8, 32(DX)(R11*1)
+	VMOVUPS      64(BX)(R11*1), Y8
+	VMOVUPS      Y8, Y6
+	VANDPS       Y3, Y8, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y8, Y8
+	VFMADD231PS  Y1, Y4, Y8
+	VFNMADD231PS Y1, Y4, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VFMADD231PS  Y5, Y8, Y6
+	LEAQ         (DX)(AX*1), CX
+	VMOVUPS      Y6, 64(CX)(R11*1)
+	VMOVUPS      Y8, 64(DX)(R11*1)
+	VMOVUPS      96(BX)(R11*1), Y8
+	VMOVUPS      Y8, Y6
+	VANDPS       Y3, Y8, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y8, Y8
+	VFMADD231PS  Y1, Y4, Y8
+	VFNMADD231PS Y1, Y4, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VFMADD231PS  Y5, Y8, Y6
+	LEAQ         (DX)(AX*1), CX
+	VMOVUPS      Y6, 96(CX)(R11*1)
+	VMOVUPS      Y8, 96(DX)(R11*1)
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x00000020, R10
+	CMPQ         R10, $0x00000020
 	JGE          loop2
 
 done3:
+	CMPQ R10, $0x00000008
+	JL   done5
+
+loop4:
+	VMOVUPS      (BX)(R11*1), Y8
+	VMOVUPS      Y8, Y6
+	VANDPS       Y3, Y8, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y8, Y8
+	VFMADD231PS  Y1, Y4, Y8
+	VFNMADD231PS Y1, Y4, Y8
+	VSUBPS       Y8, Y6, Y6
+	VANDPS       Y3, Y6, Y4
+	VMAXPS       Y0, Y4, Y4
+	VORPS        Y2, Y6, Y6
+	VFMADD231PS  Y1, Y4, Y6
+	VFNMADD231PS Y1, Y4, Y6
+	VFMADD231PS  Y5, Y8, Y6
+	LEAQ         (DX)(AX*1), CX
+	VMOVUPS      Y6, (CX)(R11*1)
+	VMOVUPS      Y8, (DX)(R11*1)
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x00000008, R10
+	CMPQ         R10, $0x00000008
+	JGE          loop4
+
+done5:
 	TESTQ        R10, R10
-	JZ           skip4
+	JZ           skip6
 	VMASKMOVPS   (BX)(R11*1), Y7, Y8
 	VMOVUPS      Y8, Y6
 	VANDPS       Y3, Y8, Y4
@@ -2448,7 +2919,7 @@ done3:
 	VMASKMOVPS   Y6, Y7, (CX)(R11*1)
 	VMASKMOVPS   Y8, Y7, (DX)(R11*1)
 
-skip4:
+skip6:
 	ADDQ SI, DX
 	ADDQ DI, BX
 	DECQ R9
@@ -2511,6 +2982,8 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	CMPQ       R11, $0x00000004
+	JL         done4
 
 loop3:
 	VMOVUPS      (R10), Y8
@@ -2532,14 +3005,102 @@ loop3:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         CX, R9
 	ADDQ         DX, R10
-	DECQ         R11
-	JNZ          loop3
+	VMOVUPS      (R10), Y8
+	VBROADCASTSD (R9), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD (R9)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R9)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R9)(SI*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R9)(BX*4), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R9)(DI*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R9)(SI*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R9)(R8*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	VMOVUPS      (R10), Y8
+	VBROADCASTSD (R9), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD (R9)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R9)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R9)(SI*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R9)(BX*4), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R9)(DI*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R9)(SI*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R9)(R8*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	VMOVUPS      (R10), Y8
+	VBROADCASTSD (R9), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD (R9)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R9)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R9)(SI*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R9)(BX*4), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R9)(DI*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R9)(SI*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R9)(R8*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x00000004, R11
+	CMPQ         R11, $0x00000004
+	JGE          loop3
+
+done4:
+	CMPQ R11, $0x00000001
+	JL   done6
+
+loop5:
+	VMOVUPS      (R10), Y8
+	VBROADCASTSD (R9), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD (R9)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R9)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R9)(SI*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R9)(BX*4), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R9)(DI*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R9)(SI*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R9)(R8*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         CX, R9
+	ADDQ         DX, R10
+	SUBQ         $0x00000001, R11
+	CMPQ         R11, $0x00000001
+	JGE          loop5
+
+done6:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
 	MOVQ         cols+80(FP), R9
 	SUBQ         $0x00000000, R9
 	CMPQ         R9, $0x00000004
-	JE           skip5
+	JE           skip8
 	IMUL3Q       $0x00000002, R9, R9
 	MOVQ         $0x0706050403020100, R10
 	VMOVQ        R10, X9
@@ -2552,7 +3113,7 @@ loop3:
 	IMUL3Q       $0x00000008, R9, R9
 	MOVB         add+136(FP), R10
 	TESTB        R10, R10
-	JNZ          skip7
+	JNZ          skip10
 	VMULPD       Y9, Y0, Y0
 	VMASKMOVPS   Y0, Y8, (AX)
 	ADDQ         R9, AX
@@ -2577,9 +3138,9 @@ loop3:
 	VMULPD       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, (AX)
 	ADDQ         R9, AX
-	JMP          done6
+	JMP          done9
 
-skip7:
+skip10:
 	VMASKMOVPS  (AX), Y8, Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMASKMOVPS  Y0, Y8, (AX)
@@ -2613,16 +3174,16 @@ skip7:
 	VMASKMOVPS  Y7, Y8, (AX)
 	ADDQ        R9, AX
 
-done6:
-	JMP done4
+done9:
+	JMP done7
 
-skip5:
+skip8:
 	VBROADCASTSD alpha+128(FP), Y9
 	MOVQ         cStride+96(FP), R9
 	IMUL3Q       $0x00000008, R9, R9
 	MOVB         add+136(FP), R10
 	TESTB        R10, R10
-	JNZ          skip9
+	JNZ          skip12
 	VMULPD       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         R9, AX
@@ -2647,9 +3208,9 @@ skip5:
 	VMULPD       Y9, Y7, Y7
 	VMOVUPS      Y7, (AX)
 	ADDQ         R9, AX
-	JMP          done8
+	JMP          done11
 
-skip9:
+skip12:
 	VMOVUPS     (AX), Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -2683,17 +3244,17 @@ skip9:
 	VMOVUPS     Y7, (AX)
 	ADDQ        R9, AX
 
-done8:
-done4:
+done11:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done11
+	JL   done14
 
-loop10:
+loop13:
 	// A tile of 4 × 4.
 	MOVQ       AX, DI
 	MOVQ       cStride+96(FP), R8
@@ -2714,7 +3275,7 @@ loop10:
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
 
-loop12:
+loop15:
 	VMOVUPS      (R8), Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -2727,13 +3288,13 @@ loop12:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop12
+	JNZ          loop15
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000000, DI
 	CMPQ         DI, $0x00000004
-	JE           skip14
+	JE           skip17
 	IMUL3Q       $0x00000002, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X5
@@ -2746,7 +3307,7 @@ loop12:
 	IMUL3Q       $0x00000008, DI, DI
 	MOVB         add+136(FP), R8
 	TESTB        R8, R8
-	JNZ          skip16
+	JNZ          skip19
 	VMULPD       Y5, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         DI, AX
@@ -2759,9 +3320,9 @@ loop12:
 	VMULPD       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, (AX)
 	ADDQ         DI, AX
-	JMP          done15
+	JMP          done18
 
-skip16:
+skip19:
 	VMASKMOVPS  (AX), Y4, Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMASKMOVPS  Y0, Y4, (AX)
@@ -2779,16 +3340,16 @@ skip16:
 	VMASKMOVPS  Y3, Y4, (AX)
 	ADDQ        DI, AX
 
-done15:
-	JMP done13
+done18:
+	JMP done16
 
-skip14:
+skip17:
 	VBROADCASTSD alpha+128(FP), Y5
 	MOVQ         cStride+96(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
 	MOVB         add+136(FP), R8
 	TESTB        R8, R8
-	JNZ          skip18
+	JNZ          skip21
 	VMULPD       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         DI, AX
@@ -2801,9 +3362,9 @@ skip14:
 	VMULPD       Y5, Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         DI, AX
-	JMP          done17
+	JMP          done20
 
-skip18:
+skip21:
 	VMOVUPS     (AX), Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -2821,17 +3382,17 @@ skip18:
 	VMOVUPS     Y3, (AX)
 	ADDQ        DI, AX
 
-done17:
-done13:
+done20:
+done16:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop10
+	JGE  loop13
 
-done11:
+done14:
 	CMPQ 8(SP), $0x00000002
-	JL   done20
+	JL   done23
 
-loop19:
+loop22:
 	// A tile of 2 × 4.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -2846,7 +3407,7 @@ loop19:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop21:
+loop24:
 	VMOVUPS      (DI), Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -2855,13 +3416,13 @@ loop21:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop21
+	JNZ          loop24
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000004
-	JE           skip23
+	JE           skip26
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -2874,16 +3435,16 @@ loop21:
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip25
+	JNZ          skip28
 	VMULPD       Y3, Y0, Y0
 	VMASKMOVPS   Y0, Y2, (AX)
 	ADDQ         SI, AX
 	VMULPD       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, (AX)
 	ADDQ         SI, AX
-	JMP          done24
+	JMP          done27
 
-skip25:
+skip28:
 	VMASKMOVPS  (AX), Y2, Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMASKMOVPS  Y0, Y2, (AX)
@@ -2893,25 +3454,25 @@ skip25:
 	VMASKMOVPS  Y1, Y2, (AX)
 	ADDQ        SI, AX
 
-done24:
-	JMP done22
+done27:
+	JMP done25
 
-skip23:
+skip26:
 	VBROADCASTSD alpha+128(FP), Y3
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip27
+	JNZ          skip30
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
 	VMULPD       Y3, Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done26
+	JMP          done29
 
-skip27:
+skip30:
 	VMOVUPS     (AX), Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -2921,17 +3482,17 @@ skip27:
 	VMOVUPS     Y1, (AX)
 	ADDQ        SI, AX
 
-done26:
-done22:
+done29:
+done25:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop19
+	JGE  loop22
 
-done20:
+done23:
 	CMPQ 8(SP), $0x00000001
-	JL   done29
+	JL   done32
 
-loop28:
+loop31:
 	// A tile of 1 × 4.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -2943,20 +3504,20 @@ loop28:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop30:
+loop33:
 	VMOVUPS      (DI), Y1
 	VBROADCASTSD (SI), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop30
+	JNZ          loop33
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000004
-	JE           skip32
+	JE           skip35
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X2
@@ -2969,46 +3530,46 @@ loop30:
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip34
+	JNZ          skip37
 	VMULPD       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done33
+	JMP          done36
 
-skip34:
+skip37:
 	VMASKMOVPS  (AX), Y1, Y3
 	VFMADD213PD Y3, Y2, Y0
 	VMASKMOVPS  Y0, Y1, (AX)
 	ADDQ        SI, AX
 
-done33:
-	JMP done31
+done36:
+	JMP done34
 
-skip32:
+skip35:
 	VBROADCASTSD alpha+128(FP), Y2
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip36
+	JNZ          skip39
 	VMULPD       Y2, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
-	JMP          done35
+	JMP          done38
 
-skip36:
+skip39:
 	VMOVUPS     (AX), Y3
 	VFMADD213PD Y3, Y2, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        SI, AX
 
-done35:
-done31:
+done38:
+done34:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop28
+	JGE  loop31
 
-done29:
+done32:
 	VZEROUPPER
 	RET
 
@@ -3059,6 +3620,8 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	CMPQ       R9, $0x00000004
+	JL         done4
 
 loop3:
 	VMOVUPS      (R8), Y8
@@ -3077,14 +3640,90 @@ loop3:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         CX, DI
 	ADDQ         DX, R8
-	DECQ         R9
-	JNZ          loop3
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (DI)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (DI)(BX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (DI)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (DI)(BX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (DI)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (DI)(BX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000004, R9
+	CMPQ         R9, $0x00000004
+	JGE          loop3
+
+done4:
+	CMPQ R9, $0x00000001
+	JL   done6
+
+loop5:
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSD (DI), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (DI)(BX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (DI)(BX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (DI)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          loop5
+
+done6:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000004, DI
 	CMPQ         DI, $0x00000004
-	JE           skip5
+	JE           skip8
 	IMUL3Q       $0x00000002, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X9
@@ -3097,7 +3736,7 @@ loop3:
 	IMUL3Q       $0x00000008, DI, DI
 	MOVB         add+136(FP), R8
 	TESTB        R8, R8
-	JNZ          skip7
+	JNZ          skip10
 	VMULPD       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y9, Y1, Y1
@@ -3118,9 +3757,9 @@ loop3:
 	VMULPD       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, 32(AX)
 	ADDQ         DI, AX
-	JMP          done6
+	JMP          done9
 
-skip7:
+skip10:
 	VMOVUPS     (AX), Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -3150,16 +3789,16 @@ skip7:
 	VMASKMOVPS  Y7, Y8, 32(AX)
 	ADDQ        DI, AX
 
-done6:
-	JMP done4
+done9:
+	JMP done7
 
-skip5:
+skip8:
 	VBROADCASTSD alpha+128(FP), Y9
 	MOVQ         cStride+96(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
 	MOVB         add+136(FP), R8
 	TESTB        R8, R8
-	JNZ          skip9
+	JNZ          skip12
 	VMULPD       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y9, Y1, Y1
@@ -3180,9 +3819,9 @@ skip5:
 	VMULPD       Y9, Y7, Y7
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         DI, AX
-	JMP          done8
+	JMP          done11
 
-skip9:
+skip12:
 	VMOVUPS     (AX), Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -3212,17 +3851,17 @@ skip9:
 	VMOVUPS     Y7, 32(AX)
 	ADDQ        DI, AX
 
-done8:
-done4:
+done11:
+done7:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done11
+	JL   done14
 
-loop10:
+loop13:
 	// A tile of 2 × 8.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -3239,7 +3878,7 @@ loop10:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop12:
+loop15:
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
 	VBROADCASTSD (SI), Y6
@@ -3251,13 +3890,13 @@ loop12:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop12
+	JNZ          loop15
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JE           skip14
+	JE           skip17
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X5
@@ -3270,7 +3909,7 @@ loop12:
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip16
+	JNZ          skip19
 	VMULPD       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y5, Y1, Y1
@@ -3281,9 +3920,9 @@ loop12:
 	VMULPD       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, 32(AX)
 	ADDQ         SI, AX
-	JMP          done15
+	JMP          done18
 
-skip16:
+skip19:
 	VMOVUPS     (AX), Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -3299,16 +3938,16 @@ skip16:
 	VMASKMOVPS  Y3, Y4, 32(AX)
 	ADDQ        SI, AX
 
-done15:
-	JMP done13
+done18:
+	JMP done16
 
-skip14:
+skip17:
 	VBROADCASTSD alpha+128(FP), Y5
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip18
+	JNZ          skip21
 	VMULPD       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y5, Y1, Y1
@@ -3319,9 +3958,9 @@ skip14:
 	VMULPD       Y5, Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         SI, AX
-	JMP          done17
+	JMP          done20
 
-skip18:
+skip21:
 	VMOVUPS     (AX), Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -3337,17 +3976,17 @@ skip18:
 	VMOVUPS     Y3, 32(AX)
 	ADDQ        SI, AX
 
-done17:
-done13:
+done20:
+done16:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop10
+	JGE  loop13
 
-done11:
+done14:
 	CMPQ 8(SP), $0x00000001
-	JL   done20
+	JL   done23
 
-loop19:
+loop22:
 	// A tile of 1 × 8.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -3360,7 +3999,7 @@ loop19:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop21:
+loop24:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VBROADCASTSD (SI), Y4
@@ -3369,13 +4008,13 @@ loop21:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop21
+	JNZ          loop24
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JE           skip23
+	JE           skip26
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -3388,15 +4027,15 @@ loop21:
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip25
+	JNZ          skip28
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, 32(AX)
 	ADDQ         SI, AX
-	JMP          done24
+	JMP          done27
 
-skip25:
+skip28:
 	VMOVUPS     (AX), Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -3405,24 +4044,24 @@ skip25:
 	VMASKMOVPS  Y1, Y2, 32(AX)
 	ADDQ        SI, AX
 
-done24:
-	JMP done22
+done27:
+	JMP done25
 
-skip23:
+skip26:
 	VBROADCASTSD alpha+128(FP), Y3
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip27
+	JNZ          skip30
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y3, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         SI, AX
-	JMP          done26
+	JMP          done29
 
-skip27:
+skip30:
 	VMOVUPS     (AX), Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -3431,13 +4070,13 @@ skip27:
 	VMOVUPS     Y1, 32(AX)
 	ADDQ        SI, AX
 
-done26:
-done22:
+done29:
+done25:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop19
+	JGE  loop22
 
-done20:
+done23:
 	VZEROUPPER
 	RET
 
@@ -3496,6 +4135,8 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	CMPQ       R9, $0x00000004
+	JL         done4
 
 loop3:
 	VMOVUPS      (R8), Y12
@@ -3519,14 +4160,110 @@ loop3:
 	VFMADD231PD  Y14, Y15, Y11
 	ADDQ         CX, DI
 	ADDQ         DX, R8
-	DECQ         R9
-	JNZ          loop3
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSD (DI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (DI)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (DI)(BX*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (DI)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSD (DI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (DI)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (DI)(BX*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (DI)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSD (DI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (DI)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (DI)(BX*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (DI)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000004, R9
+	CMPQ         R9, $0x00000004
+	JGE          loop3
+
+done4:
+	CMPQ R9, $0x00000001
+	JL   done6
+
+loop5:
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSD (DI), Y15
+	VFMADD231PD  Y12, Y15, Y0
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (DI)(BX*1), Y15
+	VFMADD231PD  Y12, Y15, Y3
+	VFMADD231PD  Y13, Y15, Y4
+	VFMADD231PD  Y14, Y15, Y5
+	VBROADCASTSD (DI)(BX*2), Y15
+	VFMADD231PD  Y12, Y15, Y6
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (DI)(SI*1), Y15
+	VFMADD231PD  Y12, Y15, Y9
+	VFMADD231PD  Y13, Y15, Y10
+	VFMADD231PD  Y14, Y15, Y11
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+	SUBQ         $0x00000001, R9
+	CMPQ         R9, $0x00000001
+	JGE          loop5
+
+done6:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000008, DI
 	CMPQ         DI, $0x00000004
-	JE           skip5
+	JE           skip8
 	IMUL3Q       $0x00000002, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X13
@@ -3539,7 +4276,7 @@ loop3:
 	IMUL3Q       $0x00000008, DI, DI
 	MOVB         add+136(FP), R8
 	TESTB        R8, R8
-	JNZ          skip7
+	JNZ          skip10
 	VMULPD       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y13, Y1, Y1
@@ -3568,9 +4305,9 @@ loop3:
 	VMULPD       Y13, Y11, Y11
 	VMASKMOVPS   Y11, Y12, 64(AX)
 	ADDQ         DI, AX
-	JMP          done6
+	JMP          done9
 
-skip7:
+skip10:
 	VMOVUPS     (AX), Y14
 	VFMADD213PD Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -3612,16 +4349,16 @@ skip7:
 	VMASKMOVPS  Y11, Y12, 64(AX)
 	ADDQ        DI, AX
 
-done6:
-	JMP done4
+done9:
+	JMP done7
 
-skip5:
+skip8:
 	VBROADCASTSD alpha+128(FP), Y13
 	MOVQ         cStride+96(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
 	MOVB         add+136(FP), R8
 	TESTB        R8, R8
-	JNZ          skip9
+	JNZ          skip12
 	VMULPD       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y13, Y1, Y1
@@ -3650,9 +4387,9 @@ skip5:
 	VMULPD       Y13, Y11, Y11
 	VMOVUPS      Y11, 64(AX)
 	ADDQ         DI, AX
-	JMP          done8
+	JMP          done11
 
-skip9:
+skip12:
 	VMOVUPS     (AX), Y14
 	VFMADD213PD Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -3694,17 +4431,17 @@ skip9:
 	VMOVUPS     Y11, 64(AX)
 	ADDQ        DI, AX
 
-done8:
-done4:
+done11:
+done7:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done11
+	JL   done14
 
-loop10:
+loop13:
 	// A tile of 2 × 12.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -3725,7 +4462,7 @@ loop10:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop12:
+loop15:
 	VMOVUPS      (DI), Y6
 	VMOVUPS      32(DI), Y7
 	VMOVUPS      64(DI), Y8
@@ -3740,13 +4477,13 @@ loop12:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop12
+	JNZ          loop15
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000004
-	JE           skip14
+	JE           skip17
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X7
@@ -3759,7 +4496,7 @@ loop12:
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip16
+	JNZ          skip19
 	VMULPD       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y7, Y1, Y1
@@ -3774,9 +4511,9 @@ loop12:
 	VMULPD       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y6, 64(AX)
 	ADDQ         SI, AX
-	JMP          done15
+	JMP          done18
 
-skip16:
+skip19:
 	VMOVUPS     (AX), Y8
 	VFMADD213PD Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -3798,16 +4535,16 @@ skip16:
 	VMASKMOVPS  Y5, Y6, 64(AX)
 	ADDQ        SI, AX
 
-done15:
-	JMP done13
+done18:
+	JMP done16
 
-skip14:
+skip17:
 	VBROADCASTSD alpha+128(FP), Y7
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip18
+	JNZ          skip21
 	VMULPD       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y7, Y1, Y1
@@ -3822,9 +4559,9 @@ skip14:
 	VMULPD       Y7, Y5, Y5
 	VMOVUPS      Y5, 64(AX)
 	ADDQ         SI, AX
-	JMP          done17
+	JMP          done20
 
-skip18:
+skip21:
 	VMOVUPS     (AX), Y8
 	VFMADD213PD Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -3846,17 +4583,17 @@ skip18:
 	VMOVUPS     Y5, 64(AX)
 	ADDQ        SI, AX
 
-done17:
-done13:
+done20:
+done16:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop10
+	JGE  loop13
 
-done11:
+done14:
 	CMPQ 8(SP), $0x00000001
-	JL   done20
+	JL   done23
 
-loop19:
+loop22:
 	// A tile of 1 × 12.
 	MOVQ       AX, SI
 	MOVQ       cStride+96(FP), DI
@@ -3871,7 +4608,7 @@ loop19:
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
 
-loop21:
+loop24:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      32(DI), Y4
 	VMOVUPS      64(DI), Y5
@@ -3882,13 +4619,13 @@ loop21:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop21
+	JNZ          loop24
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000004
-	JE           skip23
+	JE           skip26
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X4
@@ -3901,7 +4638,7 @@ loop21:
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip25
+	JNZ          skip28
 	VMULPD       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y4, Y1, Y1
@@ -3909,9 +4646,9 @@ loop21:
 	VMULPD       Y4, Y2, Y2
 	VMASKMOVPS   Y2, Y3, 64(AX)
 	ADDQ         SI, AX
-	JMP          done24
+	JMP          done27
 
-skip25:
+skip28:
 	VMOVUPS     (AX), Y5
 	VFMADD213PD Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -3923,16 +4660,16 @@ skip25:
 	VMASKMOVPS  Y2, Y3, 64(AX)
 	ADDQ        SI, AX
 
-done24:
-	JMP done22
+done27:
+	JMP done25
 
-skip23:
+skip26:
 	VBROADCASTSD alpha+128(FP), Y4
 	MOVQ         cStride+96(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
 	MOVB         add+136(FP), DI
 	TESTB        DI, DI
-	JNZ          skip27
+	JNZ          skip30
 	VMULPD       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y4, Y1, Y1
@@ -3940,9 +4677,9 @@ skip23:
 	VMULPD       Y4, Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         SI, AX
-	JMP          done26
+	JMP          done29
 
-skip27:
+skip30:
 	VMOVUPS     (AX), Y5
 	VFMADD213PD Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -3954,13 +4691,13 @@ skip27:
 	VMOVUPS     Y2, 64(AX)
 	ADDQ        SI, AX
 
-done26:
-done22:
+done29:
+done25:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop19
+	JGE  loop22
 
-done20:
+done23:
 	VZEROUPPER
 	RET
 
@@ -3988,24 +4725,42 @@ TEXT ·copyAVX2Float64(SB), NOSPLIT, $0-80
 loop1:
 	MOVQ SI, R8
 	XORQ R9, R9
-	CMPQ R8, $0x00000004
+	CMPQ R8, $0x00000010
 	JL   done3
 
 loop2:
 	VMOVUPS (CX)(R9*1), Y1
 	VMOVUPS Y1, (AX)(R9*1)
-	ADDQ    $0x00000020, R9
-	SUBQ    $0x00000004, R8
-	CMPQ    R8, $0x00000004
+	VMOVUPS 32(CX)(R9*1), Y1
+	VMOVUPS Y1, 32(AX)(R9*1)
+	VMOVUPS 64(CX)(R9*1), Y1
+	VMOVUPS Y1, 64(AX)(R9*1)
+	VMOVUPS 96(CX)(R9*1), Y1
+	VMOVUPS Y1, 96(AX)(R9*1)
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000010, R8
+	CMPQ    R8, $0x00000010
 	JGE     loop2
 
 done3:
+	CMPQ R8, $0x00000004
+	JL   done5
+
+loop4:
+	VMOVUPS (CX)(R9*1), Y1
+	VMOVUPS Y1, (AX)(R9*1)
+	ADDQ    $0x00000020, R9
+	SUBQ    $0x00000004, R8
+	CMPQ    R8, $0x00000004
+	JGE     loop4
+
+done5:
 	TESTQ      R8, R8
-	JZ         skip4
+	JZ         skip6
 	VMASKMOVPS (CX)(R9*1), Y0, Y1
 	VMASKMOVPS Y1, Y0, (AX)(R9*1)
 
-skip4:
+skip6:
 	ADDQ DX, AX
 	ADDQ BX, CX
 	DECQ DI
@@ -4039,7 +4794,7 @@ TEXT ·scaleAVX2Float64(SB), NOSPLIT, $0-128
 loop1:
 	MOVQ R8, R10
 	XORQ R11, R11
-	CMPQ R10, $0x00000004
+	CMPQ R10, $0x00000010
 	JL   done3
 
 loop2:
@@ -4049,14 +4804,48 @@ loop2:
 	VMOVUPS (CX)(R11*1), Y0
 	VMULPD  Y0, Y2, Y2
 	VMOVUPS Y2, (DX)(R11*1)
-	ADDQ    $0x00000020, R11
-	SUBQ    $0x00000004, R10
-	CMPQ    R10, $0x00000004
+	VMOVUPS 32(BX)(R11*1), Y2
+	VMOVUPS 32(AX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS 32(CX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS Y2, 32(DX)(R11*1)
+	VMOVUPS 64(BX)(R11*1), Y2
+	VMOVUPS 64(AX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS 64(CX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS Y2, 64(DX)(R11*1)
+	VMOVUPS 96(BX)(R11*1), Y2
+	VMOVUPS 96(AX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS 96(CX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS Y2, 96(DX)(R11*1)
+	ADDQ    $0x00000080, R11
+	SUBQ    $0x00000010, R10
+	CMPQ    R10, $0x00000010
 	JGE     loop2
 
 done3:
+	CMPQ R10, $0x00000004
+	JL   done5
+
+loop4:
+	VMOVUPS (BX)(R11*1), Y2
+	VMOVUPS (AX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS (CX)(R11*1), Y0
+	VMULPD  Y0, Y2, Y2
+	VMOVUPS Y2, (DX)(R11*1)
+	ADDQ    $0x00000020, R11
+	SUBQ    $0x00000004, R10
+	CMPQ    R10, $0x00000004
+	JGE     loop4
+
+done5:
 	TESTQ      R10, R10
-	JZ         skip4
+	JZ         skip6
 	VMASKMOVPS (BX)(R11*1), Y1, Y2
 	VMASKMOVPS (AX)(R11*1), Y1, Y0
 	VMULPD     Y0, Y2, Y2
@@ -4064,7 +4853,7 @@ done3:
 	VMULPD     Y0, Y2, Y2
 	VMASKMOVPS Y2, Y1, (DX)(R11*1)
 
-skip4:
+skip6:
 	ADDQ SI, DX
 	ADDQ DI, BX
 	DECQ R9
@@ -4087,51 +4876,92 @@ TEXT ·peaksAVX2Float64(SB), NOSPLIT, $0-72
 	ANDQ         $0x00000003, SI
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
-	VMOVQ        DI, X5
-	VPMOVZXBD    X5, Y5
-	VMOVQ        SI, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y5, Y4, Y4
+	VMOVQ        DI, X8
+	VPMOVZXBD    X8, Y8
+	VMOVQ        SI, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y8, Y7, Y7
 	XORQ         SI, SI
-	CMPQ         BX, $0x00000004
+	CMPQ         BX, $0x00000010
 	JL           done2
 
 loop1:
 	VMOVUPS (AX)(SI*1), Y1
+	VMOVUPS 32(AX)(SI*1), Y2
+	VMOVUPS 64(AX)(SI*1), Y3
+	VMOVUPS 96(AX)(SI*1), Y4
 	MOVQ    CX, DI
 	MOVQ    rows+48(FP), R8
 
 loop3:
-	VMOVUPS   (DI)(SI*1), Y2
-	VANDNPS   Y2, Y0, Y2
-	VPCMPGTQ  Y1, Y2, Y3
-	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPS   (DI)(SI*1), Y5
+	VANDNPS   Y5, Y0, Y5
+	VPCMPGTQ  Y1, Y5, Y6
+	VBLENDVPD Y6, Y5, Y1, Y1
+	VMOVUPS   32(DI)(SI*1), Y5
+	VANDNPS   Y5, Y0, Y5
+	VPCMPGTQ  Y2, Y5, Y6
+	VBLENDVPD Y6, Y5, Y2, Y2
+	VMOVUPS   64(DI)(SI*1), Y5
+	VANDNPS   Y5, Y0, Y5
+	VPCMPGTQ  Y3, Y5, Y6
+	VBLENDVPD Y6, Y5, Y3, Y3
+	VMOVUPS   96(DI)(SI*1), Y5
+	VANDNPS   Y5, Y0, Y5
+	VPCMPGTQ  Y4, Y5, Y6
+	VBLENDVPD Y6, Y5, Y4, Y4
 	ADDQ      DX, DI
 	DECQ      R8
 	JNZ       loop3
 	VMOVUPS   Y1, (AX)(SI*1)
-	ADDQ      $0x00000020, SI
-	SUBQ      $0x00000004, BX
-	CMPQ      BX, $0x00000004
+	VMOVUPS   Y2, 32(AX)(SI*1)
+	VMOVUPS   Y3, 64(AX)(SI*1)
+	VMOVUPS   Y4, 96(AX)(SI*1)
+	ADDQ      $0x00000080, SI
+	SUBQ      $0x00000010, BX
+	CMPQ      BX, $0x00000010
 	JGE       loop1
 
 done2:
+	CMPQ BX, $0x00000004
+	JL   done5
+
+loop4:
+	VMOVUPS (AX)(SI*1), Y1
+	MOVQ    CX, DI
+	MOVQ    rows+48(FP), R8
+
+loop6:
+	VMOVUPS   (DI)(SI*1), Y5
+	VANDNPS   Y5, Y0, Y5
+	VPCMPGTQ  Y1, Y5, Y6
+	VBLENDVPD Y6, Y5, Y1, Y1
+	ADDQ      DX, DI
+	DECQ      R8
+	JNZ       loop6
+	VMOVUPS   Y1, (AX)(SI*1)
+	ADDQ      $0x00000020, SI
+	SUBQ      $0x00000004, BX
+	CMPQ      BX, $0x00000004
+	JGE       loop4
+
+done5:
 	TESTQ      BX, BX
-	JZ         skip4
-	VMASKMOVPS (AX)(SI*1), Y4, Y1
+	JZ         skip7
+	VMASKMOVPS (AX)(SI*1), Y7, Y1
 	MOVQ       rows+48(FP), BX
 
-loop5:
-	VMASKMOVPS (CX)(SI*1), Y4, Y2
-	VANDNPS    Y2, Y0, Y2
-	VPCMPGTQ   Y1, Y2, Y3
-	VBLENDVPD  Y3, Y2, Y1, Y1
+loop8:
+	VMASKMOVPS (CX)(SI*1), Y7, Y5
+	VANDNPS    Y5, Y0, Y5
+	VPCMPGTQ   Y1, Y5, Y6
+	VBLENDVPD  Y6, Y5, Y1, Y1
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop5
-	VMASKMOVPS Y1, Y4, (AX)(SI*1)
+	JNZ        loop8
+	VMASKMOVPS Y1, Y7, (AX)(SI*1)
 
-skip4:
+skip7:
 	VZEROUPPER
 	RET
 

@@ -6,34 +6,48 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// alongRow returns a function that calls body for each vector of a row of
-// "cols" elements, with its offset in bytes.
-func (t *target) alongRow() func(body func(offset reg.Register, lanes access)) {
+// runs are the numbers of vectors that a loop takes in a turn, longest first. AVX2's
+// vectors are short enough for the counting to matter.
+func (t *target) runs() []int {
+	if t.wide {
+		return []int{1}
+	}
+	return []int{4, 1}
+}
+
+// alongRow returns a function that calls body for each run of vectors
+// along a row of "cols" elements. It gives the run's offset in bytes.
+func (t *target) alongRow() func(body func(offset reg.Register, count int, lanes access)) {
 	cols := integer("cols")
 	rest := copyOf(cols)
 	ANDQ(U32(t.lanes()-1), rest)
 	edge := t.firstLanes(rest)
-	return func(body func(reg.Register, access)) {
+	return func(body func(reg.Register, int, access)) {
 		left, offset := copyOf(cols), GP64()
 		XORQ(offset, offset)
-		t.inSteps(left, t.lanes(), func() {
-			body(offset, access{})
-			ADDQ(U32(t.bytes), offset)
-		})
+		for _, count := range t.runs() {
+			t.inSteps(left, count*t.lanes(), func() {
+				body(offset, count, access{})
+				ADDQ(U32(count*t.bytes), offset)
+			})
+		}
 		TESTQ(left, left)
-		t.unless(JZ, func() { body(offset, edge) })
+		t.unless(JZ, func() { body(offset, 1, edge) })
 	}
 }
 
-// mapBlock passes each vector of src through change into dst.
-func (t *target) mapBlock(change func(x, dstRow, offset reg.Register, lanes access)) {
+// mapBlock passes each vector of src through change into dst. place finds that vector in a row.
+func (t *target) mapBlock(change func(x, dstRow reg.Register, place func(row reg.Register) Mem, lanes access)) {
 	dst, src, dstStride, srcStride := pointer("dst"), pointer("src"), t.inBytes("dstStride"), t.inBytes("srcStride")
 	along, x := t.alongRow(), t.vector()
 	t.repeat(integer("rows"), func() {
-		along(func(offset reg.Register, lanes access) {
-			lanes.load(sum(src, offset), x)
-			change(x, dst, offset, lanes)
-			lanes.store(x, sum(dst, offset))
+		along(func(offset reg.Register, count int, lanes access) {
+			for i := range count {
+				place := func(row reg.Register) Mem { return sum(row, offset).Offset(i * t.bytes) }
+				lanes.load(place(src), x)
+				change(x, dst, place, lanes)
+				lanes.store(x, place(dst))
+			}
 		})
 		ADDQ(dstStride, dst)
 		ADDQ(srcStride, src)
@@ -43,15 +57,15 @@ func (t *target) mapBlock(change func(x, dstRow, offset reg.Register, lanes acce
 
 func (t *target) copyBlock() {
 	t.function("copy", "dst, src []T, rows, cols, dstStride, srcStride int")
-	t.mapBlock(func(_, _, _ reg.Register, _ access) {})
+	t.mapBlock(func(_, _ reg.Register, _ func(reg.Register) Mem, _ access) {})
 }
 
 func (t *target) scale() {
 	t.function("scale", "dst, src, first, second []T, rows, cols, dstStride, srcStride int")
 	halves, factor := []reg.Register{pointer("first"), pointer("second")}, t.vector()
-	t.mapBlock(func(x, _, offset reg.Register, lanes access) {
+	t.mapBlock(func(x, _ reg.Register, place func(reg.Register) Mem, lanes access) {
 		for _, half := range halves {
-			lanes.load(sum(half, offset), factor)
+			lanes.load(place(half), factor)
 			t.times(factor, x, x)
 		}
 	})
@@ -61,25 +75,31 @@ func (t *target) scale() {
 func (t *target) peaks() {
 	t.function("peaks", "peaks, src []T, rows, cols, stride int")
 	peaks, src, stride := pointer("peaks"), pointer("src"), t.inBytes("stride")
-	sign, peak, x, greater := t.signMask(), t.vector(), t.vector(), t.vector()
-	t.alongRow()(func(offset reg.Register, lanes access) {
-		lanes.load(sum(peaks, offset), peak)
+	sign, all, x, greater := t.signMask(), t.vectors(t.runs()[0]), t.vector(), t.vector()
+	t.alongRow()(func(offset reg.Register, count int, lanes access) {
+		for i, peak := range all[:count] {
+			lanes.load(sum(peaks, offset).Offset(i*t.bytes), peak)
+		}
 		row := copyOf(src)
 		t.repeat(integer("rows"), func() {
-			lanes.load(sum(row, offset), x)
-			VANDNPS(x, sign, x)
-			switch {
-			case t.size == 4:
-				VPMAXSD(x, peak, peak)
-			case t.wide:
-				VPMAXSQ(x, peak, peak)
-			default:
-				VPCMPGTQ(peak, x, greater)
-				VBLENDVPD(greater, x, peak, peak)
+			for i, peak := range all[:count] {
+				lanes.load(sum(row, offset).Offset(i*t.bytes), x)
+				VANDNPS(x, sign, x)
+				switch {
+				case t.size == 4:
+					VPMAXSD(x, peak, peak)
+				case t.wide:
+					VPMAXSQ(x, peak, peak)
+				default:
+					VPCMPGTQ(peak, x, greater)
+					VBLENDVPD(greater, x, peak, peak)
+				}
 			}
 			ADDQ(stride, row)
 		})
-		lanes.store(peak, sum(peaks, offset))
+		for i, peak := range all[:count] {
+			lanes.store(peak, sum(peaks, offset).Offset(i*t.bytes))
+		}
 	})
 	t.finish()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -22,19 +23,19 @@ func (t *target) rounder() func(x, rounded reg.Register) {
 func (t *target) round() {
 	t.function("round", "dst, src []T, rows, cols, dstStride, srcStride int, floor, shift T, sticky uint32")
 	round := t.rounder()
-	t.mapBlock(func(x, _, _ reg.Register, _ access) { round(x, x) })
+	t.mapBlock(func(x, _ reg.Register, _ func(reg.Register) Mem, _ access) { round(x, x) })
 }
 
 func (t *target) split() {
 	t.function("split", "dst, src []T, rows, cols, dstStride, srcStride, gap int, keep, floor, shift T, sticky uint32")
-	round, keep, gap, low, place := t.rounder(), t.scalar("keep"), t.inBytes("gap"), t.vector(), GP64()
-	t.mapBlock(func(x, row, offset reg.Register, lanes access) {
+	round, keep, gap, low, lowRow := t.rounder(), t.scalar("keep"), t.inBytes("gap"), t.vector(), GP64()
+	t.mapBlock(func(x, row reg.Register, place func(reg.Register) Mem, lanes access) {
 		VMOVUPS(x, low)
 		round(x, x)
 		t.minus(x, low, low)
 		round(low, low)
 		t.fma(keep, x, low)
-		LEAQ(sum(row, gap), place)
-		lanes.store(low, sum(place, offset))
+		LEAQ(sum(row, gap), lowRow)
+		lanes.store(low, place(lowRow))
 	})
 }

@@ -69,7 +69,7 @@ func (s *stripState) tile(height int) {
 	for i := range sums {
 		sums[i] = s.vectors(s.width)
 		zero(sums[i]...)
-		for offset := 0; offset < s.width*s.bytes; offset += 64 {
+		for offset := 0; offset < s.width*s.bytes; offset += line {
 			PREFETCHT0(at(ahead).Offset(offset))
 		}
 		ADDQ(cStride, ahead)
@@ -78,7 +78,7 @@ func (s *stripState) tile(height int) {
 	a, b := copyOf(s.a), pointer("b")
 	s.scope(func() {
 		row, entry := s.vectors(s.width), s.vector()
-		s.repeat(integer("depth"), func() {
+		term := func() {
 			for j := range row {
 				VMOVUPS(at(b).Offset(j*s.bytes), row[j])
 			}
@@ -90,7 +90,19 @@ func (s *stripState) tile(height int) {
 			}
 			ADDQ(s.aDepth, a)
 			ADDQ(s.bStride, b)
-		})
+		}
+		depth := integer("depth")
+		if s.wide || height*s.width < 8 {
+			s.repeat(depth, term)
+			return
+		}
+		for _, count := range s.runs() {
+			s.inSteps(depth, count, func() {
+				for range count {
+					term()
+				}
+			})
+		}
 	})
 	step := GP64()
 	IMUL3Q(U32(height), s.odd[0], step)
