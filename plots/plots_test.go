@@ -233,3 +233,17 @@ func TestRecordingsComeFromAGPUAndSaySo(t *testing.T) {
 		t.Error("an unknown name must be an error")
 	}
 }
+
+// A small matrix has no products, so all its precisions land on one point.
+func TestCoincidingPointsKeepEveryName(t *testing.T) {
+	var records []sweep.Record
+	for _, p := range qrlib.Precisions() {
+		records = append(records, record(32, string(p.Name), 0.01, 3e-7))
+	}
+	words := strings.Split(strings.Join(texts(t, Tradeoff(records)), ", "), ", ")
+	for _, r := range records {
+		if !slices.Contains(words, r.Precision) {
+			t.Errorf("%s is not among %q", r.Precision, words)
+		}
+	}
+}

@@ -59,10 +59,17 @@ func Tradeoff(records []sweep.Record) *Figure {
 		write(c, coloured(noteText, alarm), text.XRight, within.Max.X-4, within.atY(gate)+8, "fails the gate")
 		var points []vg.Point
 		var labels []string
-		for i, name := range names { // points that coincide share a label
+		for i, name := range names { // points that coincide share a label, until it is full
 			at := within.at(times[i], errors[i])
-			covers := func(p vg.Point) bool { return (p.X-at.X)*(p.X-at.X)+(p.Y-at.Y)*(p.Y-at.Y) < markRadius*markRadius }
-			if j := slices.IndexFunc(points, covers); j >= 0 {
+			takes := func(j int) bool {
+				gap := points[j].Sub(at)
+				return gap.Dot(gap) < markRadius*markRadius && smallText.Width(labels[j]+", "+name) <= labelWidth
+			}
+			j := 0
+			for j < len(points) && !takes(j) {
+				j++
+			}
+			if j < len(points) {
 				labels[j] += ", " + name
 			} else {
 				points, labels = append(points, at), append(labels, name)
