@@ -94,7 +94,7 @@ func (f *frame[T]) factorGroup(lo, hi int) error {
 		return nil
 	}
 	for index := lo; index < hi; index++ {
-		if index+1 < hi && f.plan.expects {
+		if index+1 < hi { // only matrices that fit the cache come in groups
 			f.point(index + 1)
 			f.Expect(f.a.Data, f.h.Data)
 		}

@@ -66,7 +66,6 @@ type Plan[T Float] struct {
 	custom      PanelFunc[T]
 	onFallback  func(int, schedule.Range)
 	interleaved bool // the one step takes matrices in groups, and has no action
-	expects     bool // the next matrix of a group is fetched meanwhile
 	threads     int
 	group       int // matrices that a thread takes at once
 }
@@ -109,7 +108,7 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 	p.group = int(max(groupWork/work, 1))
 	if p.interleaved {
 		p.group = ceilDiv(p.group, simd.MaxLanes) * simd.MaxLanes
-	} else if p.expects = s.Shape.M*s.Shape.N <= dense.ExpectedBytes/s.Options.ElementSize(); p.expects {
+	} else if s.Shape.M*s.Shape.N <= dense.ExpectedBytes/s.Options.ElementSize() {
 		p.group = max(p.group, min(s.Shape.Batch/(groupsPerThread*p.threads), expectingGroup))
 	}
 	return p, nil
