@@ -72,7 +72,7 @@ func ChooseTile(shape Shape, elementSize int, use TileUse, limits Limits) (best 
 	if shape.M > registersPerSM || shape.N > registersPerSM || shape.M*shape.N*elementSize > 4*registersPerSM {
 		return Tile{}, false
 	}
-	// Batches are rounded up to a power of 4, so that few kernels are ever compiled for a size.
+	// Batches are rounded to the nearest power of 4, so that few kernels are ever compiled for a size.
 	perSM := 1
 	for perSM < 256 && 2*perSM <= ceilDiv(shape.Batch, limits.Processors) {
 		perSM *= 4
