@@ -40,6 +40,7 @@ type call[T Float] struct {
 	tree     treeLevel[T]
 	gram     gramJob[T]
 	sweeping sweepJob[T]
+	left     leftLookingJob[T]
 }
 
 // borrowFrame takes a frame from the pool, for a worker's own use.
@@ -59,6 +60,9 @@ type action[T Float] func(f *frame[T], s *schedule.Step) error
 
 // actionFor returns nil for a step that has no CPU form.
 func actionFor[T Float](s *schedule.Step) action[T] {
+	if s.Method == schedule.LeftLookingMethod {
+		return (*frame[T]).leftLooking
+	}
 	if s.ReadsInput || s.Measures || s.Unscales || s.Packs || s.Form == schedule.FusedForm {
 		return nil
 	}

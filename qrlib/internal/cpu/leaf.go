@@ -18,11 +18,7 @@ func suitsLeaf[T Float](panel dense.Matrix[T]) bool {
 	return panel.Cols <= line && (panel.Rows <= sweepShareRows || 4*panel.Cols >= line)
 }
 
-// leaf is reflect for a panel whose rows fit one cache line each.
-//
-// One pass over the rows applies reflector j and gathers the products of column
-// j+1 with every column. Those give the next norm, the next update, and a column
-// of VᵀV, which is left in gramBuffer. Tails are scaled only on the way out.
+// leaf is reflect for a panel whose rows fit one cache line each. It leaves VᵀV in gramBuffer.
 func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
 	line, k := simd.Line[T](), len(tau)
 	block := dense.Matrix[T]{Data: f.panelBuffer.Slice(panel.Rows * line), Rows: panel.Rows, Cols: panel.Cols, Stride: line}
@@ -30,13 +26,33 @@ func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
 		clear(block.Data)
 	}
 	f.Copy(block, panel)
-	gram := f.gramBuffer.Matrix(k, k)
-	vectors := f.first.Slice(4 * line)
+	scales, err := f.factorLines(block, f.gramBuffer.Matrix(k, k), tau)
+	if err != nil {
+		return err
+	}
+	ones := f.second.Slice(line)
+	for j := range ones {
+		ones[j] = 1
+	}
+	f.Copy(panel, block.Sub(0, 0, k, panel.Cols))
+	f.Scale(panel.From(k, 0), block.From(k, 0), scales, ones)
+	return nil
+}
+
+// factorLines factors the first len(tau) columns of a block whose stride is one cache
+// line, and updates the rest. It sets the entries of gram above the diagonal to VᵀV.
+//
+// One pass over the rows applies reflector j and gathers the products of column
+// j+1 with every column. Those give the next norm, the next update, and a column
+// of VᵀV. The rows from len(tau) on are V only once they are multiplied by scales.
+func (f *frame[T]) factorLines(block, gram dense.Matrix[T], tau []T) (scales []T, err error) {
+	line := simd.Line[T]()
+	vectors := f.first.Slice(3 * line)
 	clear(vectors)
-	factors, sums, scales, ones := vectors[:line], vectors[line:2*line], vectors[2*line:3*line], vectors[3*line:]
+	factors, sums, scales := vectors[:line], vectors[line:2*line], vectors[2*line:]
 
 	f.sweep(block.Data[line:], factors, sums, 0, 0)
-	for j := range k {
+	for j := range tau {
 		row := block.Row(j)
 		h := makeReflector(row[j], float64(sums[j]))
 		row[j], tau[j], scales[j], factors[j] = h.beta, h.tau, h.scale, 0
@@ -49,23 +65,17 @@ func (f *frame[T]) leaf(panel dense.Matrix[T], tau []T) error {
 			row[c] -= w
 			factors[c] = -h.scale * w
 		}
-		if j+1 == min(panel.Rows, panel.Cols) {
+		if j+1 == min(block.Rows, block.Cols) {
 			break
 		}
-		if panel.Rows > sweepRows && f.ctx.Err() != nil {
-			return f.ctx.Err()
+		if block.Rows > sweepRows && f.ctx.Err() != nil {
+			return nil, f.ctx.Err()
 		}
 		// The next pivot's row is updated too, but is no part of the sums.
 		f.Kernels.Sweep(block.Data[(j+1)*line:], factors, sums, 1, j, j+1)
 		f.sweep(block.Data[(j+2)*line:], factors, sums, j, j+1)
 	}
-
-	for j := range ones {
-		ones[j] = 1
-	}
-	f.Copy(panel, block.Sub(0, 0, k, panel.Cols))
-	f.Scale(panel.From(k, 0), block.From(k, 0), scales, ones)
-	return nil
+	return scales, nil
 }
 
 // sweep is the Sweep kernel for any number of rows, with long sums in float64.

@@ -190,6 +190,10 @@ func (p *Plan[T]) run(ctx context.Context, b batch[T], spent [][]time.Duration) 
 func (p *Plan[T]) WorkspaceBytes() int64 {
 	const packingBytes = 1 << 20 // a thread's packed blocks and partial sums
 	shape := p.schedule.Shape
+	if steps := p.schedule.Steps; len(steps) == 1 && steps[0].Method == schedule.LeftLookingMethod {
+		layout := layoutOf[T](shape) // blocks for each matrix under way, and a panel for each thread
+		return int64(min(p.threads, shape.Batch)*layout.before(layout.blocks)+p.threads*layout.rows) * simd.LineBytes
+	}
 	width, copies := 0, 2 // V and the panel
 	for _, step := range p.schedule.Steps {
 		width = max(width, step.Block.Len())

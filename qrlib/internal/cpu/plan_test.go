@@ -44,7 +44,7 @@ func TestBadMatricesTouchNoOther(t *testing.T) {
 
 func testBadMatrices[T Float](t *testing.T) {
 	t.Helper()
-	for _, shape := range []schedule.Shape{shapeOf(21, 3, 3), shapeOf(21, 50, 43)} {
+	for _, shape := range []schedule.Shape{shapeOf(21, 3, 3), shapeOf(21, 60, 43), shapeOf(21, 2050, 3)} { // one for each method
 		size, huge := shape.M*shape.N, T(byType[T](3e38, 1.7e308))
 		a := gaussian[T](shape)
 		clean := mustFactor(t, shape, schedule.Options{}, a)
@@ -89,7 +89,7 @@ func TestSameBitsOnAnyThreadsAndInPlace(t *testing.T) {
 
 func TestNoAllocationPerMatrix(t *testing.T) {
 	const batch = 200
-	for _, shape := range []schedule.Shape{shapeOf(batch, 5, 5), shapeOf(batch, 70, 50)} {
+	for _, shape := range []schedule.Shape{shapeOf(batch, 5, 5), shapeOf(batch, 70, 50), shapeOf(batch, 2050, 18)} {
 		plan, a, b := mustPlan[float32](t, shape, schedule.Options{}, 2, Config{}), gaussian[float32](shape), outputs[float32](shape)
 		count := testing.AllocsPerRun(3, func() {
 			if err := plan.Run(t.Context(), a, b.h, b.tau, b.status); err != nil {
@@ -148,7 +148,7 @@ func TestCancellationStopsWithinAMatrix(t *testing.T) {
 }
 
 func TestProfile(t *testing.T) {
-	for _, shape := range []schedule.Shape{shapeOf(5000, 4, 4), shapeOf(4, 200, 200)} {
+	for _, shape := range []schedule.Shape{shapeOf(5000, 4, 4), shapeOf(4, 200, 200), shapeOf(2, 2100, 40)} {
 		plan, b := mustPlan[float32](t, shape, schedule.Options{}, 2, Config{}), outputs[float32](shape)
 		b.a = gaussian[float32](shape)
 		start := time.Now()

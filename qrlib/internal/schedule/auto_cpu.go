@@ -2,9 +2,14 @@ package schedule
 
 import "cmp"
 
-// InterleavedMethod is ReflectorMethod on a CPU with one matrix in each lane of
-// a vector. It is a whole schedule: it reads the input and unscales.
-const InterleavedMethod Method = "interleaved"
+// The panel methods that are a CPU's whole schedule: they read the input and unscale.
+const (
+	// InterleavedMethod is ReflectorMethod with one matrix in each lane of a vector.
+	InterleavedMethod Method = "interleaved"
+	// LeftLookingMethod is CompactWY in blocks of one cache line, in another order: a
+	// panel meets all the earlier blocks at once, just before it is factored.
+	LeftLookingMethod Method = "left-looking"
+)
 
 const (
 	// interleavedEntries bounds the matrices of which a vector's worth stays
@@ -14,27 +19,39 @@ const (
 	interleavedRows = 128
 	// cacheLine is the width of a CPU leaf, in bytes.
 	cacheLine = 64
+	// leftLookingColumn is the most bytes in a column for that method. Every panel reads all
+	// the earlier reflectors, which should wait in the last-level cache: 8 MiB at most.
+	leftLookingColumn = 8 << 10
 )
 
 // autoCPU plans the fastest schedule for a CPU. It looks at one matrix's shape
 // alone, so that a matrix gets the same bits in any batch and on any number of threads.
 func (p *planner) autoCPU() error {
-	m, n := p.Shape.M, p.Shape.N
-	if m <= interleavedRows && n <= interleavedEntries/m && p.leavesAllToPlanner() {
-		p.Chosen = Unblocked
-		k := p.Shape.K()
-		p.add(Step{Kind: Panel, Method: InterleavedMethod, Reflectors: Range{0, k}, Columns: Range{k, n}, ReadsInput: true, Unscales: true})
-		return nil
+	m, n, free := p.Shape.M, p.Shape.N, p.leavesAllToPlanner()
+	switch {
+	case free && m <= interleavedRows && n <= interleavedEntries/m:
+		p.inOneStep(Unblocked, InterleavedMethod)
+	case free && m <= leftLookingColumn/p.Options.ElementSize():
+		p.inOneStep(CompactWY, LeftLookingMethod)
+	default:
+		p.Chosen = Recursive
+		leaf := cmp.Or(p.Options.InnerWidth, cacheLine/p.Options.ElementSize())
+		return p.halving(func(rows int) int { return cmp.Or(p.Options.Width, max(cpuWidth(rows, n-(m-rows)), leaf)) }, leaf)
 	}
-	p.Chosen = Recursive
-	leaf := cmp.Or(p.Options.InnerWidth, cacheLine/p.Options.ElementSize())
-	return p.halving(func(rows int) int { return cmp.Or(p.Options.Width, max(cpuWidth(rows, n-(m-rows)), leaf)) }, leaf)
+	return nil
+}
+
+// inOneStep plans a method that takes a matrix all the way from A to H.
+func (p *planner) inOneStep(variant Variant, method Method) {
+	k := p.Shape.K()
+	p.Chosen = variant
+	p.add(Step{Kind: Panel, Method: method, Reflectors: Range{0, k}, Columns: Range{k, p.Shape.N}, ReadsInput: true, Unscales: true})
 }
 
 // leavesAllToPlanner reports whether no option asks for blocks or rounded products.
 func (p *planner) leavesAllToPlanner() bool {
 	o := p.Options
-	exact := o.Precision == Auto || o.Precision == Fast || o.Precision == FP32
+	exact := o.Precision == Auto || o.Precision == Fast || o.Precision == FP32 || o.Precision == BF16x9
 	return exact && o == Options{Float64: o.Float64, Variant: o.Variant, Precision: o.Precision}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"sync/atomic"
@@ -184,5 +185,35 @@ func TestRunStopsAtAFailure(t *testing.T) {
 	})
 	if !errors.Is(err, context.DeadlineExceeded) || calls.Load() > 3 {
 		t.Errorf("got %v after %d calls", err, calls.Load())
+	}
+}
+
+// crowd is a job that lasts until so many threads have done a part of it.
+type crowd struct {
+	seen   atomic.Int64 // a bit for each thread
+	wanted int
+}
+
+func (c *crowd) size() int { return bits.OnesCount64(uint64(c.seen.Load())) }
+
+func (c *crowd) Do(w *Worker[float32], _ int) {
+	if c.seen.Or(1 << w.Thread); c.size() < c.wanted {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestThreadsJoinAJobUnderWay(t *testing.T) {
+	c := &crowd{wanted: 3}
+	err := Run(t.Context(), simd.Paths()[0], 6, 6, func(w *Worker[float32], index int) error {
+		if index == 0 {
+			w.ShareAmong(c, 10000, c.wanted)
+		}
+		for c.size() == 0 { // nobody is idle when the job starts
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	})
+	if err != nil || c.size() != c.wanted {
+		t.Errorf("got %v, with %d threads", err, c.size())
 	}
 }

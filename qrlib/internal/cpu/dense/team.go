@@ -131,36 +131,48 @@ func (w *Worker[T]) parts(work, least int) int {
 }
 
 // Share does every part of a job, with the help of the idle threads.
-func (w *Worker[T]) Share(job Job[T], parts int) {
-	helpers := min(w.idle(), parts-1)
-	if helpers <= 0 {
+func (w *Worker[T]) Share(job Job[T], parts int) { w.ShareAmong(job, parts, parts) }
+
+// ShareAmong is Share on at most so many threads. Parts start in order, so one may
+// wait for an earlier one. A thread that falls idle meanwhile joins in.
+func (w *Worker[T]) ShareAmong(job Job[T], parts, threads int) {
+	wanted, o := min(threads, parts, w.team.threads)-1, &w.offer
+	if wanted <= 0 || o.job != nil {
 		for part := range parts {
 			job.Do(w, part)
 		}
 		return
 	}
-	o := &w.offer
 	o.job, o.parts = job, parts
 	o.next.Store(0)
-	for range helpers {
-		o.helpers.Add(1)
-		select {
-		case w.team.offers <- o:
-		default:
-			o.helpers.Done()
+	helpers := 0
+	for part := o.take(); part < parts; part = o.take() {
+		for helpers < wanted && part+1 < parts && w.team.recruit(o) {
+			helpers++
 		}
+		job.Do(w, part)
 	}
-	o.work(w)
 	o.helpers.Wait()
 	o.job = nil
 }
 
+// recruit hands an offer to a thread, if one is waiting.
+func (t *team[T]) recruit(o *offer[T]) bool {
+	o.helpers.Add(1)
+	select {
+	case t.offers <- o:
+		return true
+	default:
+		o.helpers.Done()
+		return false
+	}
+}
+
+// take returns the first part that nobody has.
+func (o *offer[T]) take() int { return int(o.next.Add(1)) - 1 }
+
 func (o *offer[T]) work(w *Worker[T]) {
-	for {
-		part := int(o.next.Add(1)) - 1
-		if part >= o.parts {
-			return
-		}
+	for part := o.take(); part < o.parts; part = o.take() {
 		o.job.Do(w, part)
 	}
 }

@@ -18,6 +18,9 @@ const MaxLanes = 16
 // LineBytes is the size of a cache line.
 const LineBytes = 64
 
+// Kernels.Reflect takes its rows ReflectRows at a time, and prefetches once in FetchRows.
+const ReflectRows, FetchRows = 8, 4
+
 // Line is the number of elements in a cache line.
 func Line[T Float]() int { return LineBytes / int(unsafe.Sizeof(T(0))) }
 
@@ -41,6 +44,22 @@ type Kernels[T Float] struct {
 	// Sweep passes once over rows of one Line each. It adds row[pivot]·factors
 	// to each row, and sets sums to the total of row[next]·row over the new rows.
 	Sweep func(block, factors, sums []T, rows, pivot, next int)
+	// Gather copies rows of one Line each into a panel without gaps, and divides
+	// column j by units[j]. That is the power of two that brings the column's peak to
+	// [top, 2·top), or else the smallest normal number, and Inf if the column is not
+	// finite. The panel may be src itself.
+	Gather func(panel, src, units []T, rows, stride int, top T)
+	// Reflect applies a Line of reflectors, first to last, to a panel of at least a
+	// Line of rows, a multiple of ReflectRows. Their block starts with a square that
+	// has −tau on its diagonal and VᵀV above it. V follows, with its ones and zeros.
+	// Weights is scratch for a square. For every FetchRows rows, the assembly prefetches
+	// a line from each of first and second, and moves on by stride, past their ends if need be.
+	Reflect func(panel, block, weights []T, rows int, first, second []T, stride int)
+	// Scatter writes a factored panel to dst, which may be the panel itself, and its
+	// vectors to v, with their ones and zeros. The rows are those above the diagonal,
+	// those that it crosses and those below; any of the counts may be zero.
+	// R is multiplied by units, and the rows below by scales.
+	Scatter func(dst, v, panel, units, scales []T, above, crossed, below, stride int)
 	// Interleaved scales, factors and unscales a matrix in each lane. Entry (i, j)
 	// is the vector at block[i·stride + j·Lanes]. It scales each column's peak to
 	// [1, 2), and negligible is in those units. Units is scratch, a vector for each

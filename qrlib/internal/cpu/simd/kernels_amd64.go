@@ -30,6 +30,15 @@ func transposeAVX2Float32(dst []float32, src []float32, dstStride int, srcStride
 func sweepAVX2Float32(block []float32, factors []float32, sums []float32, rows int, pivot int, next int)
 
 //go:noescape
+func gatherAVX2Float32(panel []float32, src []float32, units []float32, rows int, stride int, top float32)
+
+//go:noescape
+func reflectAVX2Float32(panel []float32, block []float32, weights []float32, rows int, first []float32, second []float32, stride int)
+
+//go:noescape
+func scatterAVX2Float32(dst []float32, v []float32, panel []float32, units []float32, scales []float32, above int, crossed int, below int, stride int)
+
+//go:noescape
 func interleavedAVX2Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
 
 //go:noescape
@@ -66,6 +75,15 @@ func transposeAVX2Float64(dst []float64, src []float64, dstStride int, srcStride
 func sweepAVX2Float64(block []float64, factors []float64, sums []float64, rows int, pivot int, next int)
 
 //go:noescape
+func gatherAVX2Float64(panel []float64, src []float64, units []float64, rows int, stride int, top float64)
+
+//go:noescape
+func reflectAVX2Float64(panel []float64, block []float64, weights []float64, rows int, first []float64, second []float64, stride int)
+
+//go:noescape
+func scatterAVX2Float64(dst []float64, v []float64, panel []float64, units []float64, scales []float64, above int, crossed int, below int, stride int)
+
+//go:noescape
 func interleavedAVX2Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64)
 
 //go:noescape
@@ -94,6 +112,15 @@ func transposeAVX512Float32(dst []float32, src []float32, dstStride int, srcStri
 
 //go:noescape
 func sweepAVX512Float32(block []float32, factors []float32, sums []float32, rows int, pivot int, next int)
+
+//go:noescape
+func gatherAVX512Float32(panel []float32, src []float32, units []float32, rows int, stride int, top float32)
+
+//go:noescape
+func reflectAVX512Float32(panel []float32, block []float32, weights []float32, rows int, first []float32, second []float32, stride int)
+
+//go:noescape
+func scatterAVX512Float32(dst []float32, v []float32, panel []float32, units []float32, scales []float32, above int, crossed int, below int, stride int)
 
 //go:noescape
 func interleavedAVX512Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
@@ -130,6 +157,15 @@ func transposeAVX512Float64(dst []float64, src []float64, dstStride int, srcStri
 
 //go:noescape
 func sweepAVX512Float64(block []float64, factors []float64, sums []float64, rows int, pivot int, next int)
+
+//go:noescape
+func gatherAVX512Float64(panel []float64, src []float64, units []float64, rows int, stride int, top float64)
+
+//go:noescape
+func reflectAVX512Float64(panel []float64, block []float64, weights []float64, rows int, first []float64, second []float64, stride int)
+
+//go:noescape
+func scatterAVX512Float64(dst []float64, v []float64, panel []float64, units []float64, scales []float64, above int, crossed int, below int, stride int)
 
 //go:noescape
 func interleavedAVX512Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64)

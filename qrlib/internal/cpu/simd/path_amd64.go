@@ -19,11 +19,13 @@ func avx512() Path {
 		Strips: []Strip[float32]{strip1AVX512Float32, strip2AVX512Float32, strip3AVX512Float32},
 		Copy:   copyAVX512Float32, Transpose: transposeAVX512Float32, Peaks: peaksAVX512Float32, Scale: scaleAVX512Float32,
 		Prefetch: prefetchAVX512Float32, Sweep: sweepAVX512Float32, Interleaved: interleavedAVX512Float32, Round: roundAVX512Float32, Split: splitAVX512Float32,
+		Gather: gatherAVX512Float32, Reflect: reflectAVX512Float32, Scatter: scatterAVX512Float32,
 	}, &Kernels[float64]{
 		Lanes:  8,
 		Strips: []Strip[float64]{strip1AVX512Float64, strip2AVX512Float64, strip3AVX512Float64},
 		Copy:   copyAVX512Float64, Transpose: transposeAVX512Float64, Peaks: peaksAVX512Float64, Scale: scaleAVX512Float64,
 		Prefetch: prefetchAVX512Float64, Sweep: sweepAVX512Float64, Interleaved: interleavedAVX512Float64,
+		Gather: gatherAVX512Float64, Reflect: reflectAVX512Float64, Scatter: scatterAVX512Float64,
 	}}
 }
 
@@ -33,10 +35,12 @@ func avx2() Path {
 		Strips: []Strip[float32]{strip1AVX2Float32, strip2AVX2Float32, strip3AVX2Float32},
 		Copy:   copyAVX2Float32, Transpose: transposeAVX2Float32, Peaks: peaksAVX2Float32, Scale: scaleAVX2Float32,
 		Prefetch: prefetchAVX2Float32, Sweep: sweepAVX2Float32, Interleaved: interleavedAVX2Float32, Round: roundAVX2Float32, Split: splitAVX2Float32,
+		Gather: gatherAVX2Float32, Reflect: reflectAVX2Float32, Scatter: scatterAVX2Float32,
 	}, &Kernels[float64]{
 		Lanes:  4,
 		Strips: []Strip[float64]{strip1AVX2Float64, strip2AVX2Float64, strip3AVX2Float64},
 		Copy:   copyAVX2Float64, Transpose: transposeAVX2Float64, Peaks: peaksAVX2Float64, Scale: scaleAVX2Float64,
 		Prefetch: prefetchAVX2Float64, Sweep: sweepAVX2Float64, Interleaved: interleavedAVX2Float64,
+		Gather: gatherAVX2Float64, Reflect: reflectAVX2Float64, Scatter: scatterAVX2Float64,
 	}}
 }

@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // portableLanes is the width of the portable path's notional vector.
 const portableLanes = 8
@@ -11,6 +14,7 @@ func portable[T Float]() *Kernels[T] {
 		Strips: []Strip[T]{strip[T], strip[T]},
 		Copy:   copyBlock[T], Transpose: transpose[T], Peaks: peaks[T], Scale: scale[T],
 		Sweep: sweep[T], Interleaved: interleaved[T], Round: round[T], Split: split[T],
+		Gather: gather[T], Reflect: reflect[T], Scatter: scatter[T],
 	}
 }
 
@@ -122,6 +126,22 @@ func split[T Float](dst, src []T, rows, cols, dstStride, srcStride, gap int, kee
 			dst[i*dstStride+j], dst[i*dstStride+j+gap] = high, roundOne(x-high, floor, shift, sticky)+keep*high
 		}
 	}
+}
+
+// powerOf is the largest power of two within |x|, and Inf if x is not finite.
+// A subnormal float64 gives zero.
+func powerOf[T Float](x T) T {
+	const exponentBits = 0x7ff << 52
+	return T(math.Float64frombits(math.Float64bits(float64(x)) & exponentBits))
+}
+
+// largestUnit is the largest power of two whose reciprocal is a normal number.
+func largestUnit[T Float]() T {
+	limit := 0x1p1022
+	if unsafe.Sizeof(T(0)) == 4 {
+		limit = 0x1p126
+	}
+	return T(limit)
 }
 
 func addTo[T Float](dst, src []T) {

@@ -1,9 +1,6 @@
 package simd
 
-import (
-	"math"
-	"unsafe"
-)
+import "math"
 
 // vector is an entry of every interleaved matrix.
 type vector[T Float] = [portableLanes]T
@@ -48,12 +45,7 @@ func interleaved[T Float](block, tau, units, extremes []T, rows, cols, stride in
 
 // unitOf is a peak's power of two, kept to where its reciprocal is normal too.
 func unitOf[T Float](peak T) T {
-	const exponentBits = 0x7ff << 52
-	limit := 0x1p1022
-	if unsafe.Sizeof(peak) == 4 {
-		limit = 0x1p126
-	}
-	return T(min(max(math.Float64frombits(math.Float64bits(float64(peak))&exponentBits), 1/limit), limit))
+	return min(max(powerOf(peak), 1/largestUnit[T]()), largestUnit[T]())
 }
 
 // scale multiplies column j from row lo up to row hi.

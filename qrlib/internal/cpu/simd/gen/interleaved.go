@@ -1,8 +1,6 @@
 package main
 
 import (
-	"math"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -51,7 +49,7 @@ func (s *interleavedState) eachColumn(body func(above, unit reg.Register)) {
 // kept to where the reciprocal is a normal number too.
 func (s *interleavedState) scale() {
 	Comment("Scale the columns.")
-	limit := math.Ldexp(1, map[int]int{4: 126, 8: 1022}[s.size])
+	limit := s.largestUnit()
 	exponent, one, lowest, highest := s.exponentMask(), s.constant(1), s.constant(1/limit), s.constant(limit)
 	peak, power, x, rows := s.vector(), s.vector(), s.vector(), integer("rows")
 	zero(peak)

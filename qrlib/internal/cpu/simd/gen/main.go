@@ -17,6 +17,9 @@ func main() {
 		t.prefetch()
 		t.transpose()
 		t.sweep()
+		t.gather()
+		t.reflect()
+		t.scatter()
 		t.interleaved()
 		if t.size == 4 {
 			t.round()

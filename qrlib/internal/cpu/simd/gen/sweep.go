@@ -6,9 +6,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// line is the size of a leaf's row in bytes: one vector, or two on AVX2.
-const line = 64
-
 // sweep takes four rows at a time, each with sums of its own. It computes the
 // new row[next] a second time, in every lane, which is cheaper than a shuffle.
 func (t *target) sweep() {

@@ -21,6 +21,8 @@ type target struct {
 	broadcast, plus, minus, times, over, root, larger, smaller, compare instruction
 	// fma(a, b, c) is c += a·b, fnma is c −= a·b, and scaleAdd is c = c·b + a.
 	fma, fnma, scaleAdd instruction
+	// fmaElement is fma with one element of memory in every lane of a. AVX2 lacks it.
+	fmaElement instruction
 
 	labels, registers int // handed out in the current function
 }
@@ -29,10 +31,12 @@ func targets() []*target {
 	single := target{
 		size: 4, broadcast: VBROADCASTSS, plus: VADDPS, minus: VSUBPS, times: VMULPS, over: VDIVPS, root: VSQRTPS,
 		larger: VMAXPS, smaller: VMINPS, compare: VCMPPS, fma: VFMADD231PS, fnma: VFNMADD231PS, scaleAdd: VFMADD213PS,
+		fmaElement: VFMADD231PS_BCST,
 	}
 	double := target{
 		size: 8, broadcast: VBROADCASTSD, plus: VADDPD, minus: VSUBPD, times: VMULPD, over: VDIVPD, root: VSQRTPD,
 		larger: VMAXPD, smaller: VMINPD, compare: VCMPPD, fma: VFMADD231PD, fnma: VFNMADD231PD, scaleAdd: VFMADD213PD,
+		fmaElement: VFMADD231PD_BCST,
 	}
 	var all []*target
 	for _, bytes := range []int{32, 64} {
@@ -115,6 +119,9 @@ func (t *target) constant(x float64) reg.VecPhysical {
 	splat(word, t.size, v)
 	return v
 }
+
+// largestUnit is the largest power of two whose reciprocal is a normal number.
+func (t *target) largestUnit() float64 { return map[int]float64{4: 0x1p126, 8: 0x1p1022}[t.size] }
 
 // exponentMask has the bits of +Inf.
 func (t *target) exponentMask() reg.VecPhysical { return t.constant(math.Inf(1)) }
