@@ -3,7 +3,6 @@ package cpu
 import (
 	"math"
 
-	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -28,53 +27,58 @@ func (f *frame[T]) interleavedGroup(lo, hi int) {
 	negligible := T(math.Ldexp(negligibleSquare[T](), 2-2*schedule.ScaleTarget(m)))
 	for first := lo; first < hi; first += lanes {
 		g := interleaving[T]{f, lanes, min(lanes, hi-first)}
-		a, h := dense.Wrap(f.batch.a[first*size:], g.count, size), dense.Wrap(f.batch.h[first*size:], g.count, size)
+		a, h := f.batch.a[first*size:], f.batch.h[first*size:]
 		for i := range size / run {
-			g.gather(block[i*stride:], a.Sub(0, i*run, g.count, run))
+			g.gather(block[i*stride:], a[i*run:], run, size)
 		}
-		f.Kernels.Interleaved(block, taus, units, peaks, m, n, stride, negligible)
+		next := min(lanes*size, len(a)-1, len(h)-1)
+		f.Kernels.Interleaved(block, taus, units, peaks, m, n, stride, negligible, a[next:], h[next:])
 		for i := range size / run {
-			g.scatter(h.Sub(0, i*run, g.count, run), block[i*stride:])
+			g.scatter(h[i*run:], block[i*stride:], run, size)
 		}
-		g.scatter(dense.Wrap(f.batch.tau[first*k:], g.count, k), taus)
+		g.scatter(f.batch.tau[first*k:], taus, k, k)
 		if !finite(peaks) {
 			g.report(first, peaks)
 		}
 	}
 }
 
-// gather transposes rows, one from each matrix, into vectors. Spare lanes get zeros.
-func (g interleaving[T]) gather(vectors []T, rows dense.Matrix[T]) {
-	for j := 0; j < rows.Cols; j += g.lanes {
-		square := rows.Sub(0, j, g.count, min(g.lanes, rows.Cols-j))
-		if g.count < g.lanes || square.Cols < g.lanes {
-			whole := g.spareSquare()
-			if g.count < g.lanes {
-				clear(whole.Data)
-			}
-			g.Copy(whole, square)
-			square = whole
+// whole is the number of a run's first entries that make full squares.
+func (g interleaving[T]) whole(run int) int {
+	if g.count < g.lanes {
+		return 0
+	}
+	return run &^ (g.lanes - 1)
+}
+
+// gather transposes runs of entries, one from each matrix and stride apart, into
+// vectors. Spare lanes get zeros.
+func (g interleaving[T]) gather(vectors, runs []T, run, stride int) {
+	lanes, whole := g.lanes, g.whole(run)
+	if whole > 0 {
+		g.Kernels.Transpose(vectors, runs, whole/lanes, lanes, stride, lanes*lanes, lanes)
+	}
+	for j := whole; j < run; j += lanes {
+		square := g.third.Slice(lanes * lanes)
+		if g.count < lanes {
+			clear(square)
 		}
-		g.Kernels.Transpose(vectors[j*g.lanes:][:g.lanes*g.lanes], square.Data, g.lanes, square.Stride)
+		g.Kernels.Copy(square, runs[j:], g.count, min(lanes, run-j), lanes, stride)
+		g.Kernels.Transpose(vectors[j*lanes:][:lanes*lanes], square, 1, lanes, lanes, 0, 0)
 	}
 }
 
 // scatter undoes gather.
-func (g interleaving[T]) scatter(rows dense.Matrix[T], vectors []T) {
-	for j := 0; j < rows.Cols; j += g.lanes {
-		square, source := rows.Sub(0, j, g.count, min(g.lanes, rows.Cols-j)), vectors[j*g.lanes:][:g.lanes*g.lanes]
-		if g.count == g.lanes && square.Cols == g.lanes {
-			g.Kernels.Transpose(square.Data, source, square.Stride, g.lanes)
-			continue
-		}
-		whole := g.spareSquare()
-		g.Kernels.Transpose(whole.Data, source, g.lanes, g.lanes)
-		g.Copy(square, whole.Sub(0, 0, square.Rows, square.Cols))
+func (g interleaving[T]) scatter(runs, vectors []T, run, stride int) {
+	lanes, whole := g.lanes, g.whole(run)
+	if whole > 0 {
+		g.Kernels.Transpose(runs, vectors, whole/lanes, stride, lanes, lanes, lanes*lanes)
 	}
-}
-
-func (g interleaving[T]) spareSquare() dense.Matrix[T] {
-	return dense.Wrap(g.third.Slice(g.lanes*g.lanes), g.lanes, g.lanes)
+	for j := whole; j < run; j += lanes {
+		square := g.third.Slice(lanes * lanes)
+		g.Kernels.Transpose(square, vectors[j*lanes:][:lanes*lanes], 1, lanes, lanes, 0, 0)
+		g.Kernels.Copy(runs[j:], square, g.count, min(lanes, run-j), stride, lanes)
+	}
 }
 
 // report sets the status of each matrix whose input or R is not finite.

@@ -33,8 +33,8 @@ type Kernels[T Float] struct {
 
 	// Copy copies a block.
 	Copy func(dst, src []T, rows, cols, dstStride, srcStride int)
-	// Transpose transposes a square of Lanes rows.
-	Transpose func(dst, src []T, dstStride, srcStride int)
+	// Transpose transposes squares of Lanes rows, each a step after the one before.
+	Transpose func(dst, src []T, squares, dstStride, srcStride, dstStep, srcStep int)
 	// Peaks raises peaks[j] to the largest magnitude in column j, with NaN above Inf.
 	Peaks func(peaks, src []T, rows, cols, stride int)
 	// Scale sets dst[i][j] = src[i][j]·first[j]·second[j].
@@ -64,8 +64,9 @@ type Kernels[T Float] struct {
 	// is the vector at block[i·stride + j·Lanes]. It scales each column's peak to
 	// [1, 2), and negligible is in those units. Units is scratch, a vector for each
 	// column. Peaks gets two vectors: the first is not finite where the input is not,
-	// the second where R is not.
-	Interleaved func(block, tau, units, peaks []T, rows, cols, stride int, negligible T)
+	// the second where R is not. Meanwhile the assembly prefetches about as much as
+	// the block holds from the start of first and of second, past their ends if need be.
+	Interleaved func(block, tau, units, peaks []T, rows, cols, stride int, negligible T, first, second []T)
 	// Round is Copy that rounds to a Format. It is for float32 only, as is Split.
 	Round func(dst, src []T, rows, cols, dstStride, srcStride int, floor, shift T, sticky uint32)
 	// Split is Round that also writes, gap elements further on in dst, each

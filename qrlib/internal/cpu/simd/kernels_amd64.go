@@ -24,7 +24,7 @@ func peaksAVX2Float32(peaks []float32, src []float32, rows int, cols int, stride
 func prefetchAVX2Float32(src []float32, lines int)
 
 //go:noescape
-func transposeAVX2Float32(dst []float32, src []float32, dstStride int, srcStride int)
+func transposeAVX2Float32(dst []float32, src []float32, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 
 //go:noescape
 func sweepAVX2Float32(block []float32, factors []float32, sums []float32, rows int, pivot int, next int)
@@ -39,7 +39,7 @@ func reflectAVX2Float32(panel []float32, block []float32, weights []float32, row
 func scatterAVX2Float32(dst []float32, v []float32, panel []float32, units []float32, scales []float32, above int, crossed int, below int, stride int)
 
 //go:noescape
-func interleavedAVX2Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
+func interleavedAVX2Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32, first []float32, second []float32)
 
 //go:noescape
 func roundAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
@@ -69,7 +69,7 @@ func peaksAVX2Float64(peaks []float64, src []float64, rows int, cols int, stride
 func prefetchAVX2Float64(src []float64, lines int)
 
 //go:noescape
-func transposeAVX2Float64(dst []float64, src []float64, dstStride int, srcStride int)
+func transposeAVX2Float64(dst []float64, src []float64, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 
 //go:noescape
 func sweepAVX2Float64(block []float64, factors []float64, sums []float64, rows int, pivot int, next int)
@@ -84,7 +84,7 @@ func reflectAVX2Float64(panel []float64, block []float64, weights []float64, row
 func scatterAVX2Float64(dst []float64, v []float64, panel []float64, units []float64, scales []float64, above int, crossed int, below int, stride int)
 
 //go:noescape
-func interleavedAVX2Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64)
+func interleavedAVX2Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64, first []float64, second []float64)
 
 //go:noescape
 func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
@@ -108,7 +108,7 @@ func peaksAVX512Float32(peaks []float32, src []float32, rows int, cols int, stri
 func prefetchAVX512Float32(src []float32, lines int)
 
 //go:noescape
-func transposeAVX512Float32(dst []float32, src []float32, dstStride int, srcStride int)
+func transposeAVX512Float32(dst []float32, src []float32, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 
 //go:noescape
 func sweepAVX512Float32(block []float32, factors []float32, sums []float32, rows int, pivot int, next int)
@@ -123,7 +123,7 @@ func reflectAVX512Float32(panel []float32, block []float32, weights []float32, r
 func scatterAVX512Float32(dst []float32, v []float32, panel []float32, units []float32, scales []float32, above int, crossed int, below int, stride int)
 
 //go:noescape
-func interleavedAVX512Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
+func interleavedAVX512Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32, first []float32, second []float32)
 
 //go:noescape
 func roundAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
@@ -153,7 +153,7 @@ func peaksAVX512Float64(peaks []float64, src []float64, rows int, cols int, stri
 func prefetchAVX512Float64(src []float64, lines int)
 
 //go:noescape
-func transposeAVX512Float64(dst []float64, src []float64, dstStride int, srcStride int)
+func transposeAVX512Float64(dst []float64, src []float64, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 
 //go:noescape
 func sweepAVX512Float64(block []float64, factors []float64, sums []float64, rows int, pivot int, next int)
@@ -168,4 +168,4 @@ func reflectAVX512Float64(panel []float64, block []float64, weights []float64, r
 func scatterAVX512Float64(dst []float64, v []float64, panel []float64, units []float64, scales []float64, above int, crossed int, below int, stride int)
 
 //go:noescape
-func interleavedAVX512Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64)
+func interleavedAVX512Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64, first []float64, second []float64)

@@ -2047,35 +2047,40 @@ loop1:
 	JNZ        loop1
 	RET
 
-// func transposeAVX2Float32(dst []float32, src []float32, dstStride int, srcStride int)
+// func transposeAVX2Float32(dst []float32, src []float32, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 // Requires: AVX
-TEXT ·transposeAVX2Float32(SB), NOSPLIT, $0-64
+TEXT ·transposeAVX2Float32(SB), NOSPLIT, $0-88
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
-	MOVQ   dstStride+48(FP), DX
+	MOVQ   dstStride+56(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   srcStride+56(FP), BX
+	MOVQ   srcStride+64(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   $0x00000002, SI
+	MOVQ   dstStep+72(FP), SI
+	IMUL3Q $0x00000004, SI, SI
+	MOVQ   srcStep+80(FP), DI
+	IMUL3Q $0x00000004, DI, DI
+	MOVQ   squares+48(FP), R8
 
 loop1:
-	MOVQ        CX, DI
-	VMOVUPS     (DI), X0
-	ADDQ        BX, DI
-	VMOVUPS     (DI), X1
-	ADDQ        BX, DI
-	VMOVUPS     (DI), X2
-	ADDQ        BX, DI
-	VMOVUPS     (DI), X3
-	ADDQ        BX, DI
-	VINSERTF128 $0x01, (DI), Y0, Y0
-	ADDQ        BX, DI
-	VINSERTF128 $0x01, (DI), Y1, Y1
-	ADDQ        BX, DI
-	VINSERTF128 $0x01, (DI), Y2, Y2
-	ADDQ        BX, DI
-	VINSERTF128 $0x01, (DI), Y3, Y3
-	ADDQ        BX, DI
+	MOVQ        AX, R9
+	MOVQ        CX, R10
+	VMOVUPS     (R10), X0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X1
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X2
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X3
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y3, Y3
+	ADDQ        BX, R10
 	VUNPCKLPS   Y2, Y0, Y4
 	VUNPCKHPS   Y2, Y0, Y5
 	VUNPCKLPS   Y3, Y1, Y6
@@ -2084,16 +2089,50 @@ loop1:
 	VUNPCKHPS   Y6, Y4, Y1
 	VUNPCKLPS   Y7, Y5, Y2
 	VUNPCKHPS   Y7, Y5, Y3
-	VMOVUPS     Y0, (AX)
-	ADDQ        DX, AX
-	VMOVUPS     Y1, (AX)
-	ADDQ        DX, AX
-	VMOVUPS     Y2, (AX)
-	ADDQ        DX, AX
-	VMOVUPS     Y3, (AX)
-	ADDQ        DX, AX
-	ADDQ        $0x10, CX
-	DECQ        SI
+	VMOVUPS     Y0, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        DX, R9
+	MOVQ        CX, R10
+	VMOVUPS     16(R10), X0
+	ADDQ        BX, R10
+	VMOVUPS     16(R10), X1
+	ADDQ        BX, R10
+	VMOVUPS     16(R10), X2
+	ADDQ        BX, R10
+	VMOVUPS     16(R10), X3
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, 16(R10), Y0, Y0
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, 16(R10), Y1, Y1
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, 16(R10), Y2, Y2
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, 16(R10), Y3, Y3
+	ADDQ        BX, R10
+	VUNPCKLPS   Y2, Y0, Y4
+	VUNPCKHPS   Y2, Y0, Y5
+	VUNPCKLPS   Y3, Y1, Y6
+	VUNPCKHPS   Y3, Y1, Y7
+	VUNPCKLPS   Y6, Y4, Y0
+	VUNPCKHPS   Y6, Y4, Y1
+	VUNPCKLPS   Y7, Y5, Y2
+	VUNPCKHPS   Y7, Y5, Y3
+	VMOVUPS     Y0, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y1, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y2, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        DX, R9
+	ADDQ        SI, AX
+	ADDQ        DI, CX
+	DECQ        R8
 	JNZ         loop1
 	VZEROUPPER
 	RET
@@ -4256,9 +4295,9 @@ done6:
 	VZEROUPPER
 	RET
 
-// func interleavedAVX2Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·interleavedAVX2Float32(SB), NOSPLIT, $0-124
+// func interleavedAVX2Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32, first []float32, second []float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·interleavedAVX2Float32(SB), NOSPLIT, $0-176
 	MOVQ   stride+112(FP), AX
 	IMUL3Q $0x00000004, AX, AX
 
@@ -4326,14 +4365,16 @@ skip4:
 	MOVQ         tau_base+24(FP), DX
 	MOVQ         rows+96(FP), BX
 	MOVQ         cols+104(FP), SI
-	MOVQ         BX, DI
-	CMPQ         DI, SI
-	CMOVQGT      SI, DI
-	MOVQ         $0x0000000080000000, R8
-	VMOVQ        R8, X0
+	MOVQ         first_base+128(FP), DI
+	MOVQ         second_base+152(FP), R8
+	MOVQ         BX, R9
+	CMPQ         R9, SI
+	CMOVQGT      SI, R9
+	MOVQ         $0x0000000080000000, R10
+	VMOVQ        R10, X0
 	VPBROADCASTD X0, Y0
-	MOVQ         $0x000000003f800000, R8
-	VMOVQ        R8, X1
+	MOVQ         $0x000000003f800000, R10
+	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VBROADCASTSS negligible+120(FP), Y2
 
@@ -4341,16 +4382,18 @@ loop6:
 	DECQ   BX
 	DECQ   SI
 	VXORPS Y4, Y4, Y4
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	TESTQ  R9, R9
+	MOVQ   CX, R10
+	MOVQ   BX, R11
+	TESTQ  R11, R11
 	JZ     skip7
 
 loop8:
-	ADDQ        AX, R8
-	VMOVUPS     (R8), Y5
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y5
 	VFMADD231PS Y5, Y5, Y4
-	DECQ        R9
+	PREFETCHT1  (DI)
+	ADDQ        $0x00000040, DI
+	DECQ        R11
 	JNZ         loop8
 
 skip7:
@@ -4368,17 +4411,19 @@ skip7:
 	VORPS       Y5, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y4, Y4, Y4
-	MOVQ        CX, R8
-	MOVQ        BX, R9
-	TESTQ       R9, R9
+	MOVQ        CX, R10
+	MOVQ        BX, R11
+	TESTQ       R11, R11
 	JZ          skip9
 
 loop10:
-	ADDQ        AX, R8
-	VMULPS      (R8), Y8, Y5
-	VMOVUPS     Y5, (R8)
+	ADDQ        AX, R10
+	VMULPS      (R10), Y8, Y5
+	VMOVUPS     Y5, (R10)
 	VFMADD231PS Y5, Y5, Y4
-	DECQ        R9
+	PREFETCHT1  (R8)
+	ADDQ        $0x00000040, R8
+	DECQ        R11
 	JNZ         loop10
 
 skip9:
@@ -4388,282 +4433,282 @@ skip9:
 	VFNMADD231PS Y4, Y3, Y3
 	VANDPS       Y9, Y3, Y3
 	VMOVUPS      Y3, (DX)
-	MOVQ         SI, R8
-	MOVQ         $0x00000020, R9
-	CMPQ         R8, $0x00000008
+	MOVQ         SI, R10
+	MOVQ         $0x00000020, R11
+	CMPQ         R10, $0x00000008
 	JL           done12
 
 loop11:
-	VMOVUPS (CX)(R9*1), Y4
-	VMOVUPS 32(CX)(R9*1), Y5
-	VMOVUPS 64(CX)(R9*1), Y6
-	VMOVUPS 96(CX)(R9*1), Y7
-	VMOVUPS 128(CX)(R9*1), Y8
-	VMOVUPS 160(CX)(R9*1), Y9
-	VMOVUPS 192(CX)(R9*1), Y10
-	VMOVUPS 224(CX)(R9*1), Y11
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	VMOVUPS 32(CX)(R11*1), Y5
+	VMOVUPS 64(CX)(R11*1), Y6
+	VMOVUPS 96(CX)(R11*1), Y7
+	VMOVUPS 128(CX)(R11*1), Y8
+	VMOVUPS 160(CX)(R11*1), Y9
+	VMOVUPS 192(CX)(R11*1), Y10
+	VMOVUPS 224(CX)(R11*1), Y11
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip13
 
 loop14:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y12
-	VFMADD231PS (R10)(R9*1), Y12, Y4
-	VFMADD231PS 32(R10)(R9*1), Y12, Y5
-	VFMADD231PS 64(R10)(R9*1), Y12, Y6
-	VFMADD231PS 96(R10)(R9*1), Y12, Y7
-	VFMADD231PS 128(R10)(R9*1), Y12, Y8
-	VFMADD231PS 160(R10)(R9*1), Y12, Y9
-	VFMADD231PS 192(R10)(R9*1), Y12, Y10
-	VFMADD231PS 224(R10)(R9*1), Y12, Y11
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PS (R12)(R11*1), Y12, Y4
+	VFMADD231PS 32(R12)(R11*1), Y12, Y5
+	VFMADD231PS 64(R12)(R11*1), Y12, Y6
+	VFMADD231PS 96(R12)(R11*1), Y12, Y7
+	VFMADD231PS 128(R12)(R11*1), Y12, Y8
+	VFMADD231PS 160(R12)(R11*1), Y12, Y9
+	VFMADD231PS 192(R12)(R11*1), Y12, Y10
+	VFMADD231PS 224(R12)(R11*1), Y12, Y11
+	DECQ        R13
 	JNZ         loop14
 
 skip13:
 	VMULPS  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y13
+	VMOVUPS (CX)(R11*1), Y13
 	VSUBPS  Y4, Y13, Y13
-	VMOVUPS Y13, (CX)(R9*1)
+	VMOVUPS Y13, (CX)(R11*1)
 	VMULPS  Y3, Y5, Y5
-	VMOVUPS 32(CX)(R9*1), Y13
+	VMOVUPS 32(CX)(R11*1), Y13
 	VSUBPS  Y5, Y13, Y13
-	VMOVUPS Y13, 32(CX)(R9*1)
+	VMOVUPS Y13, 32(CX)(R11*1)
 	VMULPS  Y3, Y6, Y6
-	VMOVUPS 64(CX)(R9*1), Y13
+	VMOVUPS 64(CX)(R11*1), Y13
 	VSUBPS  Y6, Y13, Y13
-	VMOVUPS Y13, 64(CX)(R9*1)
+	VMOVUPS Y13, 64(CX)(R11*1)
 	VMULPS  Y3, Y7, Y7
-	VMOVUPS 96(CX)(R9*1), Y13
+	VMOVUPS 96(CX)(R11*1), Y13
 	VSUBPS  Y7, Y13, Y13
-	VMOVUPS Y13, 96(CX)(R9*1)
+	VMOVUPS Y13, 96(CX)(R11*1)
 	VMULPS  Y3, Y8, Y8
-	VMOVUPS 128(CX)(R9*1), Y13
+	VMOVUPS 128(CX)(R11*1), Y13
 	VSUBPS  Y8, Y13, Y13
-	VMOVUPS Y13, 128(CX)(R9*1)
+	VMOVUPS Y13, 128(CX)(R11*1)
 	VMULPS  Y3, Y9, Y9
-	VMOVUPS 160(CX)(R9*1), Y13
+	VMOVUPS 160(CX)(R11*1), Y13
 	VSUBPS  Y9, Y13, Y13
-	VMOVUPS Y13, 160(CX)(R9*1)
+	VMOVUPS Y13, 160(CX)(R11*1)
 	VMULPS  Y3, Y10, Y10
-	VMOVUPS 192(CX)(R9*1), Y13
+	VMOVUPS 192(CX)(R11*1), Y13
 	VSUBPS  Y10, Y13, Y13
-	VMOVUPS Y13, 192(CX)(R9*1)
+	VMOVUPS Y13, 192(CX)(R11*1)
 	VMULPS  Y3, Y11, Y11
-	VMOVUPS 224(CX)(R9*1), Y13
+	VMOVUPS 224(CX)(R11*1), Y13
 	VSUBPS  Y11, Y13, Y13
-	VMOVUPS Y13, 224(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y13, 224(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip15
 
 loop16:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y12
-	VMOVUPS      (R10)(R9*1), Y13
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y4, Y13
-	VMOVUPS      Y13, (R10)(R9*1)
-	VMOVUPS      32(R10)(R9*1), Y13
+	VMOVUPS      Y13, (R12)(R11*1)
+	VMOVUPS      32(R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y5, Y13
-	VMOVUPS      Y13, 32(R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Y13
+	VMOVUPS      Y13, 32(R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y6, Y13
-	VMOVUPS      Y13, 64(R10)(R9*1)
-	VMOVUPS      96(R10)(R9*1), Y13
+	VMOVUPS      Y13, 64(R12)(R11*1)
+	VMOVUPS      96(R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y7, Y13
-	VMOVUPS      Y13, 96(R10)(R9*1)
-	VMOVUPS      128(R10)(R9*1), Y13
+	VMOVUPS      Y13, 96(R12)(R11*1)
+	VMOVUPS      128(R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y8, Y13
-	VMOVUPS      Y13, 128(R10)(R9*1)
-	VMOVUPS      160(R10)(R9*1), Y13
+	VMOVUPS      Y13, 128(R12)(R11*1)
+	VMOVUPS      160(R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y9, Y13
-	VMOVUPS      Y13, 160(R10)(R9*1)
-	VMOVUPS      192(R10)(R9*1), Y13
+	VMOVUPS      Y13, 160(R12)(R11*1)
+	VMOVUPS      192(R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y10, Y13
-	VMOVUPS      Y13, 192(R10)(R9*1)
-	VMOVUPS      224(R10)(R9*1), Y13
+	VMOVUPS      Y13, 192(R12)(R11*1)
+	VMOVUPS      224(R12)(R11*1), Y13
 	VFNMADD231PS Y12, Y11, Y13
-	VMOVUPS      Y13, 224(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y13, 224(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop16
 
 skip15:
-	ADDQ $0x00000100, R9
-	SUBQ $0x00000008, R8
-	CMPQ R8, $0x00000008
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000008, R10
+	CMPQ R10, $0x00000008
 	JGE  loop11
 
 done12:
-	CMPQ R8, $0x00000004
+	CMPQ R10, $0x00000004
 	JL   done18
 
 loop17:
-	VMOVUPS (CX)(R9*1), Y4
-	VMOVUPS 32(CX)(R9*1), Y5
-	VMOVUPS 64(CX)(R9*1), Y6
-	VMOVUPS 96(CX)(R9*1), Y7
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	VMOVUPS 32(CX)(R11*1), Y5
+	VMOVUPS 64(CX)(R11*1), Y6
+	VMOVUPS 96(CX)(R11*1), Y7
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip19
 
 loop20:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y8
-	VFMADD231PS (R10)(R9*1), Y8, Y4
-	VFMADD231PS 32(R10)(R9*1), Y8, Y5
-	VFMADD231PS 64(R10)(R9*1), Y8, Y6
-	VFMADD231PS 96(R10)(R9*1), Y8, Y7
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PS (R12)(R11*1), Y8, Y4
+	VFMADD231PS 32(R12)(R11*1), Y8, Y5
+	VFMADD231PS 64(R12)(R11*1), Y8, Y6
+	VFMADD231PS 96(R12)(R11*1), Y8, Y7
+	DECQ        R13
 	JNZ         loop20
 
 skip19:
 	VMULPS  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y9
+	VMOVUPS (CX)(R11*1), Y9
 	VSUBPS  Y4, Y9, Y9
-	VMOVUPS Y9, (CX)(R9*1)
+	VMOVUPS Y9, (CX)(R11*1)
 	VMULPS  Y3, Y5, Y5
-	VMOVUPS 32(CX)(R9*1), Y9
+	VMOVUPS 32(CX)(R11*1), Y9
 	VSUBPS  Y5, Y9, Y9
-	VMOVUPS Y9, 32(CX)(R9*1)
+	VMOVUPS Y9, 32(CX)(R11*1)
 	VMULPS  Y3, Y6, Y6
-	VMOVUPS 64(CX)(R9*1), Y9
+	VMOVUPS 64(CX)(R11*1), Y9
 	VSUBPS  Y6, Y9, Y9
-	VMOVUPS Y9, 64(CX)(R9*1)
+	VMOVUPS Y9, 64(CX)(R11*1)
 	VMULPS  Y3, Y7, Y7
-	VMOVUPS 96(CX)(R9*1), Y9
+	VMOVUPS 96(CX)(R11*1), Y9
 	VSUBPS  Y7, Y9, Y9
-	VMOVUPS Y9, 96(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y9, 96(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip21
 
 loop22:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y8
-	VMOVUPS      (R10)(R9*1), Y9
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y8
+	VMOVUPS      (R12)(R11*1), Y9
 	VFNMADD231PS Y8, Y4, Y9
-	VMOVUPS      Y9, (R10)(R9*1)
-	VMOVUPS      32(R10)(R9*1), Y9
+	VMOVUPS      Y9, (R12)(R11*1)
+	VMOVUPS      32(R12)(R11*1), Y9
 	VFNMADD231PS Y8, Y5, Y9
-	VMOVUPS      Y9, 32(R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Y9
+	VMOVUPS      Y9, 32(R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Y9
 	VFNMADD231PS Y8, Y6, Y9
-	VMOVUPS      Y9, 64(R10)(R9*1)
-	VMOVUPS      96(R10)(R9*1), Y9
+	VMOVUPS      Y9, 64(R12)(R11*1)
+	VMOVUPS      96(R12)(R11*1), Y9
 	VFNMADD231PS Y8, Y7, Y9
-	VMOVUPS      Y9, 96(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y9, 96(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop22
 
 skip21:
-	ADDQ $0x00000080, R9
-	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000004, R10
+	CMPQ R10, $0x00000004
 	JGE  loop17
 
 done18:
-	CMPQ R8, $0x00000002
+	CMPQ R10, $0x00000002
 	JL   done24
 
 loop23:
-	VMOVUPS (CX)(R9*1), Y4
-	VMOVUPS 32(CX)(R9*1), Y5
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	VMOVUPS 32(CX)(R11*1), Y5
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip25
 
 loop26:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PS (R10)(R9*1), Y6, Y4
-	VFMADD231PS 32(R10)(R9*1), Y6, Y5
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PS (R12)(R11*1), Y6, Y4
+	VFMADD231PS 32(R12)(R11*1), Y6, Y5
+	DECQ        R13
 	JNZ         loop26
 
 skip25:
 	VMULPS  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y7
+	VMOVUPS (CX)(R11*1), Y7
 	VSUBPS  Y4, Y7, Y7
-	VMOVUPS Y7, (CX)(R9*1)
+	VMOVUPS Y7, (CX)(R11*1)
 	VMULPS  Y3, Y5, Y5
-	VMOVUPS 32(CX)(R9*1), Y7
+	VMOVUPS 32(CX)(R11*1), Y7
 	VSUBPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y7, 32(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip27
 
 loop28:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y6
-	VMOVUPS      (R10)(R9*1), Y7
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(R11*1), Y7
 	VFNMADD231PS Y6, Y4, Y7
-	VMOVUPS      Y7, (R10)(R9*1)
-	VMOVUPS      32(R10)(R9*1), Y7
+	VMOVUPS      Y7, (R12)(R11*1)
+	VMOVUPS      32(R12)(R11*1), Y7
 	VFNMADD231PS Y6, Y5, Y7
-	VMOVUPS      Y7, 32(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y7, 32(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop28
 
 skip27:
-	ADDQ $0x00000040, R9
-	SUBQ $0x00000002, R8
-	CMPQ R8, $0x00000002
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R10
+	CMPQ R10, $0x00000002
 	JGE  loop23
 
 done24:
-	CMPQ R8, $0x00000001
+	CMPQ R10, $0x00000001
 	JL   done30
 
 loop29:
-	VMOVUPS (CX)(R9*1), Y4
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip31
 
 loop32:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y5
-	VFMADD231PS (R10)(R9*1), Y5, Y4
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PS (R12)(R11*1), Y5, Y4
+	DECQ        R13
 	JNZ         loop32
 
 skip31:
 	VMULPS  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y6
+	VMOVUPS (CX)(R11*1), Y6
 	VSUBPS  Y4, Y6, Y6
-	VMOVUPS Y6, (CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y6, (CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip33
 
 loop34:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y5
-	VMOVUPS      (R10)(R9*1), Y6
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y5
+	VMOVUPS      (R12)(R11*1), Y6
 	VFNMADD231PS Y5, Y4, Y6
-	VMOVUPS      Y6, (R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y6, (R12)(R11*1)
+	DECQ         R13
 	JNZ          loop34
 
 skip33:
-	ADDQ $0x00000020, R9
-	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R10
+	CMPQ R10, $0x00000001
 	JGE  loop29
 
 done30:
 	LEAQ 32(CX)(AX*1), CX
 	ADDQ $0x00000020, DX
-	DECQ DI
+	DECQ R9
 	JNZ  loop6
 
 	// Return R to the input's units.
@@ -7027,35 +7072,56 @@ loop1:
 	JNZ        loop1
 	RET
 
-// func transposeAVX2Float64(dst []float64, src []float64, dstStride int, srcStride int)
+// func transposeAVX2Float64(dst []float64, src []float64, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 // Requires: AVX
-TEXT ·transposeAVX2Float64(SB), NOSPLIT, $0-64
+TEXT ·transposeAVX2Float64(SB), NOSPLIT, $0-88
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
-	MOVQ   dstStride+48(FP), DX
+	MOVQ   dstStride+56(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   srcStride+56(FP), BX
+	MOVQ   srcStride+64(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   $0x00000002, SI
+	MOVQ   dstStep+72(FP), SI
+	IMUL3Q $0x00000008, SI, SI
+	MOVQ   srcStep+80(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	MOVQ   squares+48(FP), R8
 
 loop1:
-	MOVQ        CX, DI
-	VMOVUPS     (DI), X0
-	ADDQ        BX, DI
-	VMOVUPS     (DI), X1
-	ADDQ        BX, DI
-	VINSERTF128 $0x01, (DI), Y0, Y0
-	ADDQ        BX, DI
-	VINSERTF128 $0x01, (DI), Y1, Y1
-	ADDQ        BX, DI
+	MOVQ        AX, R9
+	MOVQ        CX, R10
+	VMOVUPS     (R10), X0
+	ADDQ        BX, R10
+	VMOVUPS     (R10), X1
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	ADDQ        BX, R10
 	VUNPCKLPD   Y1, Y0, Y2
 	VUNPCKHPD   Y1, Y0, Y3
-	VMOVUPS     Y2, (AX)
-	ADDQ        DX, AX
-	VMOVUPS     Y3, (AX)
-	ADDQ        DX, AX
-	ADDQ        $0x10, CX
-	DECQ        SI
+	VMOVUPS     Y2, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        DX, R9
+	MOVQ        CX, R10
+	VMOVUPS     16(R10), X0
+	ADDQ        BX, R10
+	VMOVUPS     16(R10), X1
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, 16(R10), Y0, Y0
+	ADDQ        BX, R10
+	VINSERTF128 $0x01, 16(R10), Y1, Y1
+	ADDQ        BX, R10
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPD   Y1, Y0, Y3
+	VMOVUPS     Y2, (R9)
+	ADDQ        DX, R9
+	VMOVUPS     Y3, (R9)
+	ADDQ        DX, R9
+	ADDQ        SI, AX
+	ADDQ        DI, CX
+	DECQ        R8
 	JNZ         loop1
 	VZEROUPPER
 	RET
@@ -8128,9 +8194,9 @@ done6:
 	VZEROUPPER
 	RET
 
-// func interleavedAVX2Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·interleavedAVX2Float64(SB), NOSPLIT, $0-128
+// func interleavedAVX2Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64, first []float64, second []float64)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·interleavedAVX2Float64(SB), NOSPLIT, $0-176
 	MOVQ   stride+112(FP), AX
 	IMUL3Q $0x00000008, AX, AX
 
@@ -8198,14 +8264,16 @@ skip4:
 	MOVQ         tau_base+24(FP), DX
 	MOVQ         rows+96(FP), BX
 	MOVQ         cols+104(FP), SI
-	MOVQ         BX, DI
-	CMPQ         DI, SI
-	CMOVQGT      SI, DI
-	MOVQ         $0x8000000000000000, R8
-	VMOVQ        R8, X0
+	MOVQ         first_base+128(FP), DI
+	MOVQ         second_base+152(FP), R8
+	MOVQ         BX, R9
+	CMPQ         R9, SI
+	CMOVQGT      SI, R9
+	MOVQ         $0x8000000000000000, R10
+	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         $0x3ff0000000000000, R8
-	VMOVQ        R8, X1
+	MOVQ         $0x3ff0000000000000, R10
+	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
 	VBROADCASTSD negligible+120(FP), Y2
 
@@ -8213,16 +8281,18 @@ loop6:
 	DECQ   BX
 	DECQ   SI
 	VXORPS Y4, Y4, Y4
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	TESTQ  R9, R9
+	MOVQ   CX, R10
+	MOVQ   BX, R11
+	TESTQ  R11, R11
 	JZ     skip7
 
 loop8:
-	ADDQ        AX, R8
-	VMOVUPS     (R8), Y5
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Y5
 	VFMADD231PD Y5, Y5, Y4
-	DECQ        R9
+	PREFETCHT1  (DI)
+	ADDQ        $0x00000040, DI
+	DECQ        R11
 	JNZ         loop8
 
 skip7:
@@ -8240,17 +8310,19 @@ skip7:
 	VORPS       Y5, Y7, Y7
 	VMOVUPS     Y7, (CX)
 	VXORPS      Y4, Y4, Y4
-	MOVQ        CX, R8
-	MOVQ        BX, R9
-	TESTQ       R9, R9
+	MOVQ        CX, R10
+	MOVQ        BX, R11
+	TESTQ       R11, R11
 	JZ          skip9
 
 loop10:
-	ADDQ        AX, R8
-	VMULPD      (R8), Y8, Y5
-	VMOVUPS     Y5, (R8)
+	ADDQ        AX, R10
+	VMULPD      (R10), Y8, Y5
+	VMOVUPS     Y5, (R10)
 	VFMADD231PD Y5, Y5, Y4
-	DECQ        R9
+	PREFETCHT1  (R8)
+	ADDQ        $0x00000040, R8
+	DECQ        R11
 	JNZ         loop10
 
 skip9:
@@ -8260,282 +8332,282 @@ skip9:
 	VFNMADD231PD Y4, Y3, Y3
 	VANDPS       Y9, Y3, Y3
 	VMOVUPS      Y3, (DX)
-	MOVQ         SI, R8
-	MOVQ         $0x00000020, R9
-	CMPQ         R8, $0x00000008
+	MOVQ         SI, R10
+	MOVQ         $0x00000020, R11
+	CMPQ         R10, $0x00000008
 	JL           done12
 
 loop11:
-	VMOVUPS (CX)(R9*1), Y4
-	VMOVUPS 32(CX)(R9*1), Y5
-	VMOVUPS 64(CX)(R9*1), Y6
-	VMOVUPS 96(CX)(R9*1), Y7
-	VMOVUPS 128(CX)(R9*1), Y8
-	VMOVUPS 160(CX)(R9*1), Y9
-	VMOVUPS 192(CX)(R9*1), Y10
-	VMOVUPS 224(CX)(R9*1), Y11
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	VMOVUPS 32(CX)(R11*1), Y5
+	VMOVUPS 64(CX)(R11*1), Y6
+	VMOVUPS 96(CX)(R11*1), Y7
+	VMOVUPS 128(CX)(R11*1), Y8
+	VMOVUPS 160(CX)(R11*1), Y9
+	VMOVUPS 192(CX)(R11*1), Y10
+	VMOVUPS 224(CX)(R11*1), Y11
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip13
 
 loop14:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y12
-	VFMADD231PD (R10)(R9*1), Y12, Y4
-	VFMADD231PD 32(R10)(R9*1), Y12, Y5
-	VFMADD231PD 64(R10)(R9*1), Y12, Y6
-	VFMADD231PD 96(R10)(R9*1), Y12, Y7
-	VFMADD231PD 128(R10)(R9*1), Y12, Y8
-	VFMADD231PD 160(R10)(R9*1), Y12, Y9
-	VFMADD231PD 192(R10)(R9*1), Y12, Y10
-	VFMADD231PD 224(R10)(R9*1), Y12, Y11
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y12
+	VFMADD231PD (R12)(R11*1), Y12, Y4
+	VFMADD231PD 32(R12)(R11*1), Y12, Y5
+	VFMADD231PD 64(R12)(R11*1), Y12, Y6
+	VFMADD231PD 96(R12)(R11*1), Y12, Y7
+	VFMADD231PD 128(R12)(R11*1), Y12, Y8
+	VFMADD231PD 160(R12)(R11*1), Y12, Y9
+	VFMADD231PD 192(R12)(R11*1), Y12, Y10
+	VFMADD231PD 224(R12)(R11*1), Y12, Y11
+	DECQ        R13
 	JNZ         loop14
 
 skip13:
 	VMULPD  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y13
+	VMOVUPS (CX)(R11*1), Y13
 	VSUBPD  Y4, Y13, Y13
-	VMOVUPS Y13, (CX)(R9*1)
+	VMOVUPS Y13, (CX)(R11*1)
 	VMULPD  Y3, Y5, Y5
-	VMOVUPS 32(CX)(R9*1), Y13
+	VMOVUPS 32(CX)(R11*1), Y13
 	VSUBPD  Y5, Y13, Y13
-	VMOVUPS Y13, 32(CX)(R9*1)
+	VMOVUPS Y13, 32(CX)(R11*1)
 	VMULPD  Y3, Y6, Y6
-	VMOVUPS 64(CX)(R9*1), Y13
+	VMOVUPS 64(CX)(R11*1), Y13
 	VSUBPD  Y6, Y13, Y13
-	VMOVUPS Y13, 64(CX)(R9*1)
+	VMOVUPS Y13, 64(CX)(R11*1)
 	VMULPD  Y3, Y7, Y7
-	VMOVUPS 96(CX)(R9*1), Y13
+	VMOVUPS 96(CX)(R11*1), Y13
 	VSUBPD  Y7, Y13, Y13
-	VMOVUPS Y13, 96(CX)(R9*1)
+	VMOVUPS Y13, 96(CX)(R11*1)
 	VMULPD  Y3, Y8, Y8
-	VMOVUPS 128(CX)(R9*1), Y13
+	VMOVUPS 128(CX)(R11*1), Y13
 	VSUBPD  Y8, Y13, Y13
-	VMOVUPS Y13, 128(CX)(R9*1)
+	VMOVUPS Y13, 128(CX)(R11*1)
 	VMULPD  Y3, Y9, Y9
-	VMOVUPS 160(CX)(R9*1), Y13
+	VMOVUPS 160(CX)(R11*1), Y13
 	VSUBPD  Y9, Y13, Y13
-	VMOVUPS Y13, 160(CX)(R9*1)
+	VMOVUPS Y13, 160(CX)(R11*1)
 	VMULPD  Y3, Y10, Y10
-	VMOVUPS 192(CX)(R9*1), Y13
+	VMOVUPS 192(CX)(R11*1), Y13
 	VSUBPD  Y10, Y13, Y13
-	VMOVUPS Y13, 192(CX)(R9*1)
+	VMOVUPS Y13, 192(CX)(R11*1)
 	VMULPD  Y3, Y11, Y11
-	VMOVUPS 224(CX)(R9*1), Y13
+	VMOVUPS 224(CX)(R11*1), Y13
 	VSUBPD  Y11, Y13, Y13
-	VMOVUPS Y13, 224(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y13, 224(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip15
 
 loop16:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y12
-	VMOVUPS      (R10)(R9*1), Y13
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y4, Y13
-	VMOVUPS      Y13, (R10)(R9*1)
-	VMOVUPS      32(R10)(R9*1), Y13
+	VMOVUPS      Y13, (R12)(R11*1)
+	VMOVUPS      32(R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y5, Y13
-	VMOVUPS      Y13, 32(R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Y13
+	VMOVUPS      Y13, 32(R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y6, Y13
-	VMOVUPS      Y13, 64(R10)(R9*1)
-	VMOVUPS      96(R10)(R9*1), Y13
+	VMOVUPS      Y13, 64(R12)(R11*1)
+	VMOVUPS      96(R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y7, Y13
-	VMOVUPS      Y13, 96(R10)(R9*1)
-	VMOVUPS      128(R10)(R9*1), Y13
+	VMOVUPS      Y13, 96(R12)(R11*1)
+	VMOVUPS      128(R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y8, Y13
-	VMOVUPS      Y13, 128(R10)(R9*1)
-	VMOVUPS      160(R10)(R9*1), Y13
+	VMOVUPS      Y13, 128(R12)(R11*1)
+	VMOVUPS      160(R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y9, Y13
-	VMOVUPS      Y13, 160(R10)(R9*1)
-	VMOVUPS      192(R10)(R9*1), Y13
+	VMOVUPS      Y13, 160(R12)(R11*1)
+	VMOVUPS      192(R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y10, Y13
-	VMOVUPS      Y13, 192(R10)(R9*1)
-	VMOVUPS      224(R10)(R9*1), Y13
+	VMOVUPS      Y13, 192(R12)(R11*1)
+	VMOVUPS      224(R12)(R11*1), Y13
 	VFNMADD231PD Y12, Y11, Y13
-	VMOVUPS      Y13, 224(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y13, 224(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop16
 
 skip15:
-	ADDQ $0x00000100, R9
-	SUBQ $0x00000008, R8
-	CMPQ R8, $0x00000008
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000008, R10
+	CMPQ R10, $0x00000008
 	JGE  loop11
 
 done12:
-	CMPQ R8, $0x00000004
+	CMPQ R10, $0x00000004
 	JL   done18
 
 loop17:
-	VMOVUPS (CX)(R9*1), Y4
-	VMOVUPS 32(CX)(R9*1), Y5
-	VMOVUPS 64(CX)(R9*1), Y6
-	VMOVUPS 96(CX)(R9*1), Y7
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	VMOVUPS 32(CX)(R11*1), Y5
+	VMOVUPS 64(CX)(R11*1), Y6
+	VMOVUPS 96(CX)(R11*1), Y7
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip19
 
 loop20:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y8
-	VFMADD231PD (R10)(R9*1), Y8, Y4
-	VFMADD231PD 32(R10)(R9*1), Y8, Y5
-	VFMADD231PD 64(R10)(R9*1), Y8, Y6
-	VFMADD231PD 96(R10)(R9*1), Y8, Y7
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y8
+	VFMADD231PD (R12)(R11*1), Y8, Y4
+	VFMADD231PD 32(R12)(R11*1), Y8, Y5
+	VFMADD231PD 64(R12)(R11*1), Y8, Y6
+	VFMADD231PD 96(R12)(R11*1), Y8, Y7
+	DECQ        R13
 	JNZ         loop20
 
 skip19:
 	VMULPD  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y9
+	VMOVUPS (CX)(R11*1), Y9
 	VSUBPD  Y4, Y9, Y9
-	VMOVUPS Y9, (CX)(R9*1)
+	VMOVUPS Y9, (CX)(R11*1)
 	VMULPD  Y3, Y5, Y5
-	VMOVUPS 32(CX)(R9*1), Y9
+	VMOVUPS 32(CX)(R11*1), Y9
 	VSUBPD  Y5, Y9, Y9
-	VMOVUPS Y9, 32(CX)(R9*1)
+	VMOVUPS Y9, 32(CX)(R11*1)
 	VMULPD  Y3, Y6, Y6
-	VMOVUPS 64(CX)(R9*1), Y9
+	VMOVUPS 64(CX)(R11*1), Y9
 	VSUBPD  Y6, Y9, Y9
-	VMOVUPS Y9, 64(CX)(R9*1)
+	VMOVUPS Y9, 64(CX)(R11*1)
 	VMULPD  Y3, Y7, Y7
-	VMOVUPS 96(CX)(R9*1), Y9
+	VMOVUPS 96(CX)(R11*1), Y9
 	VSUBPD  Y7, Y9, Y9
-	VMOVUPS Y9, 96(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y9, 96(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip21
 
 loop22:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y8
-	VMOVUPS      (R10)(R9*1), Y9
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y8
+	VMOVUPS      (R12)(R11*1), Y9
 	VFNMADD231PD Y8, Y4, Y9
-	VMOVUPS      Y9, (R10)(R9*1)
-	VMOVUPS      32(R10)(R9*1), Y9
+	VMOVUPS      Y9, (R12)(R11*1)
+	VMOVUPS      32(R12)(R11*1), Y9
 	VFNMADD231PD Y8, Y5, Y9
-	VMOVUPS      Y9, 32(R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Y9
+	VMOVUPS      Y9, 32(R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Y9
 	VFNMADD231PD Y8, Y6, Y9
-	VMOVUPS      Y9, 64(R10)(R9*1)
-	VMOVUPS      96(R10)(R9*1), Y9
+	VMOVUPS      Y9, 64(R12)(R11*1)
+	VMOVUPS      96(R12)(R11*1), Y9
 	VFNMADD231PD Y8, Y7, Y9
-	VMOVUPS      Y9, 96(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y9, 96(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop22
 
 skip21:
-	ADDQ $0x00000080, R9
-	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000004, R10
+	CMPQ R10, $0x00000004
 	JGE  loop17
 
 done18:
-	CMPQ R8, $0x00000002
+	CMPQ R10, $0x00000002
 	JL   done24
 
 loop23:
-	VMOVUPS (CX)(R9*1), Y4
-	VMOVUPS 32(CX)(R9*1), Y5
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	VMOVUPS 32(CX)(R11*1), Y5
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip25
 
 loop26:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y6
-	VFMADD231PD (R10)(R9*1), Y6, Y4
-	VFMADD231PD 32(R10)(R9*1), Y6, Y5
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y6
+	VFMADD231PD (R12)(R11*1), Y6, Y4
+	VFMADD231PD 32(R12)(R11*1), Y6, Y5
+	DECQ        R13
 	JNZ         loop26
 
 skip25:
 	VMULPD  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y7
+	VMOVUPS (CX)(R11*1), Y7
 	VSUBPD  Y4, Y7, Y7
-	VMOVUPS Y7, (CX)(R9*1)
+	VMOVUPS Y7, (CX)(R11*1)
 	VMULPD  Y3, Y5, Y5
-	VMOVUPS 32(CX)(R9*1), Y7
+	VMOVUPS 32(CX)(R11*1), Y7
 	VSUBPD  Y5, Y7, Y7
-	VMOVUPS Y7, 32(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y7, 32(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip27
 
 loop28:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y6
-	VMOVUPS      (R10)(R9*1), Y7
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R12)(R11*1), Y7
 	VFNMADD231PD Y6, Y4, Y7
-	VMOVUPS      Y7, (R10)(R9*1)
-	VMOVUPS      32(R10)(R9*1), Y7
+	VMOVUPS      Y7, (R12)(R11*1)
+	VMOVUPS      32(R12)(R11*1), Y7
 	VFNMADD231PD Y6, Y5, Y7
-	VMOVUPS      Y7, 32(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y7, 32(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop28
 
 skip27:
-	ADDQ $0x00000040, R9
-	SUBQ $0x00000002, R8
-	CMPQ R8, $0x00000002
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000002, R10
+	CMPQ R10, $0x00000002
 	JGE  loop23
 
 done24:
-	CMPQ R8, $0x00000001
+	CMPQ R10, $0x00000001
 	JL   done30
 
 loop29:
-	VMOVUPS (CX)(R9*1), Y4
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Y4
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip31
 
 loop32:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Y5
-	VFMADD231PD (R10)(R9*1), Y5, Y4
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Y5
+	VFMADD231PD (R12)(R11*1), Y5, Y4
+	DECQ        R13
 	JNZ         loop32
 
 skip31:
 	VMULPD  Y3, Y4, Y4
-	VMOVUPS (CX)(R9*1), Y6
+	VMOVUPS (CX)(R11*1), Y6
 	VSUBPD  Y4, Y6, Y6
-	VMOVUPS Y6, (CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Y6, (CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip33
 
 loop34:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Y5
-	VMOVUPS      (R10)(R9*1), Y6
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Y5
+	VMOVUPS      (R12)(R11*1), Y6
 	VFNMADD231PD Y5, Y4, Y6
-	VMOVUPS      Y6, (R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Y6, (R12)(R11*1)
+	DECQ         R13
 	JNZ          loop34
 
 skip33:
-	ADDQ $0x00000020, R9
-	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000020, R11
+	SUBQ $0x00000001, R10
+	CMPQ R10, $0x00000001
 	JGE  loop29
 
 done30:
 	LEAQ 32(CX)(AX*1), CX
 	ADDQ $0x00000020, DX
-	DECQ DI
+	DECQ R9
 	JNZ  loop6
 
 	// Return R to the input's units.
@@ -10189,51 +10261,56 @@ loop1:
 	JNZ        loop1
 	RET
 
-// func transposeAVX512Float32(dst []float32, src []float32, dstStride int, srcStride int)
+// func transposeAVX512Float32(dst []float32, src []float32, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
-TEXT ·transposeAVX512Float32(SB), NOSPLIT, $0-64
+TEXT ·transposeAVX512Float32(SB), NOSPLIT, $0-88
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
-	MOVQ   dstStride+48(FP), DX
+	MOVQ   dstStride+56(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   srcStride+56(FP), BX
+	MOVQ   srcStride+64(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   $0x00000004, SI
+	MOVQ   dstStep+72(FP), SI
+	IMUL3Q $0x00000004, SI, SI
+	MOVQ   srcStep+80(FP), DI
+	IMUL3Q $0x00000004, DI, DI
+	MOVQ   squares+48(FP), R8
 
 loop1:
-	MOVQ         CX, DI
-	VMOVUPS      (DI), X0
-	ADDQ         BX, DI
-	VMOVUPS      (DI), X1
-	ADDQ         BX, DI
-	VMOVUPS      (DI), X2
-	ADDQ         BX, DI
-	VMOVUPS      (DI), X3
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x01, (DI), Z0, Z0
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x01, (DI), Z1, Z1
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x01, (DI), Z2, Z2
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x01, (DI), Z3, Z3
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x02, (DI), Z0, Z0
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x02, (DI), Z1, Z1
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x02, (DI), Z2, Z2
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x02, (DI), Z3, Z3
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x03, (DI), Z0, Z0
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x03, (DI), Z1, Z1
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x03, (DI), Z2, Z2
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x03, (DI), Z3, Z3
-	ADDQ         BX, DI
+	MOVQ         AX, R9
+	MOVQ         CX, R10
+	VMOVUPS      (R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X1
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X2
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z3, Z3
+	ADDQ         BX, R10
 	VUNPCKLPS    Z2, Z0, Z4
 	VUNPCKHPS    Z2, Z0, Z5
 	VUNPCKLPS    Z3, Z1, Z6
@@ -10242,16 +10319,164 @@ loop1:
 	VUNPCKHPS    Z6, Z4, Z1
 	VUNPCKLPS    Z7, Z5, Z2
 	VUNPCKHPS    Z7, Z5, Z3
-	VMOVUPS      Z0, (AX)
-	ADDQ         DX, AX
-	VMOVUPS      Z1, (AX)
-	ADDQ         DX, AX
-	VMOVUPS      Z2, (AX)
-	ADDQ         DX, AX
-	VMOVUPS      Z3, (AX)
-	ADDQ         DX, AX
-	ADDQ         $0x10, CX
-	DECQ         SI
+	VMOVUPS      Z0, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z1, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	MOVQ         CX, R10
+	VMOVUPS      16(R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      16(R10), X1
+	ADDQ         BX, R10
+	VMOVUPS      16(R10), X2
+	ADDQ         BX, R10
+	VMOVUPS      16(R10), X3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 16(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 16(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 16(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 16(R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 16(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 16(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 16(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 16(R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 16(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 16(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 16(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 16(R10), Z3, Z3
+	ADDQ         BX, R10
+	VUNPCKLPS    Z2, Z0, Z4
+	VUNPCKHPS    Z2, Z0, Z5
+	VUNPCKLPS    Z3, Z1, Z6
+	VUNPCKHPS    Z3, Z1, Z7
+	VUNPCKLPS    Z6, Z4, Z0
+	VUNPCKHPS    Z6, Z4, Z1
+	VUNPCKLPS    Z7, Z5, Z2
+	VUNPCKHPS    Z7, Z5, Z3
+	VMOVUPS      Z0, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z1, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	MOVQ         CX, R10
+	VMOVUPS      32(R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      32(R10), X1
+	ADDQ         BX, R10
+	VMOVUPS      32(R10), X2
+	ADDQ         BX, R10
+	VMOVUPS      32(R10), X3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 32(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 32(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 32(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 32(R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 32(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 32(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 32(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 32(R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 32(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 32(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 32(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 32(R10), Z3, Z3
+	ADDQ         BX, R10
+	VUNPCKLPS    Z2, Z0, Z4
+	VUNPCKHPS    Z2, Z0, Z5
+	VUNPCKLPS    Z3, Z1, Z6
+	VUNPCKHPS    Z3, Z1, Z7
+	VUNPCKLPS    Z6, Z4, Z0
+	VUNPCKHPS    Z6, Z4, Z1
+	VUNPCKLPS    Z7, Z5, Z2
+	VUNPCKHPS    Z7, Z5, Z3
+	VMOVUPS      Z0, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z1, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	MOVQ         CX, R10
+	VMOVUPS      48(R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      48(R10), X1
+	ADDQ         BX, R10
+	VMOVUPS      48(R10), X2
+	ADDQ         BX, R10
+	VMOVUPS      48(R10), X3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 48(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 48(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 48(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 48(R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 48(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 48(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 48(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 48(R10), Z3, Z3
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 48(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 48(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 48(R10), Z2, Z2
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 48(R10), Z3, Z3
+	ADDQ         BX, R10
+	VUNPCKLPS    Z2, Z0, Z4
+	VUNPCKHPS    Z2, Z0, Z5
+	VUNPCKLPS    Z3, Z1, Z6
+	VUNPCKHPS    Z3, Z1, Z7
+	VUNPCKLPS    Z6, Z4, Z0
+	VUNPCKHPS    Z6, Z4, Z1
+	VUNPCKLPS    Z7, Z5, Z2
+	VUNPCKHPS    Z7, Z5, Z3
+	VMOVUPS      Z0, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z1, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	ADDQ         SI, AX
+	ADDQ         DI, CX
+	DECQ         R8
 	JNZ          loop1
 	VZEROUPPER
 	RET
@@ -11287,9 +11512,9 @@ done6:
 	VZEROUPPER
 	RET
 
-// func interleavedAVX512Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·interleavedAVX512Float32(SB), NOSPLIT, $0-124
+// func interleavedAVX512Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32, first []float32, second []float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·interleavedAVX512Float32(SB), NOSPLIT, $0-176
 	MOVQ   stride+112(FP), AX
 	IMUL3Q $0x00000004, AX, AX
 
@@ -11357,14 +11582,16 @@ skip4:
 	MOVQ         tau_base+24(FP), DX
 	MOVQ         rows+96(FP), BX
 	MOVQ         cols+104(FP), SI
-	MOVQ         BX, DI
-	CMPQ         DI, SI
-	CMOVQGT      SI, DI
-	MOVQ         $0x0000000080000000, R8
-	VMOVQ        R8, X0
+	MOVQ         first_base+128(FP), DI
+	MOVQ         second_base+152(FP), R8
+	MOVQ         BX, R9
+	CMPQ         R9, SI
+	CMOVQGT      SI, R9
+	MOVQ         $0x0000000080000000, R10
+	VMOVQ        R10, X0
 	VPBROADCASTD X0, Z0
-	MOVQ         $0x000000003f800000, R8
-	VMOVQ        R8, X1
+	MOVQ         $0x000000003f800000, R10
+	VMOVQ        R10, X1
 	VPBROADCASTD X1, Z1
 	VBROADCASTSS negligible+120(FP), Z2
 
@@ -11372,16 +11599,19 @@ loop6:
 	DECQ   BX
 	DECQ   SI
 	VXORPS Z4, Z4, Z4
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	TESTQ  R9, R9
+	MOVQ   CX, R10
+	MOVQ   BX, R11
+	TESTQ  R11, R11
 	JZ     skip7
 
 loop8:
-	ADDQ        AX, R8
-	VMOVUPS     (R8), Z5
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z5
 	VFMADD231PS Z5, Z5, Z4
-	DECQ        R9
+	PREFETCHT1  (DI)
+	PREFETCHT1  64(DI)
+	ADDQ        $0x00000080, DI
+	DECQ        R11
 	JNZ         loop8
 
 skip7:
@@ -11400,17 +11630,20 @@ skip7:
 	VORPS       Z5, Z7, Z7
 	VMOVUPS     Z7, (CX)
 	VXORPS      Z4, Z4, Z4
-	MOVQ        CX, R8
-	MOVQ        BX, R9
-	TESTQ       R9, R9
+	MOVQ        CX, R10
+	MOVQ        BX, R11
+	TESTQ       R11, R11
 	JZ          skip9
 
 loop10:
-	ADDQ        AX, R8
-	VMULPS      (R8), Z8, Z5
-	VMOVUPS     Z5, (R8)
+	ADDQ        AX, R10
+	VMULPS      (R10), Z8, Z5
+	VMOVUPS     Z5, (R10)
 	VFMADD231PS Z5, Z5, Z4
-	DECQ        R9
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	DECQ        R11
 	JNZ         loop10
 
 skip9:
@@ -11420,282 +11653,282 @@ skip9:
 	VFNMADD231PS Z4, Z3, Z3
 	VANDPS       Z9, Z3, Z3
 	VMOVUPS      Z3, (DX)
-	MOVQ         SI, R8
-	MOVQ         $0x00000040, R9
-	CMPQ         R8, $0x00000008
+	MOVQ         SI, R10
+	MOVQ         $0x00000040, R11
+	CMPQ         R10, $0x00000008
 	JL           done12
 
 loop11:
-	VMOVUPS (CX)(R9*1), Z4
-	VMOVUPS 64(CX)(R9*1), Z5
-	VMOVUPS 128(CX)(R9*1), Z6
-	VMOVUPS 192(CX)(R9*1), Z7
-	VMOVUPS 256(CX)(R9*1), Z8
-	VMOVUPS 320(CX)(R9*1), Z9
-	VMOVUPS 384(CX)(R9*1), Z10
-	VMOVUPS 448(CX)(R9*1), Z11
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	VMOVUPS 64(CX)(R11*1), Z5
+	VMOVUPS 128(CX)(R11*1), Z6
+	VMOVUPS 192(CX)(R11*1), Z7
+	VMOVUPS 256(CX)(R11*1), Z8
+	VMOVUPS 320(CX)(R11*1), Z9
+	VMOVUPS 384(CX)(R11*1), Z10
+	VMOVUPS 448(CX)(R11*1), Z11
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip13
 
 loop14:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PS (R10)(R9*1), Z12, Z4
-	VFMADD231PS 64(R10)(R9*1), Z12, Z5
-	VFMADD231PS 128(R10)(R9*1), Z12, Z6
-	VFMADD231PS 192(R10)(R9*1), Z12, Z7
-	VFMADD231PS 256(R10)(R9*1), Z12, Z8
-	VFMADD231PS 320(R10)(R9*1), Z12, Z9
-	VFMADD231PS 384(R10)(R9*1), Z12, Z10
-	VFMADD231PS 448(R10)(R9*1), Z12, Z11
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PS (R12)(R11*1), Z12, Z4
+	VFMADD231PS 64(R12)(R11*1), Z12, Z5
+	VFMADD231PS 128(R12)(R11*1), Z12, Z6
+	VFMADD231PS 192(R12)(R11*1), Z12, Z7
+	VFMADD231PS 256(R12)(R11*1), Z12, Z8
+	VFMADD231PS 320(R12)(R11*1), Z12, Z9
+	VFMADD231PS 384(R12)(R11*1), Z12, Z10
+	VFMADD231PS 448(R12)(R11*1), Z12, Z11
+	DECQ        R13
 	JNZ         loop14
 
 skip13:
 	VMULPS  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z13
+	VMOVUPS (CX)(R11*1), Z13
 	VSUBPS  Z4, Z13, Z13
-	VMOVUPS Z13, (CX)(R9*1)
+	VMOVUPS Z13, (CX)(R11*1)
 	VMULPS  Z3, Z5, Z5
-	VMOVUPS 64(CX)(R9*1), Z13
+	VMOVUPS 64(CX)(R11*1), Z13
 	VSUBPS  Z5, Z13, Z13
-	VMOVUPS Z13, 64(CX)(R9*1)
+	VMOVUPS Z13, 64(CX)(R11*1)
 	VMULPS  Z3, Z6, Z6
-	VMOVUPS 128(CX)(R9*1), Z13
+	VMOVUPS 128(CX)(R11*1), Z13
 	VSUBPS  Z6, Z13, Z13
-	VMOVUPS Z13, 128(CX)(R9*1)
+	VMOVUPS Z13, 128(CX)(R11*1)
 	VMULPS  Z3, Z7, Z7
-	VMOVUPS 192(CX)(R9*1), Z13
+	VMOVUPS 192(CX)(R11*1), Z13
 	VSUBPS  Z7, Z13, Z13
-	VMOVUPS Z13, 192(CX)(R9*1)
+	VMOVUPS Z13, 192(CX)(R11*1)
 	VMULPS  Z3, Z8, Z8
-	VMOVUPS 256(CX)(R9*1), Z13
+	VMOVUPS 256(CX)(R11*1), Z13
 	VSUBPS  Z8, Z13, Z13
-	VMOVUPS Z13, 256(CX)(R9*1)
+	VMOVUPS Z13, 256(CX)(R11*1)
 	VMULPS  Z3, Z9, Z9
-	VMOVUPS 320(CX)(R9*1), Z13
+	VMOVUPS 320(CX)(R11*1), Z13
 	VSUBPS  Z9, Z13, Z13
-	VMOVUPS Z13, 320(CX)(R9*1)
+	VMOVUPS Z13, 320(CX)(R11*1)
 	VMULPS  Z3, Z10, Z10
-	VMOVUPS 384(CX)(R9*1), Z13
+	VMOVUPS 384(CX)(R11*1), Z13
 	VSUBPS  Z10, Z13, Z13
-	VMOVUPS Z13, 384(CX)(R9*1)
+	VMOVUPS Z13, 384(CX)(R11*1)
 	VMULPS  Z3, Z11, Z11
-	VMOVUPS 448(CX)(R9*1), Z13
+	VMOVUPS 448(CX)(R11*1), Z13
 	VSUBPS  Z11, Z13, Z13
-	VMOVUPS Z13, 448(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z13, 448(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip15
 
 loop16:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z12
-	VMOVUPS      (R10)(R9*1), Z13
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z12
+	VMOVUPS      (R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z4, Z13
-	VMOVUPS      Z13, (R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Z13
+	VMOVUPS      Z13, (R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z5, Z13
-	VMOVUPS      Z13, 64(R10)(R9*1)
-	VMOVUPS      128(R10)(R9*1), Z13
+	VMOVUPS      Z13, 64(R12)(R11*1)
+	VMOVUPS      128(R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z6, Z13
-	VMOVUPS      Z13, 128(R10)(R9*1)
-	VMOVUPS      192(R10)(R9*1), Z13
+	VMOVUPS      Z13, 128(R12)(R11*1)
+	VMOVUPS      192(R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z7, Z13
-	VMOVUPS      Z13, 192(R10)(R9*1)
-	VMOVUPS      256(R10)(R9*1), Z13
+	VMOVUPS      Z13, 192(R12)(R11*1)
+	VMOVUPS      256(R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z8, Z13
-	VMOVUPS      Z13, 256(R10)(R9*1)
-	VMOVUPS      320(R10)(R9*1), Z13
+	VMOVUPS      Z13, 256(R12)(R11*1)
+	VMOVUPS      320(R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z9, Z13
-	VMOVUPS      Z13, 320(R10)(R9*1)
-	VMOVUPS      384(R10)(R9*1), Z13
+	VMOVUPS      Z13, 320(R12)(R11*1)
+	VMOVUPS      384(R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z10, Z13
-	VMOVUPS      Z13, 384(R10)(R9*1)
-	VMOVUPS      448(R10)(R9*1), Z13
+	VMOVUPS      Z13, 384(R12)(R11*1)
+	VMOVUPS      448(R12)(R11*1), Z13
 	VFNMADD231PS Z12, Z11, Z13
-	VMOVUPS      Z13, 448(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z13, 448(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop16
 
 skip15:
-	ADDQ $0x00000200, R9
-	SUBQ $0x00000008, R8
-	CMPQ R8, $0x00000008
+	ADDQ $0x00000200, R11
+	SUBQ $0x00000008, R10
+	CMPQ R10, $0x00000008
 	JGE  loop11
 
 done12:
-	CMPQ R8, $0x00000004
+	CMPQ R10, $0x00000004
 	JL   done18
 
 loop17:
-	VMOVUPS (CX)(R9*1), Z4
-	VMOVUPS 64(CX)(R9*1), Z5
-	VMOVUPS 128(CX)(R9*1), Z6
-	VMOVUPS 192(CX)(R9*1), Z7
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	VMOVUPS 64(CX)(R11*1), Z5
+	VMOVUPS 128(CX)(R11*1), Z6
+	VMOVUPS 192(CX)(R11*1), Z7
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip19
 
 loop20:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PS (R10)(R9*1), Z8, Z4
-	VFMADD231PS 64(R10)(R9*1), Z8, Z5
-	VFMADD231PS 128(R10)(R9*1), Z8, Z6
-	VFMADD231PS 192(R10)(R9*1), Z8, Z7
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PS (R12)(R11*1), Z8, Z4
+	VFMADD231PS 64(R12)(R11*1), Z8, Z5
+	VFMADD231PS 128(R12)(R11*1), Z8, Z6
+	VFMADD231PS 192(R12)(R11*1), Z8, Z7
+	DECQ        R13
 	JNZ         loop20
 
 skip19:
 	VMULPS  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z9
+	VMOVUPS (CX)(R11*1), Z9
 	VSUBPS  Z4, Z9, Z9
-	VMOVUPS Z9, (CX)(R9*1)
+	VMOVUPS Z9, (CX)(R11*1)
 	VMULPS  Z3, Z5, Z5
-	VMOVUPS 64(CX)(R9*1), Z9
+	VMOVUPS 64(CX)(R11*1), Z9
 	VSUBPS  Z5, Z9, Z9
-	VMOVUPS Z9, 64(CX)(R9*1)
+	VMOVUPS Z9, 64(CX)(R11*1)
 	VMULPS  Z3, Z6, Z6
-	VMOVUPS 128(CX)(R9*1), Z9
+	VMOVUPS 128(CX)(R11*1), Z9
 	VSUBPS  Z6, Z9, Z9
-	VMOVUPS Z9, 128(CX)(R9*1)
+	VMOVUPS Z9, 128(CX)(R11*1)
 	VMULPS  Z3, Z7, Z7
-	VMOVUPS 192(CX)(R9*1), Z9
+	VMOVUPS 192(CX)(R11*1), Z9
 	VSUBPS  Z7, Z9, Z9
-	VMOVUPS Z9, 192(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z9, 192(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip21
 
 loop22:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z8
-	VMOVUPS      (R10)(R9*1), Z9
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z8
+	VMOVUPS      (R12)(R11*1), Z9
 	VFNMADD231PS Z8, Z4, Z9
-	VMOVUPS      Z9, (R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Z9
+	VMOVUPS      Z9, (R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Z9
 	VFNMADD231PS Z8, Z5, Z9
-	VMOVUPS      Z9, 64(R10)(R9*1)
-	VMOVUPS      128(R10)(R9*1), Z9
+	VMOVUPS      Z9, 64(R12)(R11*1)
+	VMOVUPS      128(R12)(R11*1), Z9
 	VFNMADD231PS Z8, Z6, Z9
-	VMOVUPS      Z9, 128(R10)(R9*1)
-	VMOVUPS      192(R10)(R9*1), Z9
+	VMOVUPS      Z9, 128(R12)(R11*1)
+	VMOVUPS      192(R12)(R11*1), Z9
 	VFNMADD231PS Z8, Z7, Z9
-	VMOVUPS      Z9, 192(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z9, 192(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop22
 
 skip21:
-	ADDQ $0x00000100, R9
-	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R10
+	CMPQ R10, $0x00000004
 	JGE  loop17
 
 done18:
-	CMPQ R8, $0x00000002
+	CMPQ R10, $0x00000002
 	JL   done24
 
 loop23:
-	VMOVUPS (CX)(R9*1), Z4
-	VMOVUPS 64(CX)(R9*1), Z5
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	VMOVUPS 64(CX)(R11*1), Z5
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip25
 
 loop26:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PS (R10)(R9*1), Z6, Z4
-	VFMADD231PS 64(R10)(R9*1), Z6, Z5
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PS (R12)(R11*1), Z6, Z4
+	VFMADD231PS 64(R12)(R11*1), Z6, Z5
+	DECQ        R13
 	JNZ         loop26
 
 skip25:
 	VMULPS  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z7
+	VMOVUPS (CX)(R11*1), Z7
 	VSUBPS  Z4, Z7, Z7
-	VMOVUPS Z7, (CX)(R9*1)
+	VMOVUPS Z7, (CX)(R11*1)
 	VMULPS  Z3, Z5, Z5
-	VMOVUPS 64(CX)(R9*1), Z7
+	VMOVUPS 64(CX)(R11*1), Z7
 	VSUBPS  Z5, Z7, Z7
-	VMOVUPS Z7, 64(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z7, 64(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip27
 
 loop28:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z6
-	VMOVUPS      (R10)(R9*1), Z7
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z6
+	VMOVUPS      (R12)(R11*1), Z7
 	VFNMADD231PS Z6, Z4, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Z7
+	VMOVUPS      Z7, (R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Z7
 	VFNMADD231PS Z6, Z5, Z7
-	VMOVUPS      Z7, 64(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z7, 64(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop28
 
 skip27:
-	ADDQ $0x00000080, R9
-	SUBQ $0x00000002, R8
-	CMPQ R8, $0x00000002
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R10
+	CMPQ R10, $0x00000002
 	JGE  loop23
 
 done24:
-	CMPQ R8, $0x00000001
+	CMPQ R10, $0x00000001
 	JL   done30
 
 loop29:
-	VMOVUPS (CX)(R9*1), Z4
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip31
 
 loop32:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PS (R10)(R9*1), Z5, Z4
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z5
+	VFMADD231PS (R12)(R11*1), Z5, Z4
+	DECQ        R13
 	JNZ         loop32
 
 skip31:
 	VMULPS  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z6
+	VMOVUPS (CX)(R11*1), Z6
 	VSUBPS  Z4, Z6, Z6
-	VMOVUPS Z6, (CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z6, (CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip33
 
 loop34:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z5
-	VMOVUPS      (R10)(R9*1), Z6
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z5
+	VMOVUPS      (R12)(R11*1), Z6
 	VFNMADD231PS Z5, Z4, Z6
-	VMOVUPS      Z6, (R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z6, (R12)(R11*1)
+	DECQ         R13
 	JNZ          loop34
 
 skip33:
-	ADDQ $0x00000040, R9
-	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R10
+	CMPQ R10, $0x00000001
 	JGE  loop29
 
 done30:
 	LEAQ 64(CX)(AX*1), CX
 	ADDQ $0x00000040, DX
-	DECQ DI
+	DECQ R9
 	JNZ  loop6
 
 	// Return R to the input's units.
@@ -13498,43 +13731,118 @@ loop1:
 	JNZ        loop1
 	RET
 
-// func transposeAVX512Float64(dst []float64, src []float64, dstStride int, srcStride int)
+// func transposeAVX512Float64(dst []float64, src []float64, squares int, dstStride int, srcStride int, dstStep int, srcStep int)
 // Requires: AVX, AVX512F
-TEXT ·transposeAVX512Float64(SB), NOSPLIT, $0-64
+TEXT ·transposeAVX512Float64(SB), NOSPLIT, $0-88
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   src_base+24(FP), CX
-	MOVQ   dstStride+48(FP), DX
+	MOVQ   dstStride+56(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   srcStride+56(FP), BX
+	MOVQ   srcStride+64(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   $0x00000004, SI
+	MOVQ   dstStep+72(FP), SI
+	IMUL3Q $0x00000008, SI, SI
+	MOVQ   srcStep+80(FP), DI
+	IMUL3Q $0x00000008, DI, DI
+	MOVQ   squares+48(FP), R8
 
 loop1:
-	MOVQ         CX, DI
-	VMOVUPS      (DI), X0
-	ADDQ         BX, DI
-	VMOVUPS      (DI), X1
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x01, (DI), Z0, Z0
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x01, (DI), Z1, Z1
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x02, (DI), Z0, Z0
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x02, (DI), Z1, Z1
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x03, (DI), Z0, Z0
-	ADDQ         BX, DI
-	VINSERTF32X4 $0x03, (DI), Z1, Z1
-	ADDQ         BX, DI
+	MOVQ         AX, R9
+	MOVQ         CX, R10
+	VMOVUPS      (R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      (R10), X1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, (R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, (R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, (R10), Z1, Z1
+	ADDQ         BX, R10
 	VUNPCKLPD    Z1, Z0, Z2
 	VUNPCKHPD    Z1, Z0, Z3
-	VMOVUPS      Z2, (AX)
-	ADDQ         DX, AX
-	VMOVUPS      Z3, (AX)
-	ADDQ         DX, AX
-	ADDQ         $0x10, CX
-	DECQ         SI
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	MOVQ         CX, R10
+	VMOVUPS      16(R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      16(R10), X1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 16(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 16(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 16(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 16(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 16(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 16(R10), Z1, Z1
+	ADDQ         BX, R10
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z3
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	MOVQ         CX, R10
+	VMOVUPS      32(R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      32(R10), X1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 32(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 32(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 32(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 32(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 32(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 32(R10), Z1, Z1
+	ADDQ         BX, R10
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z3
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	MOVQ         CX, R10
+	VMOVUPS      48(R10), X0
+	ADDQ         BX, R10
+	VMOVUPS      48(R10), X1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 48(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x01, 48(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 48(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x02, 48(R10), Z1, Z1
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 48(R10), Z0, Z0
+	ADDQ         BX, R10
+	VINSERTF32X4 $0x03, 48(R10), Z1, Z1
+	ADDQ         BX, R10
+	VUNPCKLPD    Z1, Z0, Z2
+	VUNPCKHPD    Z1, Z0, Z3
+	VMOVUPS      Z2, (R9)
+	ADDQ         DX, R9
+	VMOVUPS      Z3, (R9)
+	ADDQ         DX, R9
+	ADDQ         SI, AX
+	ADDQ         DI, CX
+	DECQ         R8
 	JNZ          loop1
 	VZEROUPPER
 	RET
@@ -14159,9 +14467,9 @@ done6:
 	VZEROUPPER
 	RET
 
-// func interleavedAVX512Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·interleavedAVX512Float64(SB), NOSPLIT, $0-128
+// func interleavedAVX512Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64, first []float64, second []float64)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·interleavedAVX512Float64(SB), NOSPLIT, $0-176
 	MOVQ   stride+112(FP), AX
 	IMUL3Q $0x00000008, AX, AX
 
@@ -14229,14 +14537,16 @@ skip4:
 	MOVQ         tau_base+24(FP), DX
 	MOVQ         rows+96(FP), BX
 	MOVQ         cols+104(FP), SI
-	MOVQ         BX, DI
-	CMPQ         DI, SI
-	CMOVQGT      SI, DI
-	MOVQ         $0x8000000000000000, R8
-	VMOVQ        R8, X0
+	MOVQ         first_base+128(FP), DI
+	MOVQ         second_base+152(FP), R8
+	MOVQ         BX, R9
+	CMPQ         R9, SI
+	CMOVQGT      SI, R9
+	MOVQ         $0x8000000000000000, R10
+	VMOVQ        R10, X0
 	VPBROADCASTQ X0, Z0
-	MOVQ         $0x3ff0000000000000, R8
-	VMOVQ        R8, X1
+	MOVQ         $0x3ff0000000000000, R10
+	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Z1
 	VBROADCASTSD negligible+120(FP), Z2
 
@@ -14244,16 +14554,19 @@ loop6:
 	DECQ   BX
 	DECQ   SI
 	VXORPS Z4, Z4, Z4
-	MOVQ   CX, R8
-	MOVQ   BX, R9
-	TESTQ  R9, R9
+	MOVQ   CX, R10
+	MOVQ   BX, R11
+	TESTQ  R11, R11
 	JZ     skip7
 
 loop8:
-	ADDQ        AX, R8
-	VMOVUPS     (R8), Z5
+	ADDQ        AX, R10
+	VMOVUPS     (R10), Z5
 	VFMADD231PD Z5, Z5, Z4
-	DECQ        R9
+	PREFETCHT1  (DI)
+	PREFETCHT1  64(DI)
+	ADDQ        $0x00000080, DI
+	DECQ        R11
 	JNZ         loop8
 
 skip7:
@@ -14272,17 +14585,20 @@ skip7:
 	VORPS       Z5, Z7, Z7
 	VMOVUPS     Z7, (CX)
 	VXORPS      Z4, Z4, Z4
-	MOVQ        CX, R8
-	MOVQ        BX, R9
-	TESTQ       R9, R9
+	MOVQ        CX, R10
+	MOVQ        BX, R11
+	TESTQ       R11, R11
 	JZ          skip9
 
 loop10:
-	ADDQ        AX, R8
-	VMULPD      (R8), Z8, Z5
-	VMOVUPS     Z5, (R8)
+	ADDQ        AX, R10
+	VMULPD      (R10), Z8, Z5
+	VMOVUPS     Z5, (R10)
 	VFMADD231PD Z5, Z5, Z4
-	DECQ        R9
+	PREFETCHT1  (R8)
+	PREFETCHT1  64(R8)
+	ADDQ        $0x00000080, R8
+	DECQ        R11
 	JNZ         loop10
 
 skip9:
@@ -14292,282 +14608,282 @@ skip9:
 	VFNMADD231PD Z4, Z3, Z3
 	VANDPS       Z9, Z3, Z3
 	VMOVUPS      Z3, (DX)
-	MOVQ         SI, R8
-	MOVQ         $0x00000040, R9
-	CMPQ         R8, $0x00000008
+	MOVQ         SI, R10
+	MOVQ         $0x00000040, R11
+	CMPQ         R10, $0x00000008
 	JL           done12
 
 loop11:
-	VMOVUPS (CX)(R9*1), Z4
-	VMOVUPS 64(CX)(R9*1), Z5
-	VMOVUPS 128(CX)(R9*1), Z6
-	VMOVUPS 192(CX)(R9*1), Z7
-	VMOVUPS 256(CX)(R9*1), Z8
-	VMOVUPS 320(CX)(R9*1), Z9
-	VMOVUPS 384(CX)(R9*1), Z10
-	VMOVUPS 448(CX)(R9*1), Z11
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	VMOVUPS 64(CX)(R11*1), Z5
+	VMOVUPS 128(CX)(R11*1), Z6
+	VMOVUPS 192(CX)(R11*1), Z7
+	VMOVUPS 256(CX)(R11*1), Z8
+	VMOVUPS 320(CX)(R11*1), Z9
+	VMOVUPS 384(CX)(R11*1), Z10
+	VMOVUPS 448(CX)(R11*1), Z11
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip13
 
 loop14:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z12
-	VFMADD231PD (R10)(R9*1), Z12, Z4
-	VFMADD231PD 64(R10)(R9*1), Z12, Z5
-	VFMADD231PD 128(R10)(R9*1), Z12, Z6
-	VFMADD231PD 192(R10)(R9*1), Z12, Z7
-	VFMADD231PD 256(R10)(R9*1), Z12, Z8
-	VFMADD231PD 320(R10)(R9*1), Z12, Z9
-	VFMADD231PD 384(R10)(R9*1), Z12, Z10
-	VFMADD231PD 448(R10)(R9*1), Z12, Z11
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z12
+	VFMADD231PD (R12)(R11*1), Z12, Z4
+	VFMADD231PD 64(R12)(R11*1), Z12, Z5
+	VFMADD231PD 128(R12)(R11*1), Z12, Z6
+	VFMADD231PD 192(R12)(R11*1), Z12, Z7
+	VFMADD231PD 256(R12)(R11*1), Z12, Z8
+	VFMADD231PD 320(R12)(R11*1), Z12, Z9
+	VFMADD231PD 384(R12)(R11*1), Z12, Z10
+	VFMADD231PD 448(R12)(R11*1), Z12, Z11
+	DECQ        R13
 	JNZ         loop14
 
 skip13:
 	VMULPD  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z13
+	VMOVUPS (CX)(R11*1), Z13
 	VSUBPD  Z4, Z13, Z13
-	VMOVUPS Z13, (CX)(R9*1)
+	VMOVUPS Z13, (CX)(R11*1)
 	VMULPD  Z3, Z5, Z5
-	VMOVUPS 64(CX)(R9*1), Z13
+	VMOVUPS 64(CX)(R11*1), Z13
 	VSUBPD  Z5, Z13, Z13
-	VMOVUPS Z13, 64(CX)(R9*1)
+	VMOVUPS Z13, 64(CX)(R11*1)
 	VMULPD  Z3, Z6, Z6
-	VMOVUPS 128(CX)(R9*1), Z13
+	VMOVUPS 128(CX)(R11*1), Z13
 	VSUBPD  Z6, Z13, Z13
-	VMOVUPS Z13, 128(CX)(R9*1)
+	VMOVUPS Z13, 128(CX)(R11*1)
 	VMULPD  Z3, Z7, Z7
-	VMOVUPS 192(CX)(R9*1), Z13
+	VMOVUPS 192(CX)(R11*1), Z13
 	VSUBPD  Z7, Z13, Z13
-	VMOVUPS Z13, 192(CX)(R9*1)
+	VMOVUPS Z13, 192(CX)(R11*1)
 	VMULPD  Z3, Z8, Z8
-	VMOVUPS 256(CX)(R9*1), Z13
+	VMOVUPS 256(CX)(R11*1), Z13
 	VSUBPD  Z8, Z13, Z13
-	VMOVUPS Z13, 256(CX)(R9*1)
+	VMOVUPS Z13, 256(CX)(R11*1)
 	VMULPD  Z3, Z9, Z9
-	VMOVUPS 320(CX)(R9*1), Z13
+	VMOVUPS 320(CX)(R11*1), Z13
 	VSUBPD  Z9, Z13, Z13
-	VMOVUPS Z13, 320(CX)(R9*1)
+	VMOVUPS Z13, 320(CX)(R11*1)
 	VMULPD  Z3, Z10, Z10
-	VMOVUPS 384(CX)(R9*1), Z13
+	VMOVUPS 384(CX)(R11*1), Z13
 	VSUBPD  Z10, Z13, Z13
-	VMOVUPS Z13, 384(CX)(R9*1)
+	VMOVUPS Z13, 384(CX)(R11*1)
 	VMULPD  Z3, Z11, Z11
-	VMOVUPS 448(CX)(R9*1), Z13
+	VMOVUPS 448(CX)(R11*1), Z13
 	VSUBPD  Z11, Z13, Z13
-	VMOVUPS Z13, 448(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z13, 448(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip15
 
 loop16:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z12
-	VMOVUPS      (R10)(R9*1), Z13
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z12
+	VMOVUPS      (R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z4, Z13
-	VMOVUPS      Z13, (R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Z13
+	VMOVUPS      Z13, (R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z5, Z13
-	VMOVUPS      Z13, 64(R10)(R9*1)
-	VMOVUPS      128(R10)(R9*1), Z13
+	VMOVUPS      Z13, 64(R12)(R11*1)
+	VMOVUPS      128(R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z6, Z13
-	VMOVUPS      Z13, 128(R10)(R9*1)
-	VMOVUPS      192(R10)(R9*1), Z13
+	VMOVUPS      Z13, 128(R12)(R11*1)
+	VMOVUPS      192(R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z7, Z13
-	VMOVUPS      Z13, 192(R10)(R9*1)
-	VMOVUPS      256(R10)(R9*1), Z13
+	VMOVUPS      Z13, 192(R12)(R11*1)
+	VMOVUPS      256(R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z8, Z13
-	VMOVUPS      Z13, 256(R10)(R9*1)
-	VMOVUPS      320(R10)(R9*1), Z13
+	VMOVUPS      Z13, 256(R12)(R11*1)
+	VMOVUPS      320(R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z9, Z13
-	VMOVUPS      Z13, 320(R10)(R9*1)
-	VMOVUPS      384(R10)(R9*1), Z13
+	VMOVUPS      Z13, 320(R12)(R11*1)
+	VMOVUPS      384(R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z10, Z13
-	VMOVUPS      Z13, 384(R10)(R9*1)
-	VMOVUPS      448(R10)(R9*1), Z13
+	VMOVUPS      Z13, 384(R12)(R11*1)
+	VMOVUPS      448(R12)(R11*1), Z13
 	VFNMADD231PD Z12, Z11, Z13
-	VMOVUPS      Z13, 448(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z13, 448(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop16
 
 skip15:
-	ADDQ $0x00000200, R9
-	SUBQ $0x00000008, R8
-	CMPQ R8, $0x00000008
+	ADDQ $0x00000200, R11
+	SUBQ $0x00000008, R10
+	CMPQ R10, $0x00000008
 	JGE  loop11
 
 done12:
-	CMPQ R8, $0x00000004
+	CMPQ R10, $0x00000004
 	JL   done18
 
 loop17:
-	VMOVUPS (CX)(R9*1), Z4
-	VMOVUPS 64(CX)(R9*1), Z5
-	VMOVUPS 128(CX)(R9*1), Z6
-	VMOVUPS 192(CX)(R9*1), Z7
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	VMOVUPS 64(CX)(R11*1), Z5
+	VMOVUPS 128(CX)(R11*1), Z6
+	VMOVUPS 192(CX)(R11*1), Z7
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip19
 
 loop20:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z8
-	VFMADD231PD (R10)(R9*1), Z8, Z4
-	VFMADD231PD 64(R10)(R9*1), Z8, Z5
-	VFMADD231PD 128(R10)(R9*1), Z8, Z6
-	VFMADD231PD 192(R10)(R9*1), Z8, Z7
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z8
+	VFMADD231PD (R12)(R11*1), Z8, Z4
+	VFMADD231PD 64(R12)(R11*1), Z8, Z5
+	VFMADD231PD 128(R12)(R11*1), Z8, Z6
+	VFMADD231PD 192(R12)(R11*1), Z8, Z7
+	DECQ        R13
 	JNZ         loop20
 
 skip19:
 	VMULPD  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z9
+	VMOVUPS (CX)(R11*1), Z9
 	VSUBPD  Z4, Z9, Z9
-	VMOVUPS Z9, (CX)(R9*1)
+	VMOVUPS Z9, (CX)(R11*1)
 	VMULPD  Z3, Z5, Z5
-	VMOVUPS 64(CX)(R9*1), Z9
+	VMOVUPS 64(CX)(R11*1), Z9
 	VSUBPD  Z5, Z9, Z9
-	VMOVUPS Z9, 64(CX)(R9*1)
+	VMOVUPS Z9, 64(CX)(R11*1)
 	VMULPD  Z3, Z6, Z6
-	VMOVUPS 128(CX)(R9*1), Z9
+	VMOVUPS 128(CX)(R11*1), Z9
 	VSUBPD  Z6, Z9, Z9
-	VMOVUPS Z9, 128(CX)(R9*1)
+	VMOVUPS Z9, 128(CX)(R11*1)
 	VMULPD  Z3, Z7, Z7
-	VMOVUPS 192(CX)(R9*1), Z9
+	VMOVUPS 192(CX)(R11*1), Z9
 	VSUBPD  Z7, Z9, Z9
-	VMOVUPS Z9, 192(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z9, 192(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip21
 
 loop22:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z8
-	VMOVUPS      (R10)(R9*1), Z9
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z8
+	VMOVUPS      (R12)(R11*1), Z9
 	VFNMADD231PD Z8, Z4, Z9
-	VMOVUPS      Z9, (R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Z9
+	VMOVUPS      Z9, (R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Z9
 	VFNMADD231PD Z8, Z5, Z9
-	VMOVUPS      Z9, 64(R10)(R9*1)
-	VMOVUPS      128(R10)(R9*1), Z9
+	VMOVUPS      Z9, 64(R12)(R11*1)
+	VMOVUPS      128(R12)(R11*1), Z9
 	VFNMADD231PD Z8, Z6, Z9
-	VMOVUPS      Z9, 128(R10)(R9*1)
-	VMOVUPS      192(R10)(R9*1), Z9
+	VMOVUPS      Z9, 128(R12)(R11*1)
+	VMOVUPS      192(R12)(R11*1), Z9
 	VFNMADD231PD Z8, Z7, Z9
-	VMOVUPS      Z9, 192(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z9, 192(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop22
 
 skip21:
-	ADDQ $0x00000100, R9
-	SUBQ $0x00000004, R8
-	CMPQ R8, $0x00000004
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R10
+	CMPQ R10, $0x00000004
 	JGE  loop17
 
 done18:
-	CMPQ R8, $0x00000002
+	CMPQ R10, $0x00000002
 	JL   done24
 
 loop23:
-	VMOVUPS (CX)(R9*1), Z4
-	VMOVUPS 64(CX)(R9*1), Z5
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	VMOVUPS 64(CX)(R11*1), Z5
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip25
 
 loop26:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z6
-	VFMADD231PD (R10)(R9*1), Z6, Z4
-	VFMADD231PD 64(R10)(R9*1), Z6, Z5
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z6
+	VFMADD231PD (R12)(R11*1), Z6, Z4
+	VFMADD231PD 64(R12)(R11*1), Z6, Z5
+	DECQ        R13
 	JNZ         loop26
 
 skip25:
 	VMULPD  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z7
+	VMOVUPS (CX)(R11*1), Z7
 	VSUBPD  Z4, Z7, Z7
-	VMOVUPS Z7, (CX)(R9*1)
+	VMOVUPS Z7, (CX)(R11*1)
 	VMULPD  Z3, Z5, Z5
-	VMOVUPS 64(CX)(R9*1), Z7
+	VMOVUPS 64(CX)(R11*1), Z7
 	VSUBPD  Z5, Z7, Z7
-	VMOVUPS Z7, 64(CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z7, 64(CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip27
 
 loop28:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z6
-	VMOVUPS      (R10)(R9*1), Z7
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z6
+	VMOVUPS      (R12)(R11*1), Z7
 	VFNMADD231PD Z6, Z4, Z7
-	VMOVUPS      Z7, (R10)(R9*1)
-	VMOVUPS      64(R10)(R9*1), Z7
+	VMOVUPS      Z7, (R12)(R11*1)
+	VMOVUPS      64(R12)(R11*1), Z7
 	VFNMADD231PD Z6, Z5, Z7
-	VMOVUPS      Z7, 64(R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z7, 64(R12)(R11*1)
+	DECQ         R13
 	JNZ          loop28
 
 skip27:
-	ADDQ $0x00000080, R9
-	SUBQ $0x00000002, R8
-	CMPQ R8, $0x00000002
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R10
+	CMPQ R10, $0x00000002
 	JGE  loop23
 
 done24:
-	CMPQ R8, $0x00000001
+	CMPQ R10, $0x00000001
 	JL   done30
 
 loop29:
-	VMOVUPS (CX)(R9*1), Z4
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS (CX)(R11*1), Z4
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip31
 
 loop32:
-	ADDQ        AX, R10
-	VMOVUPS     (R10), Z5
-	VFMADD231PD (R10)(R9*1), Z5, Z4
-	DECQ        R11
+	ADDQ        AX, R12
+	VMOVUPS     (R12), Z5
+	VFMADD231PD (R12)(R11*1), Z5, Z4
+	DECQ        R13
 	JNZ         loop32
 
 skip31:
 	VMULPD  Z3, Z4, Z4
-	VMOVUPS (CX)(R9*1), Z6
+	VMOVUPS (CX)(R11*1), Z6
 	VSUBPD  Z4, Z6, Z6
-	VMOVUPS Z6, (CX)(R9*1)
-	MOVQ    CX, R10
-	MOVQ    BX, R11
-	TESTQ   R11, R11
+	VMOVUPS Z6, (CX)(R11*1)
+	MOVQ    CX, R12
+	MOVQ    BX, R13
+	TESTQ   R13, R13
 	JZ      skip33
 
 loop34:
-	ADDQ         AX, R10
-	VMOVUPS      (R10), Z5
-	VMOVUPS      (R10)(R9*1), Z6
+	ADDQ         AX, R12
+	VMOVUPS      (R12), Z5
+	VMOVUPS      (R12)(R11*1), Z6
 	VFNMADD231PD Z5, Z4, Z6
-	VMOVUPS      Z6, (R10)(R9*1)
-	DECQ         R11
+	VMOVUPS      Z6, (R12)(R11*1)
+	DECQ         R13
 	JNZ          loop34
 
 skip33:
-	ADDQ $0x00000040, R9
-	SUBQ $0x00000001, R8
-	CMPQ R8, $0x00000001
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R10
+	CMPQ R10, $0x00000001
 	JGE  loop29
 
 done30:
 	LEAQ 64(CX)(AX*1), CX
 	ADDQ $0x00000040, DX
-	DECQ DI
+	DECQ R9
 	JNZ  loop6
 
 	// Return R to the input's units.

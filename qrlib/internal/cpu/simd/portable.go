@@ -56,10 +56,12 @@ func copyBlock[T Float](dst, src []T, rows, cols, dstStride, srcStride int) {
 	}
 }
 
-func transpose[T Float](dst, src []T, dstStride, srcStride int) {
-	for i := range portableLanes {
-		for j, x := range src[i*srcStride:][:portableLanes] {
-			dst[j*dstStride+i] = x
+func transpose[T Float](dst, src []T, squares, dstStride, srcStride, dstStep, srcStep int) {
+	for s := range squares {
+		for i := range portableLanes {
+			for j, x := range src[s*srcStep+i*srcStride:][:portableLanes] {
+				dst[s*dstStep+j*dstStride+i] = x
+			}
 		}
 	}
 }

@@ -15,7 +15,7 @@ func (m *lanesMatrix[T]) at(i, j int) *vector[T] {
 	return (*vector[T])(m.data[i*m.stride+j*portableLanes:])
 }
 
-func interleaved[T Float](block, tau, units, extremes []T, rows, cols, stride int, negligible T) {
+func interleaved[T Float](block, tau, units, extremes []T, rows, cols, stride int, negligible T, _, _ []T) {
 	m := &lanesMatrix[T]{block, rows, cols, stride}
 	clear(extremes[:2*portableLanes])
 	for j := range cols {

@@ -117,39 +117,53 @@ func (t *target) prefetch() {
 // transpose moves 16-byte pieces into place as it loads them, which leaves a
 // small transposition within each piece of the registers.
 func (t *target) transpose() {
-	t.function("transpose", "dst, src []T, dstStride, srcStride int")
-	dst, src, dstStride, srcStride := pointer("dst"), pointer("src"), t.inBytes("dstStride"), t.inBytes("srcStride")
-	n := 16 / t.size
-	in, out := t.vectors(n), t.vectors(n)
-	t.repeat(copyOf(U32(t.bytes/16)), func() {
-		row := copyOf(src)
-		for i := range t.lanes() {
-			switch v, piece := in[i%n], U8(i/n); {
-			case piece == 0:
-				VMOVUPS(at(row), v.AsX())
-			case t.wide:
-				VINSERTF32X4(piece, at(row), v, v)
-			default:
-				VINSERTF128(piece, at(row), v, v)
+	t.function("transpose", "dst, src []T, squares, dstStride, srcStride, dstStep, srcStep int")
+	dstSquare, srcSquare, dstStride, srcStride := pointer("dst"), pointer("src"), t.inBytes("dstStride"), t.inBytes("srcStride")
+	dstStep, srcStep := t.inBytes("dstStep"), t.inBytes("srcStep")
+	in, out := t.vectors(16/t.size), t.vectors(16/t.size)
+	t.repeat(integer("squares"), func() {
+		dst := copyOf(dstSquare)
+		for offset := 0; offset < t.bytes; offset += 16 {
+			t.loadPieces(in, srcSquare, srcStride, offset)
+			for _, v := range t.shuffle(in, out) {
+				VMOVUPS(v, at(dst))
+				ADDQ(dstStride, dst)
 			}
-			ADDQ(srcStride, row)
 		}
-		low, high := VUNPCKLPS, VUNPCKHPS
-		if t.size == 8 {
-			low, high = VUNPCKLPD, VUNPCKHPD
-		}
-		for range n / 2 { // perfect shuffles
-			for i := range n / 2 {
-				low(in[i+n/2], in[i], out[2*i])
-				high(in[i+n/2], in[i], out[2*i+1])
-			}
-			in, out = out, in
-		}
-		for _, v := range in {
-			VMOVUPS(v, at(dst))
-			ADDQ(dstStride, dst)
-		}
-		ADDQ(U8(16), src)
+		ADDQ(dstStep, dstSquare)
+		ADDQ(srcStep, srcSquare)
 	})
 	t.finish()
+}
+
+// loadPieces deals out the 16 bytes at offset in each of a square's rows.
+func (t *target) loadPieces(to []reg.VecPhysical, square, stride reg.Register, offset int) {
+	src := copyOf(square)
+	for i := range t.lanes() {
+		switch v, piece, from := to[i%len(to)], U8(i/len(to)), at(src).Offset(offset); {
+		case piece == 0:
+			VMOVUPS(from, v.AsX())
+		case t.wide:
+			VINSERTF32X4(piece, from, v, v)
+		default:
+			VINSERTF128(piece, from, v, v)
+		}
+		ADDQ(stride, src)
+	}
+}
+
+// shuffle transposes within each piece by perfect shuffles, and returns the set that holds the result.
+func (t *target) shuffle(in, spare []reg.VecPhysical) []reg.VecPhysical {
+	low, high, half := VUNPCKLPS, VUNPCKHPS, len(in)/2
+	if t.size == 8 {
+		low, high = VUNPCKLPD, VUNPCKHPD
+	}
+	for range half {
+		for i := range half {
+			low(in[i+half], in[i], spare[2*i])
+			high(in[i+half], in[i], spare[2*i+1])
+		}
+		in, spare = spare, in
+	}
+	return in
 }

@@ -9,7 +9,7 @@ import (
 // interleaved is scalar Householder QR with a matrix in each lane: every entry is
 // a vector, and nothing ever crosses between lanes.
 func (t *target) interleaved() {
-	t.function("interleaved", "block, tau, units, peaks []T, rows, cols, stride int, negligible T")
+	t.function("interleaved", "block, tau, units, peaks []T, rows, cols, stride int, negligible T, first, second []T")
 	s := interleavedState{target: t, stride: t.inBytes("stride")}
 	t.scope(s.scale)
 	t.scope(s.factor)
@@ -20,6 +20,7 @@ func (t *target) interleaved() {
 type interleavedState struct {
 	*target
 	stride reg.Register
+	ahead  [2]reg.Register
 }
 
 // down calls body for count rows, which may be none, after the one at top.
@@ -94,6 +95,7 @@ func (s *interleavedState) unscale() {
 func (s *interleavedState) factor() {
 	Comment("Make and apply each reflector.")
 	pivot, taus, below, right := pointer("block"), pointer("tau"), integer("rows"), integer("cols")
+	s.ahead = [2]reg.Register{pointer("first"), pointer("second")}
 	reflectors := copyOf(below)
 	CMPQ(reflectors, right)
 	CMOVQGT(right, reflectors)
@@ -115,6 +117,14 @@ func (s *interleavedState) factor() {
 	})
 }
 
+// fetch prefetches two vectors, since the tails of a square matrix hold half its entries.
+func (s *interleavedState) fetch(ahead reg.Register) {
+	for offset := 0; offset < 2*s.bytes; offset += line {
+		PREFETCHT1(at(ahead).Offset(offset))
+	}
+	ADDQ(U32(2*s.bytes), ahead)
+}
+
 // reflector turns a column into beta and its vector, and sets tau. A negligible
 // tail leaves the pivot, and zero for the other two.
 func (s *interleavedState) reflector(top, below reg.Register, sign, one, negligible, tau reg.VecPhysical) {
@@ -124,6 +134,7 @@ func (s *interleavedState) reflector(top, below reg.Register, sign, one, negligi
 	s.down(top, below, func(row reg.Register) {
 		VMOVUPS(at(row), x)
 		s.fma(x, x, square)
+		s.fetch(s.ahead[0])
 	})
 	if s.wide {
 		s.compare(U8(greaterThan), negligible, square, reg.K2)
@@ -150,6 +161,7 @@ func (s *interleavedState) reflector(top, below reg.Register, sign, one, negligi
 		s.times(at(row), scale, x)
 		VMOVUPS(x, at(row))
 		s.fma(x, x, square)
+		s.fetch(s.ahead[1])
 	})
 	// tau = 2/vᵀv = 2 − 2·square/(1 + square), from the vector as it was rounded.
 	s.plus(square, one, x)
