@@ -90,33 +90,50 @@ func (b *bench) gpuCeilings(ctx context.Context, arithmetic cuda.Arithmetic) (be
 	return best, nil
 }
 
-// cpuCeilings times a copy on all the threads. For arithmetic it takes the best
-// update of a wide blocked factorization on one, and multiplies.
+// cpuCeilings times a copy on all the threads. For arithmetic it takes the best rate
+// of one thread, and multiplies.
 func cpuCeilings[T qrlib.Float](ctx context.Context, threads int) (best Ceilings, err error) {
-	var scope harness.Scope
-	defer func() { err = cmp.Or(err, scope.Close()) }()
-	b := &bench{Config: Config{Device: qrlib.CPU()}}
-	c := Case{Batch: 1, M: cpuProduct, N: cpuProduct, Variant: string(qrlib.CompactWY), Width: 96, Threads: 1}
-	plan, err := qrlib.NewPlan[T](b.Device, c.Shape(), c.options(nil)...)
-	if scope.Keep(plan, err); err != nil {
-		return best, err
-	}
 	from, to := slices.Repeat([]byte{1}, copyBytes), make([]byte, copyBytes)
 	for range cpuCeilingTries {
-		t, errCopy := wallTime(func() error {
+		t, err := wallTime(func() error {
 			return plain.Parallel(ctx, threads, threads, func(part int) {
 				first, end := harness.Share(copyBytes, part, threads)
 				copy(to[first:end], from[first:end])
 			})
 		})
-		best.GBPerSecond = max(best.GBPerSecond, rate(2*copyBytes, t))
-		steps, err := profile(ctx, b, plan, c)
-		if err = cmp.Or(errCopy, err); err != nil {
+		if err != nil {
 			return best, err
 		}
+		gflops, err := cpuArithmetic[T](ctx)
+		if err != nil {
+			return best, err
+		}
+		best = Ceilings{max(best.GBPerSecond, rate(2*copyBytes, t)), max(best.GFLOPS, float64(threads)*gflops)}
+	}
+	return best, nil
+}
+
+// cpuArithmetic is the GFLOP/s of the fastest step that one thread has: an update
+// of a wide blocked factorization, or the one step of the automatic schedule.
+func cpuArithmetic[T qrlib.Float](ctx context.Context) (best float64, err error) {
+	var scope harness.Scope
+	defer func() { err = cmp.Or(err, scope.Close()) }()
+	b := &bench{Config: Config{Device: qrlib.CPU()}}
+	automatic := Case{Batch: 1, M: cpuProduct, N: cpuProduct, Threads: 1}
+	blocked := automatic
+	blocked.Variant, blocked.Width = string(qrlib.CompactWY), 96
+	for _, c := range []Case{automatic, blocked} {
+		plan, err := qrlib.NewPlan[T](b.Device, c.Shape(), c.options(nil)...)
+		if scope.Keep(plan, err); err != nil {
+			return 0, err
+		}
+		steps, err := profile(ctx, b, plan, c)
+		if err != nil {
+			return 0, err
+		}
 		for _, s := range steps {
-			if s.Kind == string(qrlib.StepUpdate) {
-				best.GFLOPS = max(best.GFLOPS, float64(threads)*s.Flops/s.MS/1e6)
+			if s.Kind == string(qrlib.StepUpdate) || len(steps) == 1 {
+				best = max(best, s.Flops/s.MS/1e6)
 			}
 		}
 	}
