@@ -27,7 +27,7 @@ func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
 	matrices := s.Matrices.Len()
 	blocks := min(f.Limits.Processors/f.Shape.Batch, ceilDiv(rows, crewRows))
 	// A second block on each multiprocessor hides the first one's waits, if they have rows enough.
-	if twice := 2 * f.Limits.Processors / f.Shape.Batch; rows >= doubledCrewRows*twice && 2*(sharedBytes+reservedShared) <= f.Limits.SharedPerSM {
+	if twice := 2 * f.Limits.Processors / f.Shape.Batch; rows >= doubledCrewRows*twice && 2*(sharedBytes+schedule.ReservedShared) <= f.Limits.SharedPerSM {
 		blocks = twice
 	}
 	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)

@@ -16,31 +16,34 @@ const (
 	byProducts // the only one that still reads H while it writes Q
 )
 
-func tileOfQ(s *schedule.Schedule, columns int) (schedule.Tile, bool) {
-	return schedule.ChooseTile(schedule.Shape{Batch: s.Shape.Batch, M: s.Shape.M, N: columns}, s.Options.ElementSize(), schedule.QTile, s.Limits)
-}
-
-func methodOfQ(s *schedule.Schedule, columns int) qMethod {
+// methodOfQ chooses how to form so many columns. The tile is for inTile.
+func methodOfQ(s *schedule.Schedule, columns int) (qMethod, schedule.Tile) {
 	if s.Shape.K() == 0 {
-		return byProducts
+		return byProducts, schedule.Tile{}
 	}
-	_, fits := tileOfQ(s, columns)
+	shape := schedule.Shape{Batch: s.Shape.Batch, M: s.Shape.M, N: columns}
+	tile, fits := schedule.ChooseTile(shape, s.Options.ElementSize(), schedule.QTile, s.Limits)
 	sweeps := !s.Options.Float64 && s.Limits.FastFloat64
 	switch {
-	case fits && (!sweeps || schedule.PrefersTile(schedule.Shape{Batch: s.Shape.Batch, M: s.Shape.M, N: columns}, s.Limits)):
-		return inTile
+	case fits && (!sweeps || schedule.PrefersTile(shape, s.Limits)):
+		return inTile, tile
 	case sweeps:
-		return bySweeps
+		return bySweeps, schedule.Tile{}
 	}
-	return byProducts
+	return byProducts, schedule.Tile{}
+}
+
+// formsQOverH reports whether Q or R may take the place of H.
+func formsQOverH(s *schedule.Schedule, columns int) bool {
+	method, _ := methodOfQ(s, columns)
+	return method != byProducts
 }
 
 // formQ writes the first columns of Q and, unless r is null, as many rows of R.
 func (f *frame) formQ(q, r view, columns int) {
 	h, tau := f.output, f.taus
-	switch methodOfQ(f.Schedule, columns) {
+	switch method, tile := methodOfQ(f.Schedule, columns); method {
 	case inTile:
-		tile, _ := tileOfQ(f.Schedule, columns)
 		l := f.tileLaunch("register_tile_q", tile, f.Shape.Batch)
 		l.Args = []any{h, tau, q, r, int32(f.Shape.Batch), int32(f.Shape.K())}
 		f.Launch(l)

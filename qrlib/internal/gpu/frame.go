@@ -105,7 +105,7 @@ func (f *frame) temporary(s schedule.Step, name string, rows, columns int) view 
 
 // padded is the row stride that keeps rows of this length aligned.
 func padded(columns int, o schedule.Options) int {
-	return roundUp(columns, vectorBytes/o.ElementSize())
+	return roundUp(columns, schedule.VectorBytes/o.ElementSize())
 }
 
 // kernel names a kernel for the schedule's element type.

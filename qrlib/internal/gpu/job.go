@@ -35,7 +35,7 @@ func recordJob(r *cuda.Recorder, j job.Job, s *schedule.Schedule, config Config,
 		o.H, o.Tau = o.A, cuda.Matrix{Data: o.A.Data}
 	}
 	// The larger of thin Q and R has the shape of H, and can hold it until it is formed.
-	if j.Op == job.QR && o.H.Data == 0 && methodOfQ(s, j.Columns) != byProducts {
+	if j.Op == job.QR && o.H.Data == 0 && formsQOverH(s, j.Columns) {
 		name := "Q"
 		if o.H = o.Q; shape.M < shape.N {
 			name, o.H = "R", o.R

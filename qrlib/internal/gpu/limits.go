@@ -5,17 +5,13 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-const (
-	hopper = 90
-	// reservedShared is the shared memory that CUDA keeps for each block.
-	reservedShared = 1 << 10
-)
+const hopper = 90
 
 // Limits describes a device for the planner.
 func Limits(d *cuda.Device) schedule.Limits {
 	return schedule.Limits{
 		Name: d.Name, GPU: true, Processors: d.Processors, Capability: d.Capability,
-		SharedPerBlock: d.SharedPerBlock, SharedPerSM: d.SharedPerBlock + reservedShared, L2: d.L2,
+		SharedPerBlock: d.SharedPerBlock, SharedPerSM: d.SharedPerBlock + schedule.ReservedShared, L2: d.L2,
 		Clusters:    d.Capability >= hopper,
 		FastFloat64: d.Capability == 80 || d.Capability == 90 || d.Capability == 100, // A100, H100, B200
 	}

@@ -23,11 +23,11 @@ func (f *frame) source(s schedule.Step) view {
 // many columns from the views' origins.
 func runLength(columns int, views ...view) int {
 	for _, v := range views {
-		if !v.aligned() || columns*v.element%vectorBytes != 0 {
+		if !v.aligned() || columns*v.element%schedule.VectorBytes != 0 {
 			return 1
 		}
 	}
-	return vectorBytes / views[0].element
+	return schedule.VectorBytes / views[0].element
 }
 
 // flag is a truth value as the preprocessor and kernel arguments take it.

@@ -8,9 +8,6 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// vectorBytes is the widest load that a thread can make.
-const vectorBytes = 16
-
 // view is a batch of row-major matrices, which a kernel takes as Batch<real>.
 // Strides count elements.
 type view struct {
@@ -33,7 +30,7 @@ func (v view) from(matrix int) view {
 
 // aligned reports whether every row starts on a 16-byte boundary.
 func (v view) aligned() bool {
-	return (int64(v.Data)|v.MatrixStride*int64(v.element)|v.RowStride*int64(v.element))%vectorBytes == 0
+	return (int64(v.Data)|v.MatrixStride*int64(v.element)|v.RowStride*int64(v.element))%schedule.VectorBytes == 0
 }
 
 // endToEnd reports whether matrices of this shape follow one another with no gaps.

@@ -1,5 +1,13 @@
 package schedule
 
+// What holds on every GPU.
+const (
+	// VectorBytes is the widest load that a thread can make.
+	VectorBytes = 16
+	// ReservedShared is the shared memory that CUDA keeps for each block.
+	ReservedShared = 1 << 10
+)
+
 // Limits describes a device as plain data, so that the planner works for one
 // that is not there.
 type Limits struct {

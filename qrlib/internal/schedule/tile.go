@@ -34,8 +34,6 @@ const (
 	maxTileTeam        = 512
 	tileOtherRegisters = 28 // for addresses and scalars
 	tileSpills         = 25 // of entries that are finished, which costs little
-	packetBytes        = 16
-	blockSharedReserve = 1 << 10 // what CUDA itself takes for each block
 )
 
 // Team is the number of threads that hold one matrix.
@@ -58,13 +56,13 @@ func (t Tile) columns() int { return ceilDiv(t.N, t.ColumnGroups) }
 
 // SharedBytes is the shared memory of a block.
 func (t Tile) SharedBytes() int {
-	column := t.RowLanes * (ceilDiv(t.rows()*t.ElementSize, packetBytes) | 1) * packetBytes
+	column := t.RowLanes * (ceilDiv(t.rows()*t.ElementSize, VectorBytes) | 1) * VectorBytes
 	reflectors := min(t.M, t.N)
 	team := 2*column + 3*reflectors*t.ElementSize + 4
 	if t.Use == QTile {
-		team = reflectors * (column + packetBytes + t.ElementSize)
+		team = reflectors * (column + VectorBytes + t.ElementSize)
 	}
-	return t.Teams() * (roundUp(team, packetBytes) + t.Sheet*t.ElementSize)
+	return t.Teams() * (roundUp(team, VectorBytes) + t.Sheet*t.ElementSize)
 }
 
 // ChooseTile finds the tile that should be fastest for a shape, if any fits.
@@ -132,5 +130,5 @@ func (t Tile) room(limits Limits) int {
 	}
 	// Each scheduler has its own quarter of the registers.
 	threads := registersPerSM / schedulersPerSM / (roundUp(min(registers, threadRegisters), 8) * warpSize) * warpSize * schedulersPerSM
-	return min(min(threads, tileThreadsPerSM)/t.Threads(), limits.SharedPerSM/(t.SharedBytes()+blockSharedReserve))
+	return min(min(threads, tileThreadsPerSM)/t.Threads(), limits.SharedPerSM/(t.SharedBytes()+ReservedShared))
 }
