@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -19,6 +20,20 @@ func leftLookingPlan[T Float](t *testing.T, shape schedule.Shape, threads int) *
 		t.Fatalf("%v starts with method %q", shape, method)
 	}
 	return plan
+}
+
+// soil fills the pooled buffers with NaN, so that reading what was never written shows.
+func soil[T Float](shape schedule.Shape) {
+	layout := layoutOf[T](shape)
+	for range 2 {
+		f := dense.Take[frame[T]]()
+		defer dense.Release(f)
+		for _, buffer := range [][]T{f.vBuffer.Slice(layout.size()), f.panelBuffer.Slice(layout.rows * layout.line)} {
+			for i := range buffer {
+				buffer[i] = T(math.NaN())
+			}
+		}
+	}
 }
 
 func TestLeftLookingAtEveryEdge(t *testing.T) {
@@ -36,8 +51,7 @@ func testEdges[T Float](t *testing.T) {
 		shapes = append(shapes, shapeOf(2, 49+rest, 49+rest), shapeOf(2, 129+rest, 17+rest*5%16), shapeOf(2, 9+rest, 270-rest*3))
 	}
 	for _, shape := range shapes {
-		// A matrix of NaN leaves junk in the pooled buffers.
-		mustFactor(t, shapeOf(1, shape.M+20, 70), schedule.Options{}, filled[T](shapeOf(1, shape.M+20, 70), func(int, int) float64 { return math.NaN() }))
+		soil[T](shape)
 		a := gaussian[T](shape)
 		got, want := mustRun(t, leftLookingPlan[T](t, shape, 1), a), mustFactor(t, shape, schedule.Options{Variant: schedule.Unblocked}, a)
 		if e, d := worstError(shape, got), max(distance(got.h, want.h), distance(got.tau, want.tau)); !(e <= tolerance[T]()/5 && d <= 100*tolerance[T]()) {
@@ -88,7 +102,9 @@ func TestLeftLookingThreadsAgreeOnEveryOutcome(t *testing.T) {
 			for i := range shape.M {
 				a[i*shape.N+c.column] = float32(c.value)
 			}
-			one, many := mustRun(t, leftLookingPlan[float32](t, shape, 1), a), mustRun(t, leftLookingPlan[float32](t, shape, 5), a)
+			one := mustRun(t, leftLookingPlan[float32](t, shape, 1), a)
+			soil[float32](shape)
+			many := mustRun(t, leftLookingPlan[float32](t, shape, 5), a)
 			same := slices.EqualFunc(one.h, many.h, func(x, y float32) bool { return math.Float32bits(x) == math.Float32bits(y) })
 			if one.status[0] != c.want || many.status[0] != c.want || !same {
 				t.Errorf("%v with %g in column %d: status %v and %v, same bits %t", shape, c.value, c.column, one.status, many.status, same)

@@ -18,8 +18,12 @@ const MaxLanes = 16
 // LineBytes is the size of a cache line.
 const LineBytes = 64
 
-// Kernels.Reflect takes its rows ReflectRows at a time, and prefetches once in FetchRows.
-const ReflectRows, FetchRows = 8, 4
+const (
+	// ReflectRows is the number of rows that Kernels.Reflect takes at a time.
+	ReflectRows = 8
+	// FetchRows is the number of rows for which it prefetches a line.
+	FetchRows = 4
+)
 
 // Line is the number of elements in a cache line.
 func Line[T Float]() int { return LineBytes / int(unsafe.Sizeof(T(0))) }
