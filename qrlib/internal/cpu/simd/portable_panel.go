@@ -61,5 +61,22 @@ func reflect[T Float](panel, block, weights []T, rows int, _, _ []T, _ int) {
 			}
 		}
 	}
-	strip(panel, v, weights, rows, line, line, line, line, 1, line, 1, true)
+	for i := range rows {
+		for j := 0; j < line; j += portableLanes {
+			addCombination((*vector[T])(panel[i*line+j:]), v[i*line:][:line], weights[j:])
+		}
+	}
+}
+
+// addCombination adds to sum the first vector of each line, times that line's coefficient.
+// The product is so shallow that strip would spend much of its time between tiles.
+func addCombination[T Float](sum *vector[T], coefficients, lines []T) {
+	var s0, s1, s2, s3, s4, s5, s6, s7 T
+	for k, c := range coefficients {
+		x := (*vector[T])(lines[k*len(coefficients):])
+		s0, s1, s2, s3 = s0+c*x[0], s1+c*x[1], s2+c*x[2], s3+c*x[3]
+		s4, s5, s6, s7 = s4+c*x[4], s5+c*x[5], s6+c*x[6], s7+c*x[7]
+	}
+	sum[0], sum[1], sum[2], sum[3] = sum[0]+s0, sum[1]+s1, sum[2]+s2, sum[3]+s3
+	sum[4], sum[5], sum[6], sum[7] = sum[4]+s4, sum[5]+s5, sum[6]+s6, sum[7]+s7
 }
