@@ -72,7 +72,8 @@ func (job *leftLookingJob[T]) Do(w *dense.Worker[T], p int) {
 		job.stopped.Store(true)
 		return
 	}
-	if float64(slices.Max(units)) > safeUnit[T]() && !job.representable(p) {
+	peakBound := float64(slices.Max(units)) * powerOfTwo[float64](schedule.ScaleTarget(job.owner.a.Rows))
+	if peakBound > safePeak[T]() && !job.representable(p) {
 		job.status.Or(int32(schedule.Overflow))
 	}
 }

@@ -19,8 +19,8 @@ const (
 	interleavedRows = 128
 	// cacheLine is the width of a CPU leaf, in bytes.
 	cacheLine = 64
-	// leftLookingColumn is the most bytes in a column for that method. Every panel reads all
-	// the earlier reflectors, which should wait in the last-level cache: 8 MiB at most.
+	// leftLookingColumn is the most bytes in a column for LeftLookingMethod. Every panel reads
+	// all the earlier reflectors, which should wait in the last-level cache: 8 MiB at most.
 	leftLookingColumn = 8 << 10
 )
 

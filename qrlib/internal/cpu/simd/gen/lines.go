@@ -26,6 +26,15 @@ func (t *target) lines(count int) []lineRegisters {
 	return all
 }
 
+// zeroLines is lines, set to zero.
+func (t *target) zeroLines(count int) []lineRegisters {
+	all := t.lines(count)
+	for _, l := range all {
+		zero(l...)
+	}
+	return all
+}
+
 // lineOf returns new registers with the line that a parameter holds.
 func (t *target) lineOf(name string) lineRegisters {
 	l := t.line()

@@ -40,14 +40,6 @@ func (s *reflectState) v() reg.Register {
 	return v
 }
 
-func (s *reflectState) emptyTile() []lineRegisters {
-	sums := s.lines(s.height)
-	for _, sum := range sums {
-		zero(sum...)
-	}
-	return sums
-}
-
 func (s *reflectState) fetch(ahead reg.Register) {
 	PREFETCHT1(at(ahead))
 	ADDQ(s.stride, ahead)
@@ -85,7 +77,7 @@ func (s *reflectState) project() {
 }
 
 func (s *reflectState) projectTile(tile int, panel, v, end, ahead reg.Register) {
-	sums, x, top, loop := s.emptyTile(), s.line(), tile*s.height, s.label("loop")
+	sums, x, top, loop := s.zeroLines(s.height), s.line(), tile*s.height, s.label("loop")
 	Label(loop)
 	for r := range fetchRows {
 		x.load(row(panel, r))
@@ -147,7 +139,7 @@ func (s *reflectState) update() {
 		}
 	}
 	tile := func(top int) { // which stops at V's diagonal
-		sums, w := s.emptyTile(), s.line()
+		sums, w := s.zeroLines(s.height), s.line()
 		for k := range min(top+s.height, s.width()) {
 			if s.wide {
 				w = held[k]

@@ -3,7 +3,6 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 // sweep takes four rows at a time, each with sums of its own. It computes the
@@ -11,16 +10,10 @@ import (
 func (t *target) sweep() {
 	t.function("sweep", "block, factors, sums []T, rows, pivot, next int")
 	block, rows, pivot, next := pointer("block"), integer("rows"), t.inBytes("pivot"), t.inBytes("next")
-	factors, nextFactor, source := t.vectors(line/t.bytes), t.vector(), pointer("factors")
-	for part, factor := range factors {
-		VMOVUPS(at(source).Offset(part*t.bytes), factor)
-	}
+	factors, nextFactor, source := t.line(), t.vector(), pointer("factors")
+	factors.load(at(source))
 	t.broadcast(sum(source, next), nextFactor)
-	var sums [4][]reg.VecPhysical
-	for i := range sums {
-		sums[i] = t.vectors(len(factors))
-		zero(sums[i]...)
-	}
+	sums := t.zeroLines(4)
 	row, x, y := t.vector(), t.vector(), t.vector()
 	for _, step := range []int{len(sums), 1} {
 		t.inSteps(rows, step, func() {
