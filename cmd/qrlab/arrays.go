@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qrlab/qrlab/internal/filejob"
+	"github.com/qrlab/qrlab/cmd/qrlab/internal/filejob"
 )
 
 // printedColumns is the widest matrix that is printed.

@@ -13,8 +13,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/qrlab/qrlab/cmd/qrlab/internal/filejob"
 	"github.com/qrlab/qrlab/internal/atomicfile"
-	"github.com/qrlab/qrlab/internal/filejob"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/matio"
 )

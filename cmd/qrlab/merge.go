@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qrlab/qrlab/internal/filejob"
+	"github.com/qrlab/qrlab/cmd/qrlab/internal/filejob"
 )
 
 func init() { register(newMergeCommand) }
