@@ -54,7 +54,7 @@ __device__ __forceinline__ void store_top(const CholeskyPanel& p, const Crew& cr
     real h[2] = {}, v[2] = {};
 #pragma unroll
     for (int e = 0; e < 2; e++) {
-      if (j + e < p.width) h[e] = shared.factors.top[i][j + e];
+      if (j + e < p.width) h[e] = shared.factors.results.top[i][j + e];
       v[e] = i > j + e ? h[e] : real(i == j + e);
       if (p.unscales && i <= j + e) h[e] = p.scales.unscale(matrix, Power(-shared.exponents[j + e]), h[e]);
     }
@@ -142,7 +142,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   const bool sound = accept_factors(shared, p.width);
   if (!sound) fall_back(from, to, p.reads_input, crew, shared);
   store_top(p, crew, shared);
-  if (FORMS_T) store_t(p, crew, shared.factors.t);
+  if (FORMS_T) store_t(p, crew, shared.factors.results.t);
   __syncthreads();
   if (sound || FORMS_T) form_lower(p, sound ? from : to, to, crew, shared);
 }

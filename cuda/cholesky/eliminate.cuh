@@ -53,12 +53,12 @@ struct Place {
       const double unsigned_r = identity ? column[s] : (starts ? pivot : g[s]) * over_norm;
       const double r = identity ? unsigned_r : unsigned_r * copysign(1.0, beta), u = column[s] - r;
       const double v = identity ? 0 : row[s] * refined_reciprocal(pivot - beta);
-      if (starts) shared.pivots[first + s] = {identity ? pivot : beta, u};
+      if (starts) shared.elimination.pivots[first + s] = {identity ? pivot : beta, u};
       // The next pivot need not wait for the board, nor its square for this one's sign.
       g_diagonal = fma(-unsigned_r, unsigned_r, g_diagonal), a_diagonal = fma(-v, u, a_diagonal);
       square = __shfl_sync(ALL_LANES, g_diagonal, s + 1), pivot = __shfl_sync(ALL_LANES, a_diagonal, s + 1);
 
-      Board& board = shared.boards[threadIdx.x / WARP][s % 2];
+      Board& board = shared.elimination.boards[threadIdx.x / WARP][s % 2];
       if (leads) board.r[p - first] = r, board.u[p - first] = u, board.v[p - first] = v;
       if (writes_rows >> s & 1) shared.factors.r(first + s, p) = r, shared.factors.u(first + s, p) = u;
       if (writes >> s & 1) shared.factors.v(first + s, p) = v;

@@ -7,7 +7,7 @@
 #include "cholesky/factors.cuh"
 
 constexpr int FALLBACK_ROWS = 8;          // the rows that a warp has in flight
-constexpr int PIVOT_ROW_AT = THREADS / 2;  // in shared.sums, after the products
+constexpr int PIVOT_ROW_AT = THREADS / 2;  // in shared.sums.of_crew, after the products
 
 // Entry j of a row that the warp holds.
 __device__ __forceinline__ real row_entry(const real (&row)[LANE_COLUMNS], int j) {
@@ -21,7 +21,7 @@ __device__ __noinline__ void fall_back(PanelView from, PanelView to, bool scales
   real w[LANE_COLUMNS] = {}, scale = 0;
   for (int j = 0; j <= to.width; j++) {
     double products[LANE_COLUMNS] = {};
-    shared.sums[threadIdx.x] = 0;
+    shared.sums.of_crew[threadIdx.x] = 0;
     __syncthreads();
     for (int first = crew.first_row + warp * FALLBACK_ROWS; first < crew.end_row; first += WARPS * FALLBACK_ROWS) {
       real rows[FALLBACK_ROWS][LANE_COLUMNS];
@@ -40,7 +40,7 @@ __device__ __noinline__ void fall_back(PanelView from, PanelView to, bool scales
           if (j == 0 && scales && k < WIDTH) rows[r][c] = Power(shared.exponents[k])(rows[r][c]);
           rows[r][c] = k == j - 1 ? v : fma(-v, w[c], rows[r][c]);
           if (i >= j && i < crew.end_row && k >= j - 1 && k < to.width) to(i, k) = rows[r][c];
-          if (i == j) shared.sums[PIVOT_ROW_AT + k] = rows[r][c];
+          if (i == j) shared.sums.of_crew[PIVOT_ROW_AT + k] = rows[r][c];
         }
         const double x = row_entry(rows[r], j);
 #pragma unroll
@@ -51,28 +51,28 @@ __device__ __noinline__ void fall_back(PanelView from, PanelView to, bool scales
     if (j == to.width) break;
 
 #pragma unroll
-    for (int c = 0; c < LANE_COLUMNS; c++) shared.warp_sums[warp][lane + c * WARP] = products[c];
+    for (int c = 0; c < LANE_COLUMNS; c++) shared.sums.of_warps[warp][lane + c * WARP] = products[c];
     __syncthreads();
-    double total[1] = {shared.sums[threadIdx.x]};
-    for (int other = 0; other < WARPS && threadIdx.x < WARP * LANE_COLUMNS; other++) total[0] += shared.warp_sums[other][threadIdx.x];
+    double total[1] = {shared.sums.of_crew[threadIdx.x]};
+    for (int other = 0; other < WARPS && threadIdx.x < WARP * LANE_COLUMNS; other++) total[0] += shared.sums.of_warps[other][threadIdx.x];
     crew.sum(total);
-    shared.sums[threadIdx.x] = total[0];
+    shared.sums.of_crew[threadIdx.x] = total[0];
     __syncthreads();
 
-    const double *product = shared.sums, *top = shared.sums + PIVOT_ROW_AT;
+    const double *product = shared.sums.of_crew, *top = shared.sums.of_crew + PIVOT_ROW_AT;
     const Reflector<double> h = make_reflector(top[j], product[j] <= NEGLIGIBLE_SQUARE<real> ? 0 : product[j]);
     scale = h.scale;
 #pragma unroll
     for (int c = 0; c < LANE_COLUMNS; c++) {
       const int k = lane + c * WARP;
       w[c] = k > j ? h.tau * fma(h.scale, product[k], top[k]) : 0;
-      if (warp == 0 && k < WIDTH) out.top[j][k] = k == j ? h.beta : top[k] - w[c];
+      if (warp == 0 && k < WIDTH) out.results.top[j][k] = k == j ? h.beta : top[k] - w[c];
     }
     if (threadIdx.x == 0) shared.tau[j] = h.tau;
     if (const int i = threadIdx.x; FORMS_T && i <= j) {  // column j of T, whose rows wait in float64 in place of U⁻¹
       double sum = i == j;
       for (int k = i; k < j; k++) sum -= out.inverse[k][i] * fma(h.scale, product[k], top[k]);
-      out.t[i][j] = out.inverse[j][i] = h.tau * sum;
+      out.results.t[i][j] = out.inverse[j][i] = h.tau * sum;
     }
     __syncthreads();
   }

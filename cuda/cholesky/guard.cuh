@@ -27,17 +27,17 @@ __device__ __forceinline__ bool accept_factors(Shared& shared, int width) {
   }
   amplification = warp_sum<SHARERS>(amplification);
   // tau = 1 + |pivot|/norm, so the tail's share of the column's square is tau·(2 − tau).
-  const auto [diagonal, tau] = shared.pivots[j];
+  const auto [diagonal, tau] = shared.elimination.pivots[j];
   const bool sound = amplification <= MAX_AMPLIFICATION && tau * (2 - tau) > DOUBTFUL_TAIL * (1 + amplification);
   if (!__syncthreads_and(sound || tau == 0 || !active)) return false;
 
 #pragma unroll
   for (int e = 0; e < EACH && active; e++) {
     const int k = first + SHARERS * e;
-    if (k > j) out.top[j][k] = from_row[e], out.top[k][j] = from_column[e];
-    else if (FORMS_T) out.t[k][j] = from_row[e];
+    if (k > j) out.results.top[j][k] = from_row[e], out.results.top[k][j] = from_column[e];
+    else if (FORMS_T) out.results.t[k][j] = from_row[e];
   }
-  if (active && first == 0) out.top[j][j] = diagonal, shared.tau[j] = tau;
+  if (active && first == 0) out.results.top[j][j] = diagonal, shared.tau[j] = tau;
   __syncthreads();
   return true;
 }

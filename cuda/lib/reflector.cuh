@@ -3,7 +3,8 @@
 #include "ptx/basic.cuh"
 
 // A tail whose squared norm is at most this counts as zero. See package schedule.
-template <class T> constexpr T NEGLIGIBLE_SQUARE = sizeof(T) == 4 ? T(0x1p-80) : T(0x1p-800);
+template <class T> constexpr T NEGLIGIBLE_SQUARE = T(0x1p-80);
+template <> constexpr double NEGLIGIBLE_SQUARE<double> = 0x1p-800;
 
 // 1/√x and 1/x for normal x, to about an ulp: an estimate and one refinement, without a branch.
 template <class T> __device__ __forceinline__ T refined_rsqrt(T x) {

@@ -179,6 +179,10 @@ func TestEveryKernelCompiles(t *testing.T) {
 	var unplanned []string
 	for _, target := range []string{"h100", "a100", "b200"} {
 		limits := schedule.Profiles[target]
+		if _, err := cuda.CompilerVersion(limits.Capability); err != nil && target == "b200" {
+			t.Run(target, func(t *testing.T) { t.Skip(err) })
+			continue
+		}
 		reached := reachedKernels(t, limits)
 		if target == "h100" { // which runs every kernel
 			unplanned = unplannedFiles(t, reached)
