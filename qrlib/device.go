@@ -74,9 +74,6 @@ func openNamed(name, reason string) (*Device, error) {
 
 func openGPU(ordinal int, reason string) (*Device, error) {
 	device, err := cuda.Open(ordinal)
-	if err == nil {
-		_, err = cuda.CompilerVersion()
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +143,8 @@ func (d *Device) Libraries() []Library {
 		}
 		return Library{Name: name, Version: text}
 	}
-	return []Library{library("CUDA driver", cuda.DriverVersion), library("NVRTC", cuda.CompilerVersion), library("cuBLAS", cuda.BLASVersion)}
+	compiler := func() (string, error) { return cuda.CompilerVersion(d.gpu.Capability) }
+	return []Library{library("CUDA driver", cuda.DriverVersion), library("NVRTC", compiler), library("cuBLAS", cuda.BLASVersion)}
 }
 
 var errNilDevice = errors.New("the device is nil; pass the result of OpenDevice or CPU")

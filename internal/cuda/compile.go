@@ -41,7 +41,7 @@ type binary struct {
 // compileAll returns the binaries of the kernels by unit: from the cache, or
 // else compiled side by side.
 func compileAll(ctx context.Context, capability int, list []Kernel) (map[string]binary, error) {
-	c, err := loadCompiler()
+	c, err := compilerFor(capability)
 	if err != nil {
 		return nil, err
 	}

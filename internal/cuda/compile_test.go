@@ -77,3 +77,13 @@ func TestCompileHonoursCancellation(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnUnknownGPUSaysWhichCompilerToInstall(t *testing.T) {
+	gputest.RequireNVRTC(t)
+	err := cuda.Precompile(t.Context(), 990, []cuda.Kernel{constantKernel("1")})
+	for _, want := range []string{"does not know compute capability 99.0", "needs the newest NVRTC", "pip install"} {
+		if !errors.Is(err, cuda.ErrUnavailable) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

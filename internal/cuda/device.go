@@ -57,9 +57,6 @@ func Open(ordinal int) (*Device, error) {
 	if ordinal < 0 || ordinal >= count {
 		return nil, fmt.Errorf("%w: there is no GPU %d; the driver shows %d, numbered from 0", ErrUnavailable, ordinal, count)
 	}
-	if _, err := loadCompiler(); err != nil {
-		return nil, err
-	}
 	d := &Device{Ordinal: ordinal, stages: newStages(), modules: map[string]module{}}
 	if d.driver, err = startDriver(); err != nil {
 		return nil, err
@@ -100,8 +97,11 @@ func (d *Device) open() error {
 		return err
 	}
 	if d.Capability < oldestCapability {
-		return fmt.Errorf("%w: %s has compute capability %d.%d, and the kernels need 8.0 or later; use the CPU",
-			ErrUnavailable, d.Name, d.Capability/10, d.Capability%10)
+		return fmt.Errorf("%w: %s has compute capability %s, and the kernels need %s or later; use the CPU",
+			ErrUnavailable, d.Name, capabilityText(d.Capability), capabilityText(oldestCapability))
+	}
+	if _, err := compilerFor(d.Capability); err != nil {
+		return fmt.Errorf("%s: %w", d.Name, err)
 	}
 	return d.driver.Call("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&d.context)), uintptr(handle))
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -24,6 +25,8 @@ type LibrarySpec struct {
 	Remedy     string // what to install
 	// Explain turns a non-zero status into an error. Nil gives the number.
 	Explain func(l *Library, status int32) error
+	// Refuse, unless nil, says why a library that loads will not do. The search then goes on.
+	Refuse func(l *Library) error
 }
 
 // Library is a loaded shared library whose functions return a status.
@@ -40,29 +43,46 @@ func Load(spec LibrarySpec) (*Library, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("%w: the GPU back end needs Linux, and this is %s; use the CPU", ErrUnavailable, runtime.GOOS)
 	}
-	var broken error
+	var problems []string
 	for folder := range searchPath() {
 		for _, file := range spec.Files {
-			path := filepath.Join(folder, file)
-			if folder != systemFolders {
-				if _, err := os.Stat(path); err != nil {
-					continue
-				}
-				openCompanions(folder, spec.Companions)
+			library, err := spec.open(folder, file)
+			if library != nil {
+				return library, nil
 			}
-			handle, err := openLibrary(path)
-			if err == nil {
-				return &Library{Path: path, spec: spec, handle: handle}, nil
-			}
-			if broken == nil && folder != systemFolders {
-				broken = err
+			if err != nil && !slices.Contains(problems, err.Error()) {
+				problems = append(problems, err.Error())
 			}
 		}
 	}
-	if broken != nil {
-		return nil, fmt.Errorf("%w: %s does not load (%w); %s", ErrUnavailable, spec.Name, broken, spec.Remedy)
+	if problems != nil {
+		return nil, fmt.Errorf("%w: %s; %s", ErrUnavailable, strings.Join(problems, "; "), spec.Remedy)
 	}
 	return nil, fmt.Errorf("%w: %s (%s) was not found; %s", ErrUnavailable, spec.Name, strings.Join(spec.Files, " or "), spec.Remedy)
+}
+
+// open tries one file. If it is not there, both results are nil.
+func (spec LibrarySpec) open(folder, file string) (*Library, error) {
+	path := filepath.Join(folder, file)
+	if folder != systemFolders {
+		if _, err := os.Stat(path); err != nil {
+			return nil, nil
+		}
+		openCompanions(folder, spec.Companions)
+	}
+	handle, err := openLibrary(path)
+	if err != nil && folder == systemFolders {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%s does not load (%w)", spec.Name, err)
+	}
+	library := &Library{Path: path, spec: spec, handle: handle}
+	if spec.Refuse != nil {
+		if err := spec.Refuse(library); err != nil {
+			return nil, err
+		}
+	}
+	return library, nil
 }
 
 func openCompanions(folder string, patterns []string) {

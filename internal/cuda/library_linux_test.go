@@ -61,3 +61,55 @@ func TestMissingOrBrokenLibrarySaysWhatToDo(t *testing.T) {
 		}
 	}
 }
+
+func TestWheelsAreFoundBehindPython3(t *testing.T) {
+	const packages = "lib/python3.12/site-packages"
+	write := func(path, script string) {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o755)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, makePython := range map[string]func(onPath, environment string) error{
+		"a shim": func(onPath, environment string) error {
+			write(onPath, "echo; echo '"+filepath.Join(environment, packages)+"'")
+			return nil
+		},
+		"a relative link to a virtual environment's link": func(onPath, environment string) error {
+			system := filepath.Join(t.TempDir(), "bin/python3.12")
+			write(system, "")
+			return errors.Join(os.Mkdir(filepath.Join(environment, "bin"), 0o755),
+				os.Symlink(system, filepath.Join(environment, "bin/python3")), os.Symlink("../environment/bin/python3", onPath))
+		},
+	} {
+		root := t.TempDir()
+		environment, bin := filepath.Join(root, "environment"), filepath.Join(root, "bin")
+		want := install(t, filepath.Join(environment, packages, "nvidia/cuda_nvrtc/lib"))
+		if err := errors.Join(os.Mkdir(bin, 0o755), makePython(filepath.Join(bin, "python3"), environment)); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("PATH", bin)
+		if library, err := Load(testSpec); err != nil || library.Path != want {
+			t.Errorf("%s: got %+v, %v; want %s", name, library, err, want)
+		}
+	}
+}
+
+func TestTheSearchPassesARefusedLibrary(t *testing.T) {
+	old, recent := t.TempDir(), t.TempDir()
+	refused, want := install(t, old), install(t, recent)
+	spec := testSpec
+	spec.Refuse = func(l *Library) error {
+		if l.Path == want {
+			return nil
+		}
+		return errors.New("it is too old")
+	}
+	t.Setenv("LD_LIBRARY_PATH", old)
+	if _, err := Load(spec); !errors.Is(err, ErrUnavailable) || !strings.HasSuffix(err.Error(), "it is too old; install it") {
+		t.Errorf("with only %s: got %v", refused, err)
+	}
+	t.Setenv("LD_LIBRARY_PATH", old+":"+recent)
+	if library, err := Load(spec); err != nil || library.Path != want {
+		t.Errorf("got %+v, %v; want %s", library, err, want)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"unsafe"
 
 	kernels "github.com/qrlab/qrlab/cuda"
@@ -13,54 +12,10 @@ import (
 // ErrCompile marks a kernel that does not compile. The error holds the log.
 var ErrCompile = errors.New("kernel does not compile")
 
-// compiler is NVRTC, which needs no GPU.
-type compiler struct {
-	*Library
-	version string
-}
-
-var loadCompiler = sync.OnceValues(func() (compiler, error) {
-	library, err := Load(LibrarySpec{
-		Name:       "NVRTC",
-		Files:      ToolkitFiles("libnvrtc.so.13", "libnvrtc.so.12"),
-		Companions: []string{"libnvrtc-builtins.so.1[23].[0-9]"},
-		Remedy:     toolkitRemedy("nvidia-cuda-nvrtc", "cuda-nvrtc"),
-		Explain: func(l *Library, status int32) error {
-			address, err := l.symbol("nvrtcGetErrorString")
-			if err != nil {
-				return err
-			}
-			return errors.New(callForText(address, uintptr(status)))
-		},
-	})
-	if err != nil {
-		return compiler{}, err
-	}
-	var major, minor int32
-	err = library.Call("nvrtcVersion", uintptr(unsafe.Pointer(&major)), uintptr(unsafe.Pointer(&minor)))
-	return compiler{library, fmt.Sprintf("%d.%d", major, minor)}, err
-})
-
-// toolkitRemedy says how to get a library in a version that the driver runs.
-func toolkitRemedy(wheel, condaPackage string) string {
-	major := 13
-	if version, err := driverVersion(); err == nil && version < cuda13 {
-		major, wheel = 12, wheel+"-cu12"
-	}
-	return fmt.Sprintf("install the CUDA %d toolkit, or `pip install %s`, or `conda install -c conda-forge %s=%d`, or set CUDA_HOME or LD_LIBRARY_PATH to where it is",
-		major, wheel, condaPackage, major)
-}
-
-// CompilerVersion is NVRTC's version, as "13.0".
-func CompilerVersion() (string, error) {
-	c, err := loadCompiler()
-	return c.version, err
-}
-
 // Report compiles a kernel afresh. It returns the cubin, and a log with the
 // warnings and each function's registers and spills.
 func Report(k Kernel, capability int) (cubin []byte, log string, err error) {
-	c, err := loadCompiler()
+	c, err := compilerFor(capability)
 	if err != nil {
 		return nil, "", err
 	}

@@ -1,11 +1,15 @@
 package cuda
 
 import (
+	"context"
 	"io/fs"
 	"iter"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 )
 
 // systemFolders stands for the loader's own search: a file name with no folder.
@@ -15,7 +19,7 @@ const systemFolders = ""
 func searchPath() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		// The later groups read directories, so they wait until they are needed.
-		for _, group := range []func() []string{loaderFolders, toolkitFolders, pipFolders} {
+		for _, group := range []func() []string{loaderFolders, toolkitFolders, pipFolders, pythonFolders} {
 			for _, folder := range group() {
 				if !yield(folder) {
 					return
@@ -50,7 +54,9 @@ func toolkitFolders() []string {
 func pipFolders() []string {
 	roots := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}
 	if python, err := exec.LookPath("python3"); err == nil {
-		roots = append(roots, filepath.Dir(filepath.Dir(python)))
+		for _, link := range linkChain(python) {
+			roots = append(roots, filepath.Dir(filepath.Dir(link)))
+		}
 	}
 	if home, err := os.UserHomeDir(); err == nil {
 		roots = append(roots, filepath.Join(home, ".local"))
@@ -58,6 +64,40 @@ func pipFolders() []string {
 	var folders []string
 	for _, root := range append(roots, "/usr/local") {
 		folders = append(folders, glob(root, "lib/python3*/*-packages/nvidia/*/lib")...)
+	}
+	return folders
+}
+
+// linkChain lists a path and each symbolic link's target in turn. Any of them may
+// lie in the environment that has the wheels: a virtual one's python3 is a link too.
+func linkChain(path string) []string {
+	var chain []string
+	for !slices.Contains(chain, path) {
+		chain = append(chain, path)
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			folder, _ := filepath.EvalSymlinks(filepath.Dir(path)) // it exists, for the link was read
+			target = filepath.Join(folder, target)
+		}
+		path = target
+	}
+	return chain
+}
+
+// pythonFolders asks python3 where its packages are, which is the only way to
+// see through a wrapper such as pyenv's shim.
+func pythonFolders() []string {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	python := exec.CommandContext(ctx, "python3", "-c", `import sys; print(*sys.path, sep="\n")`)
+	python.WaitDelay = time.Second
+	paths, _ := python.Output() // without Python there are no wheels
+	var folders []string
+	for path := range strings.SplitSeq(string(paths), "\n") {
+		folders = append(folders, glob(path, "nvidia/*/lib")...)
 	}
 	return folders
 }

@@ -22,7 +22,7 @@ func Require(t testing.TB) *cuda.Device {
 // QRLAB_REQUIRE_NVRTC is 1.
 func RequireNVRTC(t testing.TB) {
 	t.Helper()
-	_, err := cuda.CompilerVersion()
+	_, err := cuda.CompilerVersion(cuda.AnyCapability)
 	demand(t, "QRLAB_REQUIRE_NVRTC", err)
 }
 

@@ -24,6 +24,8 @@ namespace {
 
 enum Outcome { COMPILED = 0, NOT_COMPILED = 6 };
 
+constexpr int CAPABILITIES[] = {75, 80, 86, 89, 90, 100};
+
 std::string contents(const fs::path& path) {
   std::ostringstream text;
   text << std::ifstream(path, std::ios::binary).rdbuf();
@@ -39,6 +41,8 @@ std::string shell_word(const std::string& word) {
 }  // namespace
 
 API Outcome nvrtcVersion(int* major, int* minor) { return *major = 13, *minor = 999, COMPILED; }
+API Outcome nvrtcGetNumSupportedArchs(int* count) { return *count = std::size(CAPABILITIES), COMPILED; }
+API Outcome nvrtcGetSupportedArchs(int* list) { return std::memcpy(list, CAPABILITIES, sizeof CAPABILITIES), COMPILED; }
 API const char* nvrtcGetErrorString(Outcome outcome) { return outcome == COMPILED ? "NVRTC_SUCCESS" : "NVRTC_ERROR_COMPILATION"; }
 
 API Outcome nvrtcCreateProgram(Program** program, const char* source, const char* name, int count, const char* const* headers, const char* const* names) {
