@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -46,6 +47,8 @@ type systemInfo struct {
 type deviceInfo struct {
 	Device string `json:"device"`
 	Name   string `json:"name"`
+	// Problem is why a trial factorization failed on the device.
+	Problem string `json:"problem,omitempty"`
 }
 
 type libraryInfo struct {
@@ -73,8 +76,16 @@ func showSystem(cmd *cobra.Command) error {
 		return err
 	}
 	info := systemInfo{Version: version(), Device: chosen.String(), Reason: chosen.Reason(), Targets: qrlib.Targets()}
+	var unusable error // of the chosen device
 	for _, d := range qrlib.Devices() {
-		info.Devices = append(info.Devices, deviceInfo{d.String(), d.Name()})
+		listed := deviceInfo{Device: d.String(), Name: d.Name()}
+		if err := tryDevice(cmd.Context(), d); err != nil {
+			listed.Problem = err.Error()
+			if listed.Device == info.Device {
+				unusable = fmt.Errorf("%s is not usable: %w", d, err)
+			}
+		}
+		info.Devices = append(info.Devices, listed)
 	}
 	for _, l := range chosen.Libraries() {
 		info.Libraries = append(info.Libraries, libraryInfo{l.Name, l.Version, l.Problem})
@@ -86,16 +97,21 @@ func showSystem(cmd *cobra.Command) error {
 		info.Precisions = append(info.Precisions, precisionInfo{p.Name, p.Idea})
 	}
 	if wantsJSON(cmd) {
-		return printJSON(cmd, info)
+		return cmp.Or(printJSON(cmd, info), unusable)
 	}
-	return info.print(cmd)
+	return cmp.Or(info.print(cmd), unusable)
 }
 
 func (info systemInfo) print(cmd *cobra.Command) error {
 	table := newTable(cmd)
 	fmt.Fprintf(table, "qrlab %s\n\nDevices\n", info.Version)
 	for _, d := range info.Devices {
-		fmt.Fprintf(table, "  %s\t%s\n", d.Device, d.Name)
+		outcome := "passed a trial factorization"
+		if d.Problem != "" {
+			reason, _, _ := strings.Cut(d.Problem, "\n") // a compiler's log follows
+			outcome = "NOT USABLE: " + reason
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", d.Device, d.Name, outcome)
 	}
 	fmt.Fprintf(table, "  Using %s: %s\n", info.Device, wrap(info.Reason, 84, "\n    "))
 	fmt.Fprintln(table, "\nLibraries")
