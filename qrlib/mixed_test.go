@@ -69,22 +69,3 @@ func TestSolutionsOfIntegerSystems(t *testing.T) {
 		}
 	})
 }
-
-// exactRank eliminates without dividing, which is exact for small integers.
-func exactRank(matrix *qrlib.Batch[float64]) (rank int) {
-	rows := slices.Collect(slices.Chunk(slices.Clone(matrix.Data), matrix.N))
-	for j := range matrix.N {
-		at := slices.IndexFunc(rows, func(row []float64) bool { return row[j] != 0 })
-		if at < 0 {
-			continue
-		}
-		pivot := rows[at]
-		rows, rank = slices.Delete(rows, at, at+1), rank+1
-		for _, row := range rows {
-			for k, lead := 0, row[j]; k < len(row); k++ {
-				row[k] = row[k]*pivot[j] - pivot[k]*lead
-			}
-		}
-	}
-	return rank
-}

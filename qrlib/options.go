@@ -84,7 +84,7 @@ func WithPivoting() Option { return func(c *config) { c.pivot = true } }
 func WithPositiveDiagonal() Option { return func(c *config) { c.positive = true } }
 
 // WithRankTolerance sets the size under which a pivot of the matrix with
-// columns of unit length counts as zero. The default is max(M, N)·ε, and
+// columns of unit length counts as zero. The default is max(M, N, 8)·ε, and
 // at most 1/32.
 func WithRankTolerance(tolerance float64) Option { return func(c *config) { c.tolerance = tolerance } }
 
@@ -125,7 +125,9 @@ func checkContext(ctx context.Context) error {
 func (c config) tolerances(shape Shape) triangle.Tolerances {
 	// Beyond this, the rule would call clearly distinct columns dependent.
 	const largestDefault = 1.0 / 32
-	standard := min(float64(max(shape.M, shape.N))*c.epsilon(), largestDefault)
+	// Even a 2×2 matrix leaves a few ε of rounding in a pivot.
+	const leastSize = 8
+	standard := min(float64(max(shape.M, shape.N, leastSize))*c.epsilon(), largestDefault)
 	return triangle.Tolerances{Rank: cmp.Or(c.tolerance, standard), Noise: 8 * c.epsilon()}
 }
 

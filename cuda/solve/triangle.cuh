@@ -62,6 +62,10 @@ constexpr int POWER_ROUNDS = 2;
 // Where the power method starts. Multiples of the golden ratio share no pattern with a real matrix.
 template <class T> __device__ __forceinline__ T probe_entry(int i) { return T((i + 1u) * 0x9e3779b9u) * T(0x1p-32) - T(0.4); }
 
+// What brings a vector of this length to length 1. A length that has overflowed gives NaN: its
+// reciprocal, zero, would wipe out the vector, and a singular U would look well conditioned.
+template <class T> __device__ __forceinline__ T unit_scale(T length) { return is_number(length) ? 1 / length : T(__int_as_float(0x7fc00000)); }
+
 // Estimates ‖U‖₂, or ‖U⁻¹‖₂ if INVERSE, from below by the power method. A singular U gives Inf
 // or NaN. It uses 2n entries of x.
 template <bool INVERSE, class U, class T> __device__ __forceinline__ T estimate_norm(U u, int n, T* x) {
@@ -71,7 +75,7 @@ template <bool INVERSE, class U, class T> __device__ __forceinline__ T estimate_
   for (int round = 0; round < POWER_ROUNDS; round++) {
     if constexpr (INVERSE) substitute<true>(u, n, 1, entry);
     else multiply<false>(u, n, x);
-    const T shrink = 1 / block_norm(n, x);
+    const T shrink = unit_scale(block_norm(n, x));
     for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] *= shrink;
     if constexpr (INVERSE) substitute<false>(u, n, 1, entry);
     else multiply<true>(u, n, x);

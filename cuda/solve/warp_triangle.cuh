@@ -41,7 +41,7 @@ template <int STRIDE> struct WarpTriangle {
 #pragma unroll 1
     for (int round = 0; round < POWER_ROUNDS; round++) {
       x = INVERSE ? solve<true>(x * length, divide) : multiply<false>(divide(x));
-      x *= 1 / sqrt(warp_sum(x * x));
+      x *= unit_scale(sqrt(warp_sum(x * x)));
       x = INVERSE ? solve<false>(x, divide) * length : divide(multiply<true>(x));
     }
     return sqrt(warp_sum(x * x));

@@ -12,7 +12,7 @@ func (c *columns) estimateNorm(x []float64) float64 {
 	return powerMethod(x, c.multiply, c.multiplyTransposed)
 }
 
-// estimateInverseNorm estimates ‖U⁻¹‖₂. A singular U gives Inf or NaN.
+// estimateInverseNorm estimates ‖U⁻¹‖₂. A singular U gives Inf.
 func (c *columns) estimateInverseNorm(x []float64) float64 {
 	return powerMethod(x, c.substituteTransposed, c.substitute)
 }
@@ -24,10 +24,14 @@ func powerMethod(x []float64, first, second func([]float64)) (growth float64) {
 		x[i] = fraction - 0.4
 	}
 	for range powerRounds {
-		first(x)
-		scale(x, 1/math.Sqrt(dot(x, x)))
-		second(x)
-		growth = math.Sqrt(dot(x, x))
+		for _, apply := range []func([]float64){first, second} {
+			scale(x, 1/math.Sqrt(dot(x, x)))
+			apply(x)
+			// Scaling by an infinite length would leave zeros, which look well conditioned.
+			if growth = math.Sqrt(dot(x, x)); notFinite(growth) {
+				return math.Inf(1)
+			}
+		}
 	}
 	return growth
 }
