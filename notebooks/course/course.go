@@ -5,9 +5,8 @@ package course
 
 import (
 	"context"
-	"fmt"
-	"os"
 
+	"github.com/qrlab/qrlab/notebooks/lab"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/sweep"
 )
@@ -23,16 +22,8 @@ func Context() context.Context {
 // that QRLAB_DEVICE names. If that cannot be opened, the cell ends with the reason.
 func Device() *qrlib.Device {
 	device, err := qrlib.OpenDevice("auto")
-	check(err)
+	lab.Check(err)
 	return device
-}
-
-// check ends the cell if there is an error.
-func check(err error) {
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
 }
 
 // Pick chooses by the kind of device: a batch that fills a GPU would keep a CPU busy for minutes.

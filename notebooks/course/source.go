@@ -7,6 +7,7 @@ import (
 
 	"github.com/janpfeifer/gonb/gonbui"
 
+	"github.com/qrlab/qrlab/notebooks/lab"
 	"github.com/qrlab/qrlab/qrlib"
 )
 
@@ -45,7 +46,7 @@ func introduces(line string) bool {
 // ShowCode displays an [Excerpt] under the cell, or ends the cell with the reason why not.
 func ShowCode(file, words string) {
 	excerpt, err := Excerpt(file, words)
-	check(err)
+	lab.Check(err)
 	gonbui.DisplayMarkdown(fmt.Sprintf("From `cuda/%s`:\n```cpp\n%s```\n", file, excerpt))
 	gonbui.Sync()
 }

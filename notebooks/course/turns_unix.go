@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"syscall"
+
+	"github.com/qrlab/qrlab/notebooks/lab"
 )
 
 // turnsVariable names a file through which notebooks that run side by side share
@@ -26,9 +28,9 @@ func takeTurn(alone bool) {
 		kind = syscall.LOCK_EX
 	}
 	file, err := turns()
-	check(err)
+	lab.Check(err)
 	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
 		err = syscall.Flock(int(file.Fd()), kind)
 	}
-	check(err)
+	lab.Check(err)
 }
