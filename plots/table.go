@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/qrlab/qrlab/internal/csvtext"
 	"github.com/qrlab/qrlab/qrlib/sweep"
 )
 
@@ -82,10 +83,7 @@ func isControl(letter rune) bool { return letter < ' ' || letter == 0x7f }
 
 // WriteCSV writes the table with its numbers in full.
 func (t *Table) WriteCSV(w io.Writer) error {
-	return csv.NewWriter(w).WriteAll(t.lines(true, func(text string) string {
-		trimmed := strings.TrimLeft(text, " \t\r\n")
-		return when(trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@"), "'") + text
-	}))
+	return csv.NewWriter(w).WriteAll(t.lines(true, csvtext.Guard))
 }
 
 // lines are the header and the rows, with clean applied to all that is not a number.
