@@ -11,14 +11,18 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/internal/harness"
 	"github.com/qrlab/qrlab/qrlib/internal/plain"
+	"github.com/qrlab/qrlab/qrlib/sweep/internal/peak"
 )
 
 // The work that measures the ceilings: a copy larger than any cache, and a
 // product large enough to run at full rate.
 const (
-	copyBytes                        = 128 << 20
-	gpuProduct, cpuProduct           = 4096, 768
-	gpuCeilingTries, cpuCeilingTries = 4, 3
+	copyBytes                     = 128 << 20
+	gpuProduct                    = 4096
+	gpuCeilingTries, cpuCopyTries = 4, 3
+
+	// The CPU's multiply-adds run in bursts of a few milliseconds, so that some escape interruption.
+	peakRounds, peakTries = 1 << 21, 20
 )
 
 // ceilingKey is all that the ceilings depend on.
@@ -90,52 +94,31 @@ func (b *bench) gpuCeilings(ctx context.Context, arithmetic cuda.Arithmetic) (be
 	return best, nil
 }
 
-// cpuCeilings times a copy on all the threads. For arithmetic it takes the best rate
-// of one thread, and multiplies.
+// cpuCeilings times a copy and a loop of nothing but multiply-adds, each on all
+// the threads at once.
 func cpuCeilings[T qrlib.Float](ctx context.Context, threads int) (best Ceilings, err error) {
 	from, to := slices.Repeat([]byte{1}, copyBytes), make([]byte, copyBytes)
-	for range cpuCeilingTries {
-		t, err := wallTime(func() error {
-			return plain.Parallel(ctx, threads, threads, func(part int) {
-				first, end := harness.Share(copyBytes, part, threads)
-				copy(to[first:end], from[first:end])
-			})
-		})
-		if err != nil {
-			return best, err
-		}
-		gflops, err := cpuArithmetic[T](ctx)
-		if err != nil {
-			return best, err
-		}
-		best = Ceilings{max(best.GBPerSecond, rate(2*copyBytes, t)), max(best.GFLOPS, float64(threads)*gflops)}
+	copyTime, err := fastest(ctx, cpuCopyTries, threads, func(part int) {
+		first, end := harness.Share(copyBytes, part, threads)
+		copy(to[first:end], from[first:end])
+	})
+	if err != nil {
+		return best, err
 	}
-	return best, nil
+	threads = min(threads, runtime.GOMAXPROCS(0)) // no more can run at once
+	flops := make([]float64, threads)
+	peakTime, err := fastest(ctx, peakTries, threads, func(part int) { flops[part] = peak.Run[T](peakRounds) })
+	return Ceilings{rate(2*copyBytes, copyTime), rate(float64(threads)*flops[0], peakTime)}, err
 }
 
-// cpuArithmetic is the GFLOP/s of the fastest step that one thread has: an update
-// of a wide blocked factorization, or the one step of the automatic schedule.
-func cpuArithmetic[T qrlib.Float](ctx context.Context) (best float64, err error) {
-	var scope harness.Scope
-	defer func() { err = cmp.Or(err, scope.Close()) }()
-	b := &bench{Config: Config{Device: qrlib.CPU()}}
-	automatic := Case{Batch: 1, M: cpuProduct, N: cpuProduct, Threads: 1}
-	blocked := automatic
-	blocked.Variant, blocked.Width = string(qrlib.CompactWY), 96
-	for _, c := range []Case{automatic, blocked} {
-		plan, err := qrlib.NewPlan[T](b.Device, c.Shape(), c.options(nil)...)
-		if scope.Keep(plan, err); err != nil {
+// fastest is the least time, over some tries, for every thread to do its part.
+func fastest(ctx context.Context, tries, threads int, work func(part int)) (time.Duration, error) {
+	times := make([]time.Duration, tries)
+	for i := range times {
+		var err error
+		if times[i], err = wallTime(func() error { return plain.Parallel(ctx, threads, threads, work) }); err != nil {
 			return 0, err
-		}
-		steps, err := profile(ctx, b, plan, c)
-		if err != nil {
-			return 0, err
-		}
-		for _, s := range steps {
-			if s.Kind == string(qrlib.StepUpdate) || len(steps) == 1 {
-				best = max(best, s.Flops/s.MS/1e6)
-			}
 		}
 	}
-	return best, nil
+	return slices.Min(times), nil
 }
