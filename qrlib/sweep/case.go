@@ -10,6 +10,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/internal/harness"
 	"github.com/qrlab/qrlab/qrlib/matgen"
+	"github.com/qrlab/qrlab/qrlib/verify"
 )
 
 // PeersOf lists the peers that run on a device.
@@ -53,16 +54,13 @@ func (c Case) withDefaults() Case {
 // validate finds what is wrong on any device, such as a misspelt name. What
 // merely does not go together is left for the run to record.
 func (c Case) validate() error {
-	oneOf := func(kind, word string, choices ...string) error {
-		if slices.Contains(choices, word) {
-			return nil
-		}
-		return fmt.Errorf("%w: unknown %s %q; choose from %s", qrlib.ErrOption, kind, word, strings.Join(choices, ", "))
-	}
 	if err := cmp.Or(
-		oneOf("implementation", c.Implementation, QRLab, CuSOLVER, CuBLAS, OpenBLAS, Gonum),
-		oneOf("op", c.Op, OpFactor, OpQR), oneOf("dtype", c.DType, Float32, Float64), c.spec().Validate(),
+		oneOf("implementation", c.Implementation, implementations...),
+		oneOf("op", c.Op, OpFactor, OpQR), oneOf("dtype", c.DType, Float32, Float64),
 	); err != nil {
+		return fmt.Errorf("%w: %w", qrlib.ErrOption, err)
+	}
+	if err := c.spec().Validate(); err != nil {
 		return err
 	}
 	if min(c.Batch, c.M, c.N) < 1 || c.Bytes() > maxBytes {
@@ -81,6 +79,18 @@ func (c Case) validate() error {
 	return nil
 }
 
+func oneOf(kind, word string, choices ...string) error {
+	if slices.Contains(choices, word) {
+		return nil
+	}
+	return fmt.Errorf("unknown %s %q; choose from %s", kind, word, strings.Join(choices, ", "))
+}
+
+// implementations are those that [Run] can time.
+var implementations = []string{QRLab, CuSOLVER, CuBLAS, OpenBLAS, Gonum}
+
+func isBuiltIn(implementation string) bool { return slices.Contains(implementations, implementation) }
+
 // Bounds on a case, far beyond any machine, that keep its sizes within an int.
 const (
 	maxBytes   = 1 << 50
@@ -91,7 +101,7 @@ const (
 // keep its promise, "fast" and "fp32" must pass the gate, and every mode must
 // give finite factors. Nothing is asked of a peer or of the doubling T builder.
 func (r Record) Failed() bool {
-	if !r.Ran() || r.Implementation != QRLab || r.Builder == string(qrlib.Doubling) {
+	if !r.Ran() || r.Unchecked || r.Implementation != QRLab || r.Builder == string(qrlib.Doubling) {
 		return false
 	}
 	switch qrlib.Precision(r.Precision) {
@@ -101,4 +111,20 @@ func (r Record) Failed() bool {
 		return !r.Gate
 	}
 	return !(r.Residual >= 0 && r.Orthogonality >= 0)
+}
+
+// Emulated reports whether the CPU stood in for tensor cores. The errors are then
+// those of the precision mode, but the time is not.
+func (r Record) Emulated() bool {
+	native := []qrlib.Precision{"", qrlib.Auto, qrlib.Fast, qrlib.FP32, qrlib.FP64}
+	return r.Implementation == QRLab && !r.GPU && !slices.Contains(native, qrlib.Precision(r.Precision))
+}
+
+// judge sets Gate from the errors, for a record that came without that verdict.
+func (r *Record) judge(hasOrthogonality bool) {
+	gate := verify.Gate[float32](r.M, r.N)
+	if r.DType == Float64 {
+		gate = verify.Gate[float64](r.M, r.N)
+	}
+	r.Gate = r.Residual <= gate.Residual && (!hasOrthogonality || r.Orthogonality <= gate.Orthogonality)
 }

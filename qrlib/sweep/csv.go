@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/qrlab/qrlab/internal/csvtext"
 )
 
 // WriteCSV writes a header and a row for each record, without the profiles.
@@ -42,10 +43,7 @@ func (c cell) text() string {
 	case nil:
 		return ""
 	case string:
-		if strings.IndexAny(strings.TrimLeftFunc(value, unicode.IsSpace), "=+-@") == 0 || strings.IndexAny(value, "\t\r") == 0 {
-			return "'" + value
-		}
-		return value
+		return csvtext.Guard(value)
 	default:
 		return strings.TrimPrefix(fmt.Sprint(value), "+") // as in +Inf
 	}
@@ -59,6 +57,7 @@ func cells(r Record) []cell {
 		return nil
 	}
 	ran := func(value any) any { return when(r.Ran(), value) }
+	checked := func(value any) any { return when(r.Checked(), value) }
 	var versions []string
 	for _, name := range slices.Sorted(maps.Keys(r.Libraries)) {
 		versions = append(versions, name+" "+r.Libraries[name])
@@ -72,9 +71,9 @@ func cells(r Record) []cell {
 		{"repeats", ran(r.Repeats)}, {"inputs", ran(r.Inputs)}, {"host_ms", when(r.HostMS > 0, r.HostMS)},
 		{"floor_ms", when(r.FloorMS() > 0, r.FloorMS())}, {"gflops", ran(r.GFLOPS())},
 		{"workspace_bytes", when(r.Chosen != "", r.WorkspaceBytes)},
-		{"residual", ran(r.Residual)}, {"column_residual", ran(r.ColumnResidual)}, {"orthogonality", ran(r.Orthogonality)},
-		{"gate", ran(r.Gate)}, {"promise", ran(r.Promise)}, {"reason", r.Reason},
+		{"residual", checked(r.Residual)}, {"column_residual", checked(r.ColumnResidual)}, {"orthogonality", checked(r.Orthogonality)},
+		{"gate", checked(r.Gate)}, {"promise", checked(r.Promise)}, {"reason", r.Reason},
 		{"device", r.Device}, {"gpu", r.GPU}, {"libraries", strings.Join(versions, ", ")}, {"commit", r.Commit},
-		{"time", when(!r.Time.IsZero(), r.Time.Format(time.RFC3339))},
+		{"time", when(!r.Time.IsZero(), r.Time.Format(time.RFC3339))}, {"label", r.RunLabel},
 	}
 }

@@ -3,5 +3,6 @@
 //
 // A [Grid] spans a list of cases, of this library and of its peers. [Run] turns
 // each [Case] into a [Record]. Records are stored in versioned JSON Lines, which
-// [ReadFile] reads.
+// [ReadFile] reads; [ReadCSV] takes times from other programs. [Compare] tells
+// what changed between two runs.
 package sweep

@@ -80,6 +80,15 @@ func (g Grid) Cases() []Case {
 	return slices.DeleteFunc(distinct(cases), func(c Case) bool { return !filter.Picks(c.Shape(), c.String()) })
 }
 
+// Filter returns the records that have these words, as [Grid.Filter] picks cases.
+// A record also has the words of its label, and label=LABEL.
+func Filter(records []Record, words string) []Record {
+	filter := harness.ParseFilter(words)
+	return Select(records, func(r Record) bool {
+		return filter.Picks(r.Shape(), r.String()+" "+r.RunLabel+" label="+r.RunLabel)
+	})
+}
+
 // vary replaces each case by one for each value, unless there is no value.
 func vary[V any](cases []Case, values []V, set func(*Case, V)) []Case {
 	if len(values) == 0 {

@@ -46,7 +46,7 @@ func (j *journal) resume() error {
 		return errors.New("it holds a JSON array, not JSON Lines")
 	}
 	for _, r := range Merge(records) {
-		j.earlier[measurement{r.Case, r.Device}] = r
+		j.earlier[r.measurement()] = r
 	}
 	switch last := lastLine(text); {
 	case isTorn(last):

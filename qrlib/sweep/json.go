@@ -39,7 +39,7 @@ func (n *number) UnmarshalJSON(data []byte) error {
 type plainRecord Record
 
 // wireRecord replaces the fields that need not be finite. They are null in a
-// case that did not run.
+// case that did not run, and so are the errors of one that was not checked.
 type wireRecord struct {
 	*plainRecord
 	MS             *number `json:"ms"`
@@ -55,7 +55,10 @@ func (r Record) MarshalJSON() ([]byte, error) {
 	}
 	w := wireRecord{plainRecord: (*plainRecord)(&r)}
 	if r.Ran() {
-		w.MS, w.Residual = (*number)(&r.MS), (*number)(&r.Residual)
+		w.MS = (*number)(&r.MS)
+	}
+	if r.Ran() && !r.Unchecked {
+		w.Residual = (*number)(&r.Residual)
 		w.ColumnResidual, w.Orthogonality = (*number)(&r.ColumnResidual), (*number)(&r.Orthogonality)
 	}
 	return json.Marshal(w)
@@ -64,12 +67,21 @@ func (r Record) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what MarshalJSON wrote. A time or an error that is
 // absent becomes NaN, so that it cannot pass for a perfect result.
 func (r *Record) UnmarshalJSON(data []byte) error {
-	w := wireRecord{plainRecord: (*plainRecord)(r)}
+	w := struct {
+		wireRecord
+		Gate *bool `json:"gate"`
+	}{wireRecord: wireRecord{plainRecord: (*plainRecord)(r)}}
 	if err := json.Unmarshal(data, &w); err != nil {
 		return err
 	}
 	r.MS, r.Residual = w.MS.orNaN(), w.Residual.orNaN()
 	r.ColumnResidual, r.Orthogonality = w.ColumnResidual.orNaN(), w.Orthogonality.orNaN()
+	r.Unchecked = r.Ran() && w.Residual == nil
+	if w.Gate != nil {
+		r.Gate = *w.Gate
+	} else {
+		r.judge(w.Orthogonality != nil)
+	}
 	return nil
 }
 

@@ -140,17 +140,19 @@ func Write(w io.Writer, records []Record) error {
 // measurement identifies what a record is a measurement of.
 type measurement struct {
 	Case
-	device string
+	device, label string
 }
 
+func (r Record) measurement() measurement { return measurement{r.Case, r.Device, r.RunLabel} }
+
 // Merge joins sets of records, such as the shards of a sweep. Of several
-// records of one case on one model of device, the last takes the place of the
-// first, except that one that did not run never replaces one that did.
+// records of one case on one model of device under one label, the last takes the
+// place of the first, except that one that did not run never replaces one that did.
 func Merge(sets ...[]Record) []Record {
 	var merged []Record
 	place := map[measurement]int{}
 	for _, r := range slices.Concat(sets...) {
-		key := measurement{r.Case, r.Device}
+		key := r.measurement()
 		switch i, seen := place[key]; {
 		case !seen:
 			place[key] = len(merged)

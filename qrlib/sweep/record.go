@@ -89,11 +89,18 @@ type Record struct {
 	// every matrix also had the error that precision "auto" promises.
 	Gate    bool `json:"gate"`
 	Promise bool `json:"promise"`
+	// Unchecked marks a time that came without errors, as another program's may.
+	// A file gives such a record no residual. See [Record.Checked].
+	Unchecked bool `json:"-"`
 
 	// Ceilings are the device's measured limits, if they were taken.
 	Ceilings Ceilings `json:"ceilings,omitzero"`
 	// Steps is the profile of one call, if it was taken.
 	Steps []StepTime `json:"steps,omitempty"`
+
+	// RunLabel names the run, such as "before". Records of one case under
+	// different labels are different measurements.
+	RunLabel string `json:"label,omitempty"`
 
 	Device    string            `json:"device"`
 	GPU       bool              `json:"gpu"`
@@ -107,7 +114,8 @@ type Ceilings struct {
 	// GBPerSecond counts the bytes read plus those written by a large copy.
 	GBPerSecond float64 `json:"gb_per_second"`
 	// GFLOPS is the rate of a large matrix product in the cheapest arithmetic
-	// that the case may use; a product of split operands counts once.
+	// that the case may use; a product of split operands counts once. On the CPU
+	// it is the rate of multiply-adds in registers.
 	GFLOPS float64 `json:"gflops"`
 }
 
@@ -127,6 +135,12 @@ type StepTime struct {
 
 // Ran reports whether the case was timed.
 func (r Record) Ran() bool { return r.Reason == "" }
+
+// Checked reports whether the errors were measured. If not, Gate and Promise
+// say nothing. Errors that are all zero beside a failed gate were never filled in.
+func (r Record) Checked() bool {
+	return r.Ran() && !r.Unchecked && (r.Gate || r.Residual != 0 || r.Orthogonality != 0)
+}
 
 // GFLOPS is the rate achieved, by the textbook's count of operations.
 func (r Record) GFLOPS() float64 { return r.Flops() / r.MS / 1e6 }
@@ -174,7 +188,7 @@ func (c Case) ShapeLabel() string { return fmt.Sprintf("%d×%d×%d", c.Batch, c.
 // builder and widths.
 func (c Case) Label() string {
 	if c.Implementation != QRLab && c.Implementation != "" {
-		return c.Implementation
+		return strings.TrimSpace(c.Implementation + " " + c.Variant)
 	}
 	label := fmt.Sprintf("%s %s %s", c.Variant, c.Precision, c.Builder)
 	if c.Variant == "auto" {

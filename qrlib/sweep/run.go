@@ -30,11 +30,15 @@ type Config struct {
 	// Ceilings also measures the device's limits, which give each case its floor.
 	Ceilings bool
 
+	// Label names the run in each record; see [Record.RunLabel].
+	Label string
 	// Output is a results file, to which each record is appended as it is made.
-	// A case that the file shows to have run on this model of device is not run
-	// again, unless Again is set.
+	// A case that the file shows to have run on this model of device, under this
+	// label, is not run again, unless Again is set.
 	Output string
 	Again  bool
+	// Reused, if set, is given each record that is taken from Output and not timed.
+	Reused func(Record)
 
 	// Progress, if set, hears how far each stage ("compiling", "timing") is.
 	Progress func(stage string, done, total int)
@@ -60,7 +64,7 @@ func Run(ctx context.Context, cases []Case, config Config) (records []Record, er
 	defer func() { err = cmp.Or(err, j.Close()) }()
 
 	earlier := func(c Case) (Record, bool) {
-		r, found := j.earlier[measurement{c, b.Device.Name()}]
+		r, found := j.earlier[measurement{c, b.Device.Name(), config.Label}]
 		return r, found && !config.Again
 	}
 	var pending []Case
@@ -79,9 +83,12 @@ func Run(ctx context.Context, cases []Case, config Config) (records []Record, er
 			if r, err = b.measure(ctx, c); err != nil {
 				return records, err
 			}
+			r.RunLabel = config.Label
 			if !found || r.Reason != oldReason {
 				err = j.append(r)
 			}
+		} else if config.Reused != nil {
+			config.Reused(r)
 		}
 		if records = append(records, r); err != nil {
 			return records, err
