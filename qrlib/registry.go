@@ -30,7 +30,7 @@ func Variants() []VariantInfo {
 // KernelSource returns the text of one of the library's CUDA files, such as
 // "lib/reflector.cuh" or an entry of [VariantInfo.Sources].
 func KernelSource(path string) (string, error) {
-	text, err := fs.ReadFile(cuda.Sources, path)
+	text, err := fs.ReadFile(cuda.Sources, cuda.PresentPath(path))
 	if err != nil {
 		return "", fmt.Errorf("kernel source: %w", err)
 	}

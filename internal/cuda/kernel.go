@@ -57,7 +57,10 @@ func (k Kernel) sources(tree fs.FS) ([]sourceFile, error) {
 			if slices.ContainsFunc(files[1:], func(f sourceFile) bool { return f.name == name }) {
 				continue
 			}
-			if text, err := fs.ReadFile(tree, name); err == nil {
+			if present := kernels.PresentPath(name); present != name {
+				// Forwarding keeps #pragma once true where both paths are included.
+				files = append(files, sourceFile{name, fmt.Sprintf("#include %q\n", present)})
+			} else if text, err := fs.ReadFile(tree, name); err == nil {
 				files = append(files, sourceFile{name, string(text)})
 			}
 		}

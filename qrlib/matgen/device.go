@@ -42,7 +42,7 @@ func Fill[T qrlib.Float](ctx context.Context, buffer *qrlib.Buffer[T], spec Spec
 	})
 }
 
-// deviceSpec is Spec in cuda/generate.cu.
+// deviceSpec is Spec in cuda/checking/generate.cu.
 type deviceSpec struct {
 	Cond, Scale, Epsilon float64
 	Seed, First          int64

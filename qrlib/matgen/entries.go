@@ -2,7 +2,7 @@ package matgen
 
 import "math"
 
-// recipe gives the entries of one matrix. cuda/generate.cu is its twin.
+// recipe gives the entries of one matrix. cuda/checking/generate.cu is its twin.
 type recipe struct {
 	Spec    // canonical, and never Mixed
 	m, n    int

@@ -71,7 +71,7 @@ const (
 	Repeated Family = "repeated"
 )
 
-// families is in the order of the enumeration in cuda/generate.cu.
+// families is in the order of the enumeration in cuda/checking/generate.cu.
 var families = []Family{
 	Dense, Upper, Diagonal, RankDef, NearRank, Clustered, Band, NearCollinear, RowScale, Mixed,
 	Zero, Identity, Ones, RandSVD, Hilbert, Kahan, Vandermonde, Gram, Repeated,

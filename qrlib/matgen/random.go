@@ -6,7 +6,7 @@ import (
 )
 
 // stream is a counter-based generator: draw number i is a hash of the stream
-// and i. cuda/lib/random.cuh is its twin.
+// and i. cuda/checking/random.cuh is its twin.
 type stream uint64
 
 // The streams that a matrix derives from its own.

@@ -64,7 +64,7 @@ func newBufferChecker[T qrlib.Float](ctx context.Context, f form, a, x, y *qrlib
 	return c, err
 }
 
-// tally is Tally in cuda/check.cu.
+// tally is Tally in cuda/checking/check.cu.
 type tally struct {
 	inputNorm, differenceNorm, columnResidual, orthogonality float64
 	_, notFinite                                             int32

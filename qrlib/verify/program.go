@@ -11,7 +11,7 @@ import (
 
 const tallyScratch = "tallies"
 
-// The parts that check_widen copies, as in cuda/check.cu.
+// The parts that check_widen copies, as in cuda/checking/check.cu.
 const (
 	partScaled = iota
 	partScaledUpper
@@ -20,7 +20,7 @@ const (
 	partIdentity
 )
 
-// extent is Extent in cuda/check.cu.
+// extent is Extent in cuda/checking/check.cu.
 type extent struct{ Count, M, N, Bands, BandRows int32 }
 
 // operand is a run of packed matrices of T.

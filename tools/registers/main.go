@@ -1,7 +1,7 @@
 // Command registers compiles one kernel file with NVRTC, without a GPU, and
 // prints its warnings, registers and spills.
 //
-//	go run ./tools/registers [-sm 90] [-o OUT.cubin] cuda/scale.cu REAL=double
+//	go run ./tools/registers [-sm 90] [-o OUT.cubin] cuda/scaling/scale.cu REAL=double
 //
 // The file is read from disk; its headers are those built into the command.
 package main

@@ -235,7 +235,7 @@ var entryName = regexp.MustCompile(`extern "C" __global__ void\s+(?:__\w+__\((?:
 
 func allEntries(t *testing.T) (entries []string) {
 	t.Helper()
-	files, err := fs.Glob(kernels.Sources, "*.cu")
+	files, err := fs.Glob(kernels.Sources, "*/*.cu")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@ package gpu
 
 import "github.com/qrlab/qrlab/qrlib/internal/schedule"
 
-const operandsFile = "operands.cu"
+const operandsFile = "q/operands.cu"
 
 // whole is a step over the whole batch, for work that follows the schedule.
 func (f *frame) whole() schedule.Step {

@@ -17,7 +17,7 @@ func (f *frame) buildT(s schedule.Step) {
 // triangularFactor forms the T of the step's Reflectors by its Builder. It
 // reads only the strict upper triangle of gram.
 func (f *frame) triangularFactor(s schedule.Step, t, gram, tau view) {
-	const threads, leaf, padding = 256, 16, 4 // THREADS, LEAF and TILE in cuda/build_t.cu
+	const threads, leaf, padding = 256, 16, 4 // THREADS, LEAF and TILE in cuda/updates/build_t.cu
 	builder, width := cmp.Or(s.Builder, schedule.BlockInverse), s.Reflectors.Len()
 	order := max(ceilPowerOfTwo(width), leaf)
 	rows := order
@@ -29,7 +29,7 @@ func (f *frame) triangularFactor(s schedule.Step, t, gram, tau view) {
 		shared, inShared, spill = 0, 0, f.temporary(s, "T's squares", rows, order+padding)
 	}
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("build_t.cu", "build_t", define("BUILDER", strings.ReplaceAll(string(builder), "-", "_")), define("IN_SHARED", inShared)),
+		Kernel: f.kernel("updates/build_t.cu", "build_t", define("BUILDER", strings.ReplaceAll(string(builder), "-", "_")), define("IN_SHARED", inShared)),
 		Grid:   cuda.Dim{X: s.Matrices.Len()}, Block: cuda.Dim{X: threads}, Shared: shared,
 		Args: []any{t, gram, tau, spill, int32(width), int32(order)},
 	})

@@ -46,7 +46,7 @@ func (f *frame) launchCrews(l cuda.Launch, c crew, matrices int) {
 	f.Launch(l)
 }
 
-// choleskyArguments is CholeskyPanel in cuda/cholesky_panel.cu.
+// choleskyArguments is CholeskyPanel in cuda/cholesky/cholesky_panel.cu.
 type choleskyArguments struct {
 	From, To, Tau, V, T  view
 	Packed               packedPanel
@@ -74,7 +74,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	}
 	shared := block.panelBytes(s.Packs || plain)
 	p.Crew = f.crewFor(s, f.Shape.M-first, shared)
-	kernel := f.kernel("cholesky_panel.cu", "cholesky_panel",
+	kernel := f.kernel("cholesky/cholesky_panel.cu", "cholesky_panel",
 		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)),
 		define("FORMS_T", flag(s.Packs || plain)), define("PACKS", flag(s.Packs)), define("MODE", mode))
 	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Crew, s.Matrices.Len())

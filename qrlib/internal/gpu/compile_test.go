@@ -87,7 +87,7 @@ func reachedKernels(t *testing.T, limits schedule.Limits) map[string][]cuda.Kern
 // unplannedFiles lists the kernel files that no schedule reaches.
 func unplannedFiles(t *testing.T, reached map[string][]cuda.Kernel) []string {
 	t.Helper()
-	files, err := fs.Glob(kernels.Sources, "*.cu")
+	files, err := fs.Glob(kernels.Sources, "*/*.cu")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,7 +136,7 @@ func TestEveryKernelFileIsUsed(t *testing.T) {
 	}
 	sources := goSources(t)
 	for _, file := range unplannedFiles(t, reached) {
-		if !strings.Contains(sources, `"`+file+`"`) && !strings.Contains(sources, `"`+strings.TrimSuffix(file, ".cu")+`"`) {
+		if !strings.Contains(sources, `"`+file+`"`) {
 			t.Errorf("nothing launches %s", file)
 		}
 	}

@@ -19,7 +19,7 @@ func (f *frame) stopped(s schedule.Step) stopped {
 	return stopped{f.Scratch("stopped", f.Shape.Batch*wordBytes).Add(s.Matrices.Lo * wordBytes), int32(s.Reflectors.Lo)}
 }
 
-// deflateArgument is Deflation in cuda/deflate.cu.
+// deflateArgument is Deflation in cuda/scaling/deflate.cu.
 type deflateArgument struct {
 	H, Tau              view
 	Scales              scales
@@ -42,7 +42,7 @@ func (f *frame) deflate(s schedule.Step) {
 	}
 	for _, entry := range []string{"deflate_weigh", "deflate_stop"} {
 		f.Launch(cuda.Launch{
-			Kernel: f.kernel("deflate.cu", entry), Grid: cuda.Dim{X: matrices * blocks}, Block: cuda.Dim{X: warps * warpThreads}, Args: []any{argument},
+			Kernel: f.kernel("scaling/deflate.cu", entry), Grid: cuda.Dim{X: matrices * blocks}, Block: cuda.Dim{X: warps * warpThreads}, Args: []any{argument},
 		})
 	}
 }

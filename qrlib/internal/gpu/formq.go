@@ -44,7 +44,7 @@ func (f *frame) formQ(q, r view, columns int) {
 	h, tau := f.output, f.taus
 	switch method, tile := methodOfQ(f.Schedule, columns); method {
 	case inTile:
-		l := f.tileLaunch("register_tile_q", tile, f.Shape.Batch)
+		l := f.tileLaunch("q/register_tile_q.cu", "register_tile_q", tile, f.Shape.Batch)
 		l.Args = []any{h, tau, q, r, int32(f.Shape.Batch), int32(f.Shape.K())}
 		f.Launch(l)
 		if r != h {
@@ -87,7 +87,7 @@ func (f *frame) copyR(h, r view, rows, first int) {
 	run := runLength(columns, h.at(0, first), r.at(0, first))
 	blocks := min(ceilDiv(f.Shape.Batch*rows*(columns/run), threads), 4*blocksPerProcessor*f.Limits.Processors)
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("copy_r.cu", "copy_r", define("RUN", run)), Grid: cuda.Dim{X: blocks}, Block: cuda.Dim{X: threads},
+		Kernel: f.kernel("q/copy_r.cu", "copy_r", define("RUN", run)), Grid: cuda.Dim{X: blocks}, Block: cuda.Dim{X: threads},
 		Args: []any{h, r, int64(f.Shape.Batch), int32(rows), int32(first), int32(f.Shape.N)},
 	})
 }
@@ -129,7 +129,7 @@ func (f *frame) packReflectors(s schedule.Step, h, tau view) []packedPanel {
 	}
 
 	l := cuda.Launch{
-		Kernel: cuda.Kernel{File: "pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
+		Kernel: cuda.Kernel{File: "q/pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
 			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode),
 		}},
 		Shared: crewBlock{width, 4}.gramBytes() + width,

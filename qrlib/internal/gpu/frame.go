@@ -72,6 +72,14 @@ func (f *frame) a(s schedule.Step) view { return f.input.from(s.Matrices.Lo) }
 // h is the matrix being factored.
 func (f *frame) h(s schedule.Step) view { return f.output.from(s.Matrices.Lo) }
 
+// source is where a step reads its columns.
+func (f *frame) source(s schedule.Step) view {
+	if s.ReadsInput {
+		return f.a(s)
+	}
+	return f.h(s)
+}
+
 // tau has one row for each matrix.
 func (f *frame) tau(s schedule.Step) view { return f.taus.from(s.Matrices.Lo) }
 
@@ -119,3 +127,11 @@ func (f *frame) kernel(file, entry string, defines ...string) cuda.Kernel {
 
 // define writes one of a kernel's defines.
 func define(name string, value any) string { return fmt.Sprintf("%s=%v", name, value) }
+
+// flag is a truth value as the preprocessor and kernel arguments take it.
+func flag(set bool) int32 {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -5,7 +5,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// fusedArgument is Update in cuda/fused_update.cu.
+// fusedArgument is Update in cuda/updates/fused_update.cu.
 type fusedArgument struct {
 	V, T, From, To                    view
 	Scales                            scales
@@ -15,10 +15,10 @@ type fusedArgument struct {
 }
 
 func (f *frame) fusedUpdate(s schedule.Step) {
-	const threads, tile = 256, 64 // as in cuda/lib/block_product.cuh
+	const threads, tile = 256, 64 // as in cuda/updates/block_product.cuh
 	top, offset, width := s.Reflectors.Lo, s.Reflectors.Lo-s.Block.Lo, s.Reflectors.Len()
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("fused_update.cu", "fused_update",
+		Kernel: f.kernel("updates/fused_update.cu", "fused_update",
 			define("WIDTH", schedule.FusedClass(width)), define("PROJECT", s.Products.Project), define("APPLY", s.Products.Apply)),
 		Grid: cuda.Dim{X: s.Matrices.Len() * ceilDiv(s.Columns.Len(), tile)}, Block: cuda.Dim{X: threads},
 		Shared: schedule.FusedBytes(width, f.Options),

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	gridMostWarps, gridGroup = 16, 8 // MOST_WARPS and GROUP in cuda/grid_panel.cu
+	gridMostWarps, gridGroup = 16, 8 // MOST_WARPS and GROUP in cuda/panels/grid_panel.cu
 	// gridShortestSlice gives every warp one group of rows. More blocks than
 	// that would only make the barrier slower.
 	gridShortestSlice = gridMostWarps * gridGroup
@@ -42,7 +42,7 @@ func (f *frame) gridPanel(s schedule.Step) {
 		shared += slice * width * element
 	}
 	f.inWaves(s, wave, blocks, cuda.Launch{
-		Kernel: f.kernel("grid_panel.cu", "grid_panel", define("SPAN", span)),
+		Kernel: f.kernel("panels/grid_panel.cu", "grid_panel", define("SPAN", span)),
 		Block:  cuda.Dim{X: warps * warpThreads}, Shared: shared,
 		Args: []any{f.scratch(s, "mailboxes", wave*2*(blocks+1)*rowBytes), int32(slice), inShared},
 	})

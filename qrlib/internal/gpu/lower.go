@@ -2,7 +2,6 @@ package gpu
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
@@ -17,24 +16,35 @@ type key struct {
 // lowering records the launches of one step.
 type lowering = func(f *frame, s schedule.Step)
 
-func coreLowerings() map[key]lowering {
-	return map[key]lowering{
-		{schedule.Measure, ""}:                          (*frame).scaleColumns,
-		{schedule.Scale, ""}:                            (*frame).scaleColumns,
-		{schedule.Unscale, ""}:                          (*frame).unscaleColumns,
-		{schedule.Update, string(schedule.CompactForm)}: (*frame).compactUpdate,
-		{schedule.Update, string(schedule.WYForm)}:      (*frame).wyUpdate,
-		{schedule.JoinT, ""}:                            (*frame).joinT,
-		{schedule.JoinU, ""}:                            (*frame).joinU,
-	}
-}
+// lowerings has every step that a GPU can run.
+var lowerings = map[key]lowering{
+	{schedule.Measure, ""}:                       (*frame).scaleColumns,
+	{schedule.Scale, ""}:                         (*frame).scaleColumns,
+	{schedule.Scale, string(schedule.FusedForm)}: (*frame).scaleFirstPanel,
+	{schedule.Deflate, ""}:                       (*frame).deflate,
+	{schedule.Unscale, ""}:                       (*frame).unscaleColumns,
 
-func allLowerings() map[key]lowering {
-	all := coreLowerings()
-	maps.Copy(all, pipelineLowerings())
-	maps.Copy(all, memoryLowerings())
-	maps.Copy(all, tunedLowerings())
-	return all
+	{schedule.Panel, string(schedule.ReflectorMethod)}:   (*frame).unblocked,
+	{schedule.Panel, string(schedule.GlobalMethod)}:      (*frame).globalPanel,
+	{schedule.Panel, string(schedule.SharedMethod)}:      (*frame).sharedPanel,
+	{schedule.Panel, string(schedule.WholeSharedMethod)}: (*frame).wholeShared,
+	{schedule.Panel, string(schedule.GridMethod)}:        (*frame).gridPanel,
+	{schedule.Panel, string(schedule.RegisterMethod)}:    (*frame).registerPanel,
+	{schedule.Panel, string(schedule.ClusterMethod)}:     (*frame).clusterPanel,
+	{schedule.Panel, string(schedule.PipelineMethod)}:    (*frame).columnPipeline,
+	{schedule.Panel, string(schedule.TileMethod)}:        (*frame).registerTile,
+	{schedule.Panel, string(schedule.CholeskyMethod)}:    (*frame).choleskyPanel,
+	{schedule.Panel, string(schedule.TSQRMethod)}:        (*frame).tsqr,
+	{schedule.Panel, string(schedule.CustomMethod)}:      (*frame).customPanel,
+
+	{schedule.BuildT, ""}:                           (*frame).buildT,
+	{schedule.JoinT, ""}:                            (*frame).joinT,
+	{schedule.BuildU, ""}:                           (*frame).buildU,
+	{schedule.JoinU, ""}:                            (*frame).joinU,
+	{schedule.Update, string(schedule.CompactForm)}: (*frame).compactUpdate,
+	{schedule.Update, string(schedule.WYForm)}:      (*frame).wyUpdate,
+	{schedule.Update, string(schedule.FusedForm)}:   (*frame).fusedUpdate,
+	{schedule.Sweep, ""}:                            (*frame).sweep,
 }
 
 // factor records the schedule. It follows everything recorded before it, in any
@@ -45,7 +55,6 @@ func (f *frame) factor() {
 	if len(f.Steps) != 1 {
 		f.Zero(f.status, f.Shape.Batch*wordBytes)
 	}
-	lowerings := allLowerings()
 	recorded := make([]int, len(f.Steps))
 	for i, s := range f.Steps {
 		var after []int
@@ -53,12 +62,12 @@ func (f *frame) factor() {
 			after = append(after, recorded[earlier])
 		}
 		recorded[i] = f.Step(s.Lane, after...)
-		f.lower(lowerings, s)
+		f.lower(s)
 	}
 	f.Join()
 }
 
-func (f *frame) lower(lowerings map[key]lowering, s schedule.Step) {
+func (f *frame) lower(s schedule.Step) {
 	name := string(s.Method) + string(s.Form)
 	for _, k := range []key{{s.Kind, name}, {s.Kind, ""}} {
 		if lower := lowerings[k]; lower != nil {

@@ -86,7 +86,7 @@ func (f *frame) gram(s schedule.Step) view {
 }
 
 const (
-	innerProductsFile    = "inner_products.cu"
+	innerProductsFile    = "updates/inner_products.cu"
 	narrowTile, wideTile = 32, 64 // the orders of a block's results
 	chunkRows            = 16     // CHUNK in that file
 	// A part of the rows is long enough to pay for its block, and short enough
@@ -125,7 +125,7 @@ func (f *frame) innerProducts(s schedule.Step, x, y, out view, rows, xColumns, y
 func (f *frame) sumParts(s schedule.Step, partial, out view, parts, rows, columns int) {
 	const threads = 128
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("sum_parts.cu", "sum_parts"),
+		Kernel: f.kernel("updates/sum_parts.cu", "sum_parts"),
 		Grid:   cuda.Dim{X: ceilDiv(s.Matrices.Len()*rows*columns, threads)}, Block: cuda.Dim{X: threads},
 		Args: []any{partial, out, int32(s.Matrices.Len()), int32(parts), int32(rows), int32(columns)},
 	})

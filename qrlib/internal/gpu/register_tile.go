@@ -24,18 +24,18 @@ func (f *frame) registerTile(s schedule.Step) {
 	if !from.endToEnd(block) || !to.endToEnd(block) {
 		tile.Sheet = 0
 	}
-	l := f.tileLaunch("register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)), define("SHEET", tile.Sheet))
+	l := f.tileLaunch("tile/register_tile.cu", "register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)), define("SHEET", tile.Sheet))
 	l.Args = []any{from, to, f.tau(s).at(0, first), f.scales(s), int32(s.Matrices.Len()), int32(first)}
 	f.Launch(l)
 }
 
-// tileLaunch gives one team of a kernel built on cuda/lib/tile.cuh to each matrix.
-func (f *frame) tileLaunch(name string, t schedule.Tile, matrices int, defines ...string) cuda.Launch {
+// tileLaunch gives one team of a kernel built on cuda/tile/tile.cuh to each matrix.
+func (f *frame) tileLaunch(file, entry string, t schedule.Tile, matrices int, defines ...string) cuda.Launch {
 	defines = append(defines,
 		define("TILE_ROWS", t.M), define("TILE_COLUMNS", t.N), define("ROW_LANES", t.RowLanes), define("COLUMN_GROUPS", t.ColumnGroups),
 		define("STAGE", t.Stage), define("THREADS", t.Threads()), define("BLOCKS_PER_SM", t.Resident))
 	return cuda.Launch{
-		Kernel: f.kernel(name+".cu", name, defines...),
+		Kernel: f.kernel(file, entry, defines...),
 		Grid:   cuda.Dim{X: ceilDiv(matrices, t.Teams())}, Block: cuda.Dim{X: t.Threads()}, Shared: t.SharedBytes(),
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-const scaleFile = "scale.cu"
+const scaleFile = "scaling/scale.cu"
 
 // shortWalk is the number of rows for each thread up to which a second launch
 // costs more than it gains from more blocks.

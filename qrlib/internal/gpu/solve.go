@@ -9,7 +9,7 @@ import (
 // solverWarps is MOST_WARPS in cuda/solve/block.cuh.
 const solverWarps = 16
 
-// system is System in cuda/solve.cu.
+// system is System in cuda/solve/solve.cu.
 type system struct {
 	R, C, X   view
 	M, N, RHS int32
@@ -24,12 +24,12 @@ func (f *frame) solveFactored(j job.Job, b, x view, records cuda.Ptr) {
 	f.refine(j, f.output, b, x, records)
 }
 
-// registerClass is the ROWS and COLUMNS of cuda/solve_small.cu for a system.
+// registerClass is the ROWS and COLUMNS of cuda/solve/solve_small.cu for a system.
 func registerClass(shape schedule.Shape, rhs int) (rows, columns int) {
 	return ceilPowerOfTwo(ceilDiv(shape.M, 32)), 1 + roundUp(max(shape.N+rhs-1, 1), 4)
 }
 
-// solvesInRegisters reports whether cuda/solve_small.cu takes a system. It has
+// solvesInRegisters reports whether cuda/solve/solve_small.cu takes a system. It has
 // its own way to factor, so it does only when the user has asked for none.
 func solvesInRegisters(s *schedule.Schedule, rhs int) bool {
 	const mostRows, mostColumns, mostRegisters = 16, 49, 168
@@ -46,7 +46,7 @@ func (f *frame) solveInRegisters(j job.Job, b, x view, records cuda.Ptr) {
 	rows, columns := registerClass(f.Shape, j.Columns)
 	unsolved := f.temporary(f.whole(), "unsolved", n+1, n+j.Columns)
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns), define("RUN", runLength(n, f.input))),
+		Kernel: f.kernel("solve/solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns), define("RUN", runLength(n, f.input))),
 		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32},
 		Shared: (min(columns, 32)+2)*columns*f.Options.ElementSize() + wordBytes,
 		Args: []any{
@@ -66,13 +66,13 @@ func (f *frame) refine(j job.Job, r, b, x view, records cuda.Ptr) {
 	s, m, n := f.whole(), f.Shape.M, f.Shape.N
 	residuals, steps := f.temporary(s, "QᵀB", m, j.Columns), f.temporary(s, "steps", n, j.Columns)
 	rows := tilesOf(f.Shape.Batch, m, j.Columns).spread(f.Limits.Processors)
-	f.Launch(rows.launch(f.kernel("refine.cu", "exact_residuals"), f.input, b, x, residuals, records, int32(n)))
+	f.Launch(rows.launch(f.kernel("solve/refine.cu", "exact_residuals"), f.input, b, x, residuals, records, int32(n)))
 	columns := tilesOf(f.Shape.Batch, m, n).spread(f.Limits.Processors)
 	count := columns.Slabs * columns.Lanes
 	parts := f.Scratch("parts of Aᵀr", f.Shape.Batch*j.Columns*n*int(count)*16)
-	f.Launch(columns.launch(f.kernel("refine.cu", "exact_projections"), f.input, residuals, parts, int32(j.Columns)))
+	f.Launch(columns.launch(f.kernel("solve/refine.cu", "exact_projections"), f.input, residuals, parts, int32(j.Columns)))
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("refine.cu", "correct"),
+		Kernel: f.kernel("solve/refine.cu", "correct"),
 		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32 * min(ceilDiv(n, 32), solverWarps)}, Shared: 8 * solverWarps,
 		Args: []any{r, parts, steps, x, records, int32(n), int32(j.Columns), count},
 	})
@@ -81,14 +81,14 @@ func (f *frame) refine(j job.Job, r, b, x view, records cuda.Ptr) {
 func (f *frame) finishSystems(j job.Job, s system, records cuda.Ptr) {
 	k, n := f.Shape.K(), f.Shape.N
 	l, space := f.blockEach(n+j.Columns, columnsWords(k, n, j.Columns)+2*k+columnsWords(n, k, 0)+j.Columns*n)
-	l.Kernel, l.Args = f.kernel("solve.cu", "solve_systems"), []any{s, f.status, records, space, j.Tolerances, int32(f.Shape.Batch)}
+	l.Kernel, l.Args = f.kernel("solve/solve.cu", "solve_systems"), []any{s, f.status, records, space, j.Tolerances, int32(f.Shape.Batch)}
 	f.Launch(l)
 }
 
 func (f *frame) findPivots(j job.Job, order, rank cuda.Ptr) {
 	k, n := f.Shape.K(), f.Shape.N
 	l, space := f.blockEach(n, columnsWords(k, n, 0)+2*k)
-	l.Kernel = f.kernel("pivot.cu", "find_pivots")
+	l.Kernel = f.kernel("solve/pivot.cu", "find_pivots")
 	l.Args = []any{f.output, f.status, order, rank, space, j.Tolerances, int32(f.Shape.Batch), int32(k), int32(n)}
 	f.Launch(l)
 }

@@ -47,7 +47,7 @@ func (f *frame) packed(s schedule.Step, reflectors schedule.Range) packedPanel {
 	return packedPanel{f.Scratch(name, s.Matrices.Len()*bytes), int64(bytes / wordBytes)}
 }
 
-// sweepArguments is Sweep in cuda/sweep.cu.
+// sweepArguments is Sweep in cuda/sweep/sweep.cu.
 type sweepArguments struct {
 	From, To                                   view
 	Applied, Projected                         packedPanel
@@ -79,7 +79,7 @@ var wideSweep, narrowSweep = sweepBlock{4, 2, 3, 2}, sweepBlock{4, 1, 4, 2}
 
 func (b sweepBlock) columns() int { return b.warps * b.tiles * stripTile }
 
-// sharedBytes is the size of Shared in cuda/sweep.cu.
+// sharedBytes is the size of Shared in cuda/sweep/sweep.cu.
 func (b sweepBlock) sharedBytes(panels, terms int) int {
 	window := packedRows * (b.tiles*stripTile + 4) * 4
 	return b.stages*max(panels*terms*termBytes+b.warps*window, packedTSize) + b.warps*32*wordBytes
@@ -118,7 +118,7 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 		a.Arrivals = f.scratch(s, "sweep arrivals", matrices*tiles*wordBytes)
 	}
 	f.Launch(cuda.Launch{
-		Kernel: cuda.Kernel{File: "sweep.cu", Entry: "sweep", Defines: []string{
+		Kernel: cuda.Kernel{File: "sweep/sweep.cu", Entry: "sweep", Defines: []string{
 			define("MODE", s.Products.Project), define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
 			define("MEASURES", flag(s.Measures)),
 			define("RUN", runLength(s.Columns.Len(), a.From.at(0, s.Columns.Lo), a.To.at(0, s.Columns.Lo))),

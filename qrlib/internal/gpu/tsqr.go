@@ -8,13 +8,13 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// tsqrLevel is Level in cuda/tsqr_tree.cu.
+// tsqrLevel is Level in cuda/panels/tsqr_tree.cu.
 type tsqrLevel struct {
 	Stack, Tau, Next    view
 	Rows, Width, Leaves int32
 }
 
-// tsqrRecovery is Recovery in cuda/tsqr_recover.cu.
+// tsqrRecovery is Recovery in cuda/panels/tsqr_recover.cu.
 type tsqrRecovery struct {
 	Panel   panelArgument
 	R, U    view
@@ -32,7 +32,7 @@ func (f *frame) tsqr(s schedule.Step) {
 		f.tsqrPass(s, "tsqr_down", level)
 	}
 
-	const file, threads = "tsqr_recover.cu", 256
+	const file, threads = "panels/tsqr_recover.cu", 256
 	width, matrices := s.Reflectors.Len(), s.Matrices.Len()
 	recovery := tsqrRecovery{
 		Panel: panel, R: levels[len(levels)-1].Next, U: f.temporary(s, "TSQR's U", width, width),
@@ -65,7 +65,7 @@ func (f *frame) tsqrLevels(s schedule.Step, panel panelArgument) (levels []tsqrL
 
 func (f *frame) tsqrPass(s schedule.Step, entry string, level tsqrLevel) {
 	leaves := int(level.Leaves)
-	l := f.inSharedMemory("tsqr_tree.cu", entry, matrixGroup, s.Matrices.Len()*leaves, ceilDiv(int(level.Rows), leaves), int(level.Width), level)
+	l := f.inSharedMemory("panels/tsqr_tree.cu", entry, matrixGroup, s.Matrices.Len()*leaves, ceilDiv(int(level.Rows), leaves), int(level.Width), level)
 	l.Kernel.Defines = append(l.Kernel.Defines, define("LEAF", schedule.TSQRLeafRows))
 	l.Block.X = min(l.Block.X, tsqrThreads)
 	f.Launch(l)

@@ -66,3 +66,14 @@ func newView(name string, m cuda.Matrix, shape schedule.Shape, element int) (vie
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
+
+// runLength is how many adjacent entries a thread can move at once, in these
+// many columns from the views' origins.
+func runLength(columns int, views ...view) int {
+	for _, v := range views {
+		if !v.aligned() || columns*v.element%schedule.VectorBytes != 0 {
+			return 1
+		}
+	}
+	return schedule.VectorBytes / views[0].element
+}

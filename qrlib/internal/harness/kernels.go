@@ -10,9 +10,9 @@ import (
 
 // The kernel files of the generator, the checker and the peers.
 const (
-	GenerateFile  = "generate.cu"
-	CheckFile     = "check.cu"
-	TransposeFile = "transpose.cu"
+	GenerateFile  = "checking/generate.cu"
+	CheckFile     = "checking/check.cu"
+	TransposeFile = "checking/transpose.cu"
 )
 
 // ElementSize is the size of a T in bytes.

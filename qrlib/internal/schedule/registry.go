@@ -17,7 +17,7 @@ type Entry struct {
 
 // Registry lists every variant.
 func Registry() []Entry {
-	return slices.Concat(portableVariants(), memoryVariants(), pipelineVariants(), tunedVariants())
+	return slices.Concat(portableVariants(), placementVariants(), cooperativeVariants(), fastestVariants())
 }
 
 // Lookup finds a variant by name.

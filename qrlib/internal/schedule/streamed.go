@@ -13,9 +13,6 @@ const SweepWidth = 64
 // columns left over would otherwise cost two more passes over the rows.
 const lastPanelWidth = 72
 
-// choleskySharedBytes covers the shared memory of the Cholesky panel and of the sweep.
-const choleskySharedBytes = 112 << 10
-
 // tileTail is the side of the last block of a matrix, which one register tile
 // finishes faster than further panels would. A wide block may have as many entries.
 const tileTail = 160
@@ -33,13 +30,6 @@ func (p *planner) sweepProducts() (Products, error) {
 		return products, errors.New("its panels, their width and their T are its own, and it does not deflate")
 	}
 	return products, p.choleskyFits()
-}
-
-func (p *planner) choleskyFits() error {
-	if p.Limits.SharedPerBlock < choleskySharedBytes {
-		return fmt.Errorf("it needs %d KiB of shared memory for a block", choleskySharedBytes>>10)
-	}
-	return nil
 }
 
 // streamer appends the steps of one part of the batch.

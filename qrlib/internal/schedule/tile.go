@@ -2,7 +2,7 @@ package schedule
 
 import "math"
 
-// Tile says how cuda/lib/tile.cuh deals an M×N matrix to the registers of a
+// Tile says how cuda/tile/tile.cuh deals an M×N matrix to the registers of a
 // team of RowLanes × ColumnGroups threads.
 type Tile struct {
 	M, N, ElementSize      int

@@ -2,7 +2,7 @@ package schedule
 
 import "math/bits"
 
-// What the parts of cuda/register_tile.cu cost, in multiply-adds of a warp. They
+// What the parts of cuda/tile/register_tile.cu cost, in multiply-adds of a warp. They
 // are fitted to an H100's times for 28 shapes, each dealt in up to 14 ways.
 const (
 	// A scheduler is busy for these.

@@ -1,9 +1,9 @@
-// Moves one chunk of a warp's strip (lib/strip.cuh) between global memory and registers.
+// Moves one chunk of a warp's strip (sweep/strip.cuh) between global memory and registers.
 //
 // It passes through a window of shared memory that the warp has to itself: global memory then sees whole
 // rows, RUN entries to an instruction, whichever entries each lane needs.
 #pragma once
-#include "lib/strip.cuh"
+#include "sweep/strip.cuh"
 #include "ptx/async_copy.cuh"
 
 constexpr int STRIP_COLUMNS = 16 * TILES;

@@ -6,7 +6,7 @@
 // Limits:   matrices are packed, and a launch makes fewer than 2^31 blocks of entries.
 #include "lib/entries.cuh"
 #include "lib/matrix.cuh"
-#include "lib/random.cuh"
+#include "checking/random.cuh"
 
 enum Family { DENSE, UPPER, DIAGONAL, RANKDEF, NEARRANK, CLUSTERED, BAND, NEARCOLLINEAR, ROWSCALE, MIXED,
               ZERO, IDENTITY, ONES, RANDSVD, HILBERT, KAHAN, VANDERMONDE, GRAM, REPEATED };

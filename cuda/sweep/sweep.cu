@@ -4,15 +4,15 @@
 // chunk of C takes C −= V·W of one panel (APPLY), and while it is still in registers adds to the next
 // panel's VᵀC (PROJECT). So C is read once and written once for each panel.
 //
-// A warp owns a strip of columns (lib/strip.cuh) and streams down its rows. The block's warps share the
+// A warp owns a strip of columns (sweep/strip.cuh) and streams down its rows. The block's warps share the
 // chunks of packed V, which arrive STAGES−1 chunks ahead; one barrier a chunk says that the next has
 // arrived and that the last is done with. When matrices are few, several blocks split the rows. They
 // leave their sums in global memory, and the last to finish adds them in a fixed order and applies T.
 // With MEASURES the first projection also finds the columns' scales, which saves a pass over A.
 // Limits: float32, panels of 64 columns; products in float32, or in one or two terms of a 16-bit format.
 #include "lib/scaling.cuh"
-#include "lib/strip_fp32.cuh"
-#include "lib/strip_memory.cuh"
+#include "sweep/strip_fp32.cuh"
+#include "sweep/strip_memory.cuh"
 
 constexpr int THREADS = WARPS * WARP;
 constexpr int Q_EXPONENT = 13;  // scales a column of Q, whose norm is 1

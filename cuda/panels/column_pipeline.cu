@@ -7,7 +7,7 @@
 // order after a barrier, and later blocks read it with acquire order. They wait for one another,
 // so the launch is cooperative. Within a block, each sum over the rows takes one barrier.
 // Limits: at most ROWS·MOST_THREADS rows; the counters start at zero.
-#include "lib/column_tile.cuh"
+#include "panels/column_tile.cuh"
 #include "lib/deflation.cuh"
 #include "lib/dense_v.cuh"
 #include "ptx/counter.cuh"

@@ -9,7 +9,7 @@
 // Limits: none.
 #include "lib/deflation.cuh"
 #include "lib/dense_v.cuh"
-#include "lib/global_reflectors.cuh"
+#include "panels/global_reflectors.cuh"
 
 extern "C" __global__ void __launch_bounds__(1024) global_panel(Panel panel, Stopped stopped) {
   const long long matrix = blockIdx.x, stride = panel.h.row_stride;

@@ -1,10 +1,10 @@
-// Moves a tile (lib/tile.cuh) between global memory and registers.
+// Moves a tile (tile/tile.cuh) between global memory and registers.
 //
 // A team with few column groups would touch a row a few bytes at a time, which wastes most of each
 // transaction. If the matrices lie end to end, they can pass through shared memory instead, each in a
 // sheet of SHEET entries, and a warp copies all of its own as one run. SHEET is 0 for the direct way.
 #pragma once
-#include "lib/tile.cuh"
+#include "tile/tile.cuh"
 #include "ptx/async_copy.cuh"
 
 constexpr int ENTRIES = TILE_ROWS * TILE_COLUMNS;

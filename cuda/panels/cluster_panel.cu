@@ -9,7 +9,7 @@
 // copy, when the slots are free and the mbarriers exist, and after the last, since a block must
 // not end while a copy reads from it. The second block meets once, before it reuses the slots.
 // Limits: compute capability 9.0; at most 32·ROWS rows.
-#include "lib/column_tile.cuh"
+#include "panels/column_tile.cuh"
 #include "lib/deflation.cuh"
 #include "lib/dense_v.cuh"
 #include "ptx/cluster.cuh"

@@ -4,7 +4,7 @@
 // (cholesky/gram.cuh, which has the barriers). The first block then inverts that for T.
 // grid.y counts the panels, which do not depend on one another.
 #include "cholesky/gram.cuh"
-#include "cholesky/t_factor.cuh"
+#include "q/t_factor.cuh"
 #include "lib/packed.cuh"
 
 static_assert(WIDTH == PACKED_WIDTH, "a sweep takes panels of one width");

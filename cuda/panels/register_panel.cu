@@ -7,7 +7,7 @@
 // the one that follows the mbarriers' initialisation.
 // synccheck must be told how many mbarriers a block has: --num-cuda-barriers.
 // Limits: at most 32·ROWS rows; the block has a warp for every COLUMNS columns.
-#include "lib/column_tile.cuh"
+#include "panels/column_tile.cuh"
 #include "lib/deflation.cuh"
 #include "lib/dense_v.cuh"
 #include "ptx/mbarrier.cuh"

@@ -15,7 +15,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib/verify"
 )
 
-// eachTeachingVariant runs a subtest for each variant whose kernels memoryLowerings launches.
+// eachTeachingVariant runs a subtest for each variant that keeps its panel in global or shared memory.
 func eachTeachingVariant(t *testing.T, test func(*testing.T, schedule.Options, schedule.Limits)) {
 	t.Helper()
 	limits := gpu.Limits(gputest.Require(t))

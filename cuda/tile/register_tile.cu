@@ -1,6 +1,6 @@
 // register-tile: unblocked Householder QR of a matrix that fits the registers of one team of threads.
 //
-// Each thread holds a few rows of a few columns (lib/tile.cuh), so a dot product is mostly its own work.
+// Each thread holds a few rows of a few columns (tile/tile.cuh), so a dot product is mostly its own work.
 // For each reflector the owners of the pivot column publish it as it is, and one barrier follows; two
 // buffers take turns, so no second barrier is needed. Every thread then finds the reflector for itself,
 // beside its dot products, and updates its columns. Tails stay unscaled until they are written out.
@@ -10,7 +10,7 @@
 // Limits: it is compiled for one shape, TILE_ROWS × TILE_COLUMNS, of about 192×192 at most.
 #include "lib/reflector.cuh"
 #include "lib/scaling.cuh"
-#include "lib/tile_memory.cuh"
+#include "tile/tile_memory.cuh"
 
 struct Shared {
   alignas(16) real pivot_column[2][COLUMN_STRIDE];

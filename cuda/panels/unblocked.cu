@@ -5,10 +5,10 @@
 //
 // Data: everything stays in global memory. One block makes the reflector; then a block for every
 // 32 columns applies it. Views start at the pivot.
-// Barriers: those of the sums (lib/global_reflectors.cuh). The end of a launch orders the rest.
+// Barriers: those of the sums (panels/global_reflectors.cuh). The end of a launch orders the rest.
 // Limits: none.
 #include "lib/deflation.cuh"
-#include "lib/global_reflectors.cuh"
+#include "panels/global_reflectors.cuh"
 
 extern "C" __global__ void __launch_bounds__(1024) unblocked_form(Batch<real> h, Batch<real> tau, int rows, Stopped stopped) {
   const long long matrix = blockIdx.x;

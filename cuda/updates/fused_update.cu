@@ -6,7 +6,7 @@
 // the tensor cores as they leave shared memory. The first update reads A, scales it and writes H.
 // Barriers: two a chunk, around the product, because rows are staged and multiplied by different threads.
 // Limits: at most WIDTH reflectors. PROJECT and APPLY are the modes of the two large products.
-#include "lib/block_product.cuh"
+#include "updates/block_product.cuh"
 #include "lib/deflation.cuh"
 #include "lib/scaling.cuh"
 

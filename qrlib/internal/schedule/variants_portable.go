@@ -48,44 +48,44 @@ func portableVariants() []Entry {
 		Name: Unblocked, CPU: true,
 		Idea:    "Apply one reflector at a time to the whole matrix, in main memory. The baseline.",
 		Limits:  "Any shape. It has no matrix products, so the precision makes no difference.",
-		Sources: []string{"unblocked.cu", "lib/global_reflectors.cuh"},
+		Sources: []string{"panels/unblocked.cu", "panels/global_reflectors.cuh"},
 		plan:    (*planner).unblocked,
 	}, {
 		Name: CompactWY, CPU: true,
 		Idea:    "Factor a panel, gather its reflectors as I − V·T·Vᵀ, and update the rest with matrix products.",
 		Limits:  "Any shape.",
-		Sources: []string{"shared_panel.cu", "build_t.cu"},
+		Sources: []string{"panels/shared_panel.cu", "updates/build_t.cu"},
 		plan:    (*planner).compactWY,
 	}, {
 		Name: WY, CPU: true,
 		Idea:    "The original WY form, without T: narrow panels give V and U = V·Tᵀ, these merge into wider ones, and the update is C −= U·(VᵀC).",
 		Limits:  "Any shape. It has no T, so the T builder makes no difference.",
-		Sources: []string{"build_u.cu", "shared_panel.cu"},
+		Sources: []string{"updates/build_u.cu", "panels/shared_panel.cu"},
 		plan:    (*planner).wy,
 	}, {
 		Name: TwoLevel, CPU: true,
 		Idea:    "Narrow inner panels update only the rest of a wide outer panel; one wide update follows.",
 		Limits:  "Any shape.",
-		Sources: []string{"shared_panel.cu", "build_t.cu"},
+		Sources: []string{"panels/shared_panel.cu", "updates/build_t.cu"},
 		plan:    (*planner).twoLevel,
 	}, {
 		Name: Recursive, CPU: true,
 		Idea:    "Halve the panel until a leaf is left, and join the halves with T₁₂ = −T₁(V₁ᵀV₂)T₂.",
 		Limits:  "Any shape.",
-		Sources: []string{"shared_panel.cu", "inner_products.cu"},
+		Sources: []string{"panels/shared_panel.cu", "updates/inner_products.cu"},
 		plan:    (*planner).recursive,
 	}, {
 		Name: CholeskyPanel, CPU: true,
 		Idea: "Take each panel's R from the Cholesky factor of its Gram matrix, and recover the reflectors by a signed LU. " +
 			"A guard sends each ill-conditioned panel back to Householder.",
 		Limits:  fmt.Sprintf("Any shape. On a GPU, panels are at most %d wide and need %d KiB of shared memory.", SweepWidth, choleskySharedBytes>>10),
-		Sources: []string{"cholesky_panel.cu", "cholesky/eliminate.cuh", "cholesky/gram.cuh", "cholesky/fallback.cuh"},
+		Sources: []string{"cholesky/cholesky_panel.cu", "cholesky/eliminate.cuh", "cholesky/gram.cuh", "cholesky/fallback.cuh"},
 		plan:    (*planner).choleskyVariant,
 	}, {
 		Name: TSQR, CPU: true,
 		Idea:    "For very tall matrices: factor blocks of rows on their own, reduce their R factors in a tree, and recover the reflectors.",
 		Limits:  fmt.Sprintf("Any shape. On a GPU a leaf of %d rows must fit in shared memory, which can limit the width.", TSQRLeafRows),
-		Sources: []string{"tsqr_tree.cu", "tsqr_recover.cu"},
+		Sources: []string{"panels/tsqr_tree.cu", "panels/tsqr_recover.cu"},
 		plan:    (*planner).tsqr,
 	}}
 }
@@ -113,13 +113,6 @@ func (p *planner) unblocked() error {
 }
 
 func (p *planner) compactWY() error { return p.onePanelEach(p.leafMethod) }
-
-func (p *planner) choleskyVariant() error {
-	if p.Limits.GPU {
-		return p.choleskyOnGPU()
-	}
-	return p.onePanelEach(func(Range) Method { return CholeskyMethod })
-}
 
 func (p *planner) tsqr() error {
 	if err := p.checkTSQR(cmp.Or(p.Options.Width, plainWidth)); err != nil {

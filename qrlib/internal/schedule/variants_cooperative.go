@@ -29,35 +29,35 @@ const (
 // matrix, but makes the block's work between two barriers longer.
 const gridWidth = 64
 
-func pipelineVariants() []Entry {
-	stage := []string{"lib/column_tile.cuh", "lib/team.cuh"}
+func cooperativeVariants() []Entry {
+	stage := []string{"panels/column_tile.cuh", "lib/team.cuh"}
 	return []Entry{{
 		Name: GridPanel,
 		Idea: "The rows of a tall panel are split over the blocks of a cooperative launch. " +
 			"The norm and the dot products are summed together, so a column costs one grid barrier.",
 		Limits:  "Any shape. Meant for few, tall matrices.",
-		Sources: []string{"grid_panel.cu", "ptx/counter.cuh"},
+		Sources: []string{"panels/grid_panel.cu", "ptx/counter.cuh"},
 		plan:    pipelined(GridMethod, gridWidth),
 	}, {
 		Name: RegisterPanel,
 		Idea: "The panel lives in registers, eight columns to a warp. A warp applies each earlier reflector as soon as " +
 			"its mbarrier opens and then factors its own columns, so the warps form a pipeline with no block-wide barrier.",
 		Limits:  fmt.Sprintf("Up to %d rows. The taller the panel, the narrower it must be.", tallestPanel(RegisterMethod)),
-		Sources: append([]string{"register_panel.cu"}, stage...),
+		Sources: append([]string{"panels/register_panel.cu"}, stage...),
 		plan:    pipelined(RegisterMethod, MaxWidth),
 	}, {
 		Name: ClusterPanel,
 		Idea: "The register panel over a cluster of two blocks, each with half the columns. " +
 			"The first sends each reflector to the second's shared memory by a bulk copy that completes an mbarrier.",
 		Limits:  fmt.Sprintf("Up to %d rows, on a GPU with clusters (compute capability 9.0).", tallestPanel(ClusterMethod)),
-		Sources: append([]string{"cluster_panel.cu", "ptx/cluster.cuh"}, stage...),
+		Sources: append([]string{"panels/cluster_panel.cu", "ptx/cluster.cuh"}, stage...),
 		plan:    pipelined(ClusterMethod, MaxWidth),
 	}, {
 		Name: ColumnPipeline,
 		Idea: "A whole block holds eight columns in registers, eight rows to a thread. " +
 			"Reflectors pass from block to block through global memory, behind a release/acquire counter.",
 		Limits:  fmt.Sprintf("Up to %d rows. Meant for few matrices of 768 rows or more.", tallestPanel(PipelineMethod)),
-		Sources: append([]string{"column_pipeline.cu", "ptx/counter.cuh"}, stage...),
+		Sources: append([]string{"panels/column_pipeline.cu", "ptx/counter.cuh"}, stage...),
 		plan:    pipelined(PipelineMethod, MaxWidth),
 	}}
 }

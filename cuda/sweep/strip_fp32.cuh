@@ -1,8 +1,8 @@
-// The two products of lib/strip.cuh in plain float32, without tensor cores.
+// The two products of sweep/strip.cuh in plain float32, without tensor cores.
 //
 // The four lanes that share a pair of columns hold different rows, and pass them round by shuffles.
 #pragma once
-#include "lib/strip.cuh"
+#include "sweep/strip.cuh"
 
 // Entry i of the lane's k-th column.
 template <int BLOCKS> __device__ __forceinline__ float strip_entry(const Operand<BLOCKS, fp32>& x, int i, int k) {

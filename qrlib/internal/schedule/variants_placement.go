@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // The variants that differ in which memory of a GPU holds the data.
@@ -38,33 +37,33 @@ const (
 
 var errOwnPanel = errors.New("a custom panel would replace the kernel that makes this variant")
 
-func memoryVariants() []Entry {
+func placementVariants() []Entry {
 	return []Entry{{
 		Name: WholeShared,
 		Idea: "A small matrix stays in shared memory from start to end: one block, one launch.",
 		Limits: "The matrix must fit in shared memory: up to 239×239 in float32 on an H100. " +
 			"It has no matrix products, so the precision makes no difference.",
-		Sources: []string{"whole_shared.cu", "lib/shared_matrix.cuh"},
+		Sources: []string{"panels/whole_shared.cu", "lib/shared_matrix.cuh"},
 		plan:    (*planner).wholeShared,
 	}, {
 		Name:    GlobalPanel,
 		Idea:    "One block factors each panel where it lies, in global memory, and matrix products update the rest.",
 		Limits:  "Any shape.",
-		Sources: []string{"global_panel.cu", "lib/global_reflectors.cuh"},
+		Sources: []string{"panels/global_panel.cu", "panels/global_reflectors.cuh"},
 		plan:    (*planner).globalPanel,
 	}, {
 		Name: SharedPanel,
 		Idea: "The panel is held in shared memory with an odd row stride. A warp fuses the dot products and the update " +
 			"of a few columns, and reflectors are scaled only when they are written back.",
 		Limits:  fmt.Sprintf("Up to %d rows. The taller the panel, the narrower it must be to fit.", tallestShared),
-		Sources: []string{"shared_panel.cu", "lib/shared_matrix.cuh"},
+		Sources: []string{"panels/shared_panel.cu", "lib/shared_matrix.cuh"},
 		plan:    (*planner).sharedPanel,
 	}, {
 		Name: FusedUpdate,
 		Idea: "After a panel in registers, one tensor-core kernel does all three products of the update. It reads V in place " +
 			"from H and splits its operands on the fly. Its first pass reads A, so only the first panel is ever copied.",
 		Limits:  "Any shape. A panel too tall for registers takes the plainest method that fits.",
-		Sources: []string{"fused_update.cu", "lib/block_product.cuh", "lib/split.cuh"},
+		Sources: []string{"updates/fused_update.cu", "updates/block_product.cuh", "lib/split.cuh"},
 		plan:    (*planner).fusedUpdate,
 	}}
 }
@@ -141,61 +140,6 @@ func (p *planner) sharedPanel() error {
 		p.panel(SharedMethod, block, block, keep)
 		return nil
 	}})
-}
-
-// FusedClass is the WIDTH with which cuda/fused_update.cu takes this many reflectors.
-func FusedClass(width int) int {
-	class := warpSize
-	for class < width {
-		class *= 2
-	}
-	return class
-}
-
-// FusedBytes is the size of Shared in cuda/fused_update.cu.
-func FusedBytes(width int, o Options) int {
-	const chunk, tile, pad = 64, 64, 4
-	class := FusedClass(width)
-	return (chunk*(class+pad) + (chunk+class)*(tile+pad)) * o.ElementSize()
-}
-
-func (p *planner) fusedUpdate() error {
-	preset := fusedWidth
-	if FusedBytes(preset, p.Options) > p.Limits.SharedPerBlock {
-		preset = plainWidth
-	}
-	widest := min(cmp.Or(p.Options.Width, preset), p.Shape.K())
-	if widest < p.Shape.N && FusedBytes(widest, p.Options) > p.Limits.SharedPerBlock {
-		return fmt.Errorf("an update of width %d does not fit in %d KiB of shared memory; %d does", widest, p.Limits.SharedPerBlock>>10, preset)
-	}
-	width := func(rows int) int {
-		if p.Options.Width == 0 && p.widestPanel(RegisterMethod, rows) < preset {
-			return plainWidth
-		}
-		return widest
-	}
-	err := p.blocked(blocking{width: width, form: FusedForm, factor: func(block Range, keep bool) error {
-		method := RegisterMethod
-		if !p.panelFits(method, block) {
-			method = p.simplestMethod(block)
-		}
-		p.panel(method, block, block, keep)
-		return nil
-	}})
-	p.scaleInFirstUpdate()
-	return err
-}
-
-// scaleInFirstUpdate changes a blocked schedule so that it copies only its first
-// panel. The other columns are measured, and the first update reads them from A.
-func (p *planner) scaleInFirstUpdate() {
-	for i, s := range p.Steps {
-		if s.Kind == Update {
-			p.Steps[0].Kind, p.Steps[i].ReadsInput = Measure, true
-			p.Steps = slices.Insert(p.Steps, 1, Step{Kind: Scale, Form: FusedForm, Matrices: s.Matrices, Columns: s.Reflectors})
-			return
-		}
-	}
 }
 
 // checkTSQR says why a GPU cannot take panels of this width by TSQRMethod.

@@ -3,7 +3,7 @@ package schedule
 const warpSize = 32
 
 // Stage is the shape of one stage of a panel's pipeline: a warp or a block that
-// holds a few columns in registers (cuda/lib/column_tile.cuh).
+// holds a few columns in registers (cuda/panels/column_tile.cuh).
 type Stage struct {
 	Rows, Columns int // of one thread
 	// MostThreads is the largest block whose threads still have registers

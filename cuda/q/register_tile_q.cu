@@ -1,10 +1,10 @@
 // Q and R of a small matrix from its H and tau, in one launch.
 //
-// Q grows in the registers of one team (lib/tile.cuh): it starts as the identity, and takes the
+// Q grows in the registers of one team (tile/tile.cuh): it starts as the identity, and takes the
 // reflectors last to first, so reflector j touches only the rows and columns from j on. All reflectors
 // are known, and wait in shared memory behind the kernel's only barrier.
 // Limits: it is compiled for one shape of Q, TILE_ROWS × TILE_COLUMNS.
-#include "lib/tile.cuh"
+#include "tile/tile.cuh"
 #include "ptx/basic.cuh"
 
 struct Shared {
