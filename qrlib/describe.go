@@ -10,6 +10,7 @@ import (
 
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/inspect"
 	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
@@ -48,7 +49,7 @@ func Compile[T Float](ctx context.Context, target string, shapes []Shape, option
 	}
 	var kernels []cuda.Kernel
 	for _, shape := range shapes {
-		_, more, err := inspectPlan(inspect.Request{Target: target, Shape: schedule.Shape(shape), Float64: c.Float64, QR: true, Options: options})
+		_, more, err := inspectPlan(inspect.Request{Target: target, Shape: schedule.Shape(shape), Float64: c.Element == element.Float64, QR: true, Options: options})
 		if err != nil {
 			return err
 		}

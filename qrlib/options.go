@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/internal/settings"
 	"github.com/qrlab/qrlab/qrlib/internal/triangle"
@@ -127,15 +128,8 @@ func (c config) tolerances(shape Shape) triangle.Tolerances {
 	const largestDefault = 1.0 / 32
 	// Even a 2×2 matrix leaves a few ε of rounding in a pivot.
 	const leastSize = 8
-	standard := min(float64(max(shape.M, shape.N, leastSize))*c.epsilon(), largestDefault)
-	return triangle.Tolerances{Rank: cmp.Or(c.tolerance, standard), Noise: 8 * c.epsilon()}
-}
-
-func (c config) epsilon() float64 {
-	if c.Float64 {
-		return 0x1p-52
-	}
-	return 0x1p-23
+	standard := min(float64(max(shape.M, shape.N, leastSize))*c.Element.Epsilon(), largestDefault)
+	return triangle.Tolerances{Rank: cmp.Or(c.tolerance, standard), Noise: 8 * c.Element.Epsilon()}
 }
 
 // configure applies the options and checks those that the planner does not see.
@@ -146,7 +140,7 @@ func configure[T Float](options []Option) (config, error) {
 			apply(&c)
 		}
 	}
-	c.Float64 = isFloat64[T]()
+	c.Element = element.Of[T]()
 	c.CustomPanel = c.hidden.PanelFunc != nil || c.hidden.PanelSource != ""
 	switch {
 	case c.threads < 0:

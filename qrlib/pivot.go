@@ -47,7 +47,7 @@ func (f *Factorization[T]) pivot(ctx context.Context, a *Batch[T]) error {
 
 // automatic drops the choices of algorithm and arithmetic.
 func (c config) automatic() config {
-	c.Options = schedule.Options{Float64: c.Float64}
+	c.Options = schedule.Options{Element: c.Element}
 	c.hidden = settings.Settings{Path: c.hidden.Path}
 	return c
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
@@ -86,10 +87,10 @@ func (c config) report(shape Shape, rhs int, s *schedule.Schedule, records []flo
 // arithmetic gives the unit roundoff and the name of the roughest arithmetic of
 // a schedule, which may be nil, and advice on getting better.
 func (c config) arithmetic(s *schedule.Schedule) (roundoff float64, name, remedy string) {
-	if c.Float64 {
-		return c.epsilon() / 2, "float64", ""
+	if c.Element == element.Float64 {
+		return c.Element.Epsilon() / 2, "float64", ""
 	}
-	roundoff, name = c.epsilon()/2, "float32"
+	roundoff, name = c.Element.Epsilon()/2, "float32"
 	if s == nil {
 		return roundoff, name, "; use float64"
 	}

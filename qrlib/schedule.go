@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -24,7 +25,7 @@ type Schedule struct {
 
 func viewSchedule(s *schedule.Schedule) *Schedule {
 	view := &Schedule{
-		Device: s.Limits.Name, Shape: Shape(s.Shape), Float64: s.Options.Float64,
+		Device: s.Limits.Name, Shape: Shape(s.Shape), Float64: s.Options.Element == element.Float64,
 		Variant: Variant(s.Chosen), Precision: Precision(s.Options.Precision),
 		Steps: make([]Step, len(s.Steps)),
 	}

@@ -3,7 +3,8 @@ package qrlib
 import (
 	"fmt"
 	"math"
-	"unsafe"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 // Float is the element type of a matrix.
@@ -41,6 +42,4 @@ func (s Shape) elements() int { return s.Batch * s.M * s.N }
 // with is the same number of matrices in another size.
 func (s Shape) with(m, n int) Shape { return Shape{s.Batch, m, n} }
 
-func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
-
-func isFloat64[T Float]() bool { return sizeOf[T]() == 8 }
+func sizeOf[T Float]() int { return element.Of[T]().Size() }

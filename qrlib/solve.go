@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/internal/triangle"
@@ -90,7 +91,7 @@ func (f *Factorization[T]) checkPerm() error {
 func (c config) solveJob(op job.Op, shape Shape, rhs int) job.Job {
 	// Refinement costs passes over A for each right-hand side.
 	const mostRefined = 4
-	refine := op == job.Solve && c.Float64 && 0 < rhs && rhs <= mostRefined && 0 < shape.N && shape.N <= shape.M
+	refine := op == job.Solve && c.Element == element.Float64 && 0 < rhs && rhs <= mostRefined && 0 < shape.N && shape.N <= shape.M
 	return job.Job{Op: op, Columns: rhs, Refine: refine, Tolerances: c.tolerances(shape)}
 }
 

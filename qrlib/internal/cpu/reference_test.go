@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -36,7 +37,7 @@ func filled[T Float](shape schedule.Shape, entry func(i, j int) float64) []T {
 
 func mustPlan[T Float](tb testing.TB, shape schedule.Shape, options schedule.Options, threads int, config Config) *Plan[T] {
 	tb.Helper()
-	options.Float64 = byType[T](0, 1) == 1
+	options.Element = element.Of[T]()
 	s, err := schedule.Plan(shape, options, Limits(threads))
 	if err != nil {
 		tb.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	kernels "github.com/qrlab/qrlab/cuda"
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/internal/gputest"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
@@ -26,7 +27,7 @@ var shapeSpread = []schedule.Shape{
 
 // optionSpread has every precision, element type and T builder of a variant, and deflation.
 func optionSpread(variant schedule.Variant) []schedule.Options {
-	spread := []schedule.Options{{Variant: variant, Float64: true}, {Variant: variant, Deflation: 1e-6}}
+	spread := []schedule.Options{{Variant: variant, Element: element.Float64}, {Variant: variant, Deflation: 1e-6}}
 	for _, precision := range schedule.Precisions {
 		spread = append(spread, schedule.Options{Variant: variant, Precision: precision})
 	}
@@ -48,7 +49,7 @@ func kernelsOf(shape schedule.Shape, options schedule.Options, limits schedule.L
 	jobs := []job.Job{{Op: job.Factor}}
 	if options.Variant == schedule.AutoVariant && options.Precision == "" {
 		jobs = append(jobs, job.Job{Op: job.QR, Columns: shape.K(), Positive: true}, job.Job{Op: job.Pivot},
-			job.Job{Op: job.Solve, Columns: 2, Refine: options.Float64 && shape.N <= shape.M})
+			job.Job{Op: job.Solve, Columns: 2, Refine: options.Element == element.Float64 && shape.N <= shape.M})
 	}
 	for _, j := range jobs {
 		needs, err := InspectJob(j, s, Config{})

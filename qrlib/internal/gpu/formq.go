@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -23,7 +24,7 @@ func methodOfQ(s *schedule.Schedule, columns int) (qMethod, schedule.Tile) {
 	}
 	shape := schedule.Shape{Batch: s.Shape.Batch, M: s.Shape.M, N: columns}
 	tile, fits := schedule.ChooseTile(shape, s.Options.ElementSize(), schedule.QTile, s.Limits)
-	sweeps := !s.Options.Float64 && s.Limits.FastFloat64
+	sweeps := s.Options.Element == element.Float32 && s.Limits.FastFloat64
 	switch {
 	case fits && (!sweeps || schedule.PrefersTile(shape, s.Limits)):
 		return inTile, tile

@@ -118,11 +118,7 @@ func padded(columns int, o schedule.Options) int {
 
 // kernel names a kernel for the schedule's element type.
 func (f *frame) kernel(file, entry string, defines ...string) cuda.Kernel {
-	element := "REAL=float"
-	if f.Options.Float64 {
-		element = "REAL=double"
-	}
-	return cuda.Kernel{File: file, Entry: entry, Defines: append([]string{element}, defines...)}
+	return cuda.Kernel{File: file, Entry: entry, Defines: append([]string{f.Options.Element.Define()}, defines...)}
 }
 
 // define writes one of a kernel's defines.

@@ -3,6 +3,7 @@ package gpu
 import (
 	"testing"
 
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
@@ -12,7 +13,7 @@ import (
 func TestLaunchesDoNotGrowWithTheBatch(t *testing.T) {
 	launches := func(j job.Job, shape schedule.Shape, double bool) int {
 		t.Helper()
-		s, err := schedule.Plan(shape, schedule.Options{Float64: double}, schedule.Profiles["h100"])
+		s, err := schedule.Plan(shape, schedule.Options{Element: elementOf(double)}, schedule.Profiles["h100"])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,4 +46,11 @@ func TestLaunchesDoNotGrowWithTheBatch(t *testing.T) {
 	if got := launches(job.Job{Op: job.Solve, Columns: 1}, schedule.Shape{Batch: 10000, M: 64, N: 16}, false); got != 2 {
 		t.Errorf("small systems take %d launches", got)
 	}
+}
+
+func elementOf(double bool) element.Type {
+	if double {
+		return element.Float64
+	}
+	return element.Float32
 }

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -33,7 +34,7 @@ func (f *frame) product(s schedule.Step, mode schedule.Precision, g gemm) {
 
 // exact is the mode of the small products, whatever that of the large ones.
 func (f *frame) exact() schedule.Precision {
-	if f.Options.Float64 {
+	if f.Options.Element == element.Float64 {
 		return schedule.FP64
 	}
 	return schedule.FP32

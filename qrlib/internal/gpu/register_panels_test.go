@@ -9,6 +9,7 @@ import (
 	"github.com/qrlab/qrlab/internal/gputest"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/gpu"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/matgen"
@@ -34,7 +35,7 @@ func newTrial[T qrlib.Float](t testing.TB, shape qrlib.Shape, spec matgen.Spec) 
 
 func (r trial[T]) run(t *testing.T, options schedule.Options, limits schedule.Limits) trial[T] {
 	t.Helper()
-	_, options.Float64 = any(T(0)).(float64)
+	options.Element = element.Of[T]()
 	s, err := schedule.Plan(schedule.Shape(r.a.Shape), options, limits)
 	if err != nil {
 		t.Fatal(err)

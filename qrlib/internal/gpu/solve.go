@@ -34,7 +34,7 @@ func registerClass(shape schedule.Shape, rhs int) (rows, columns int) {
 func solvesInRegisters(s *schedule.Schedule, rhs int) bool {
 	const mostRows, mostColumns, mostRegisters = 16, 49, 168
 	rows, columns := registerClass(s.Shape, rhs)
-	automatic := schedule.Options{Float64: s.Options.Float64, Variant: schedule.AutoVariant, Precision: schedule.Auto}
+	automatic := schedule.Options{Element: s.Options.Element, Variant: schedule.AutoVariant, Precision: schedule.Auto}
 	return s.Options == automatic && 0 < s.Shape.N && s.Shape.N <= min(s.Shape.M, 32) &&
 		rows <= mostRows && columns <= mostColumns && rows*columns*s.Options.ElementSize()/wordBytes <= mostRegisters
 }

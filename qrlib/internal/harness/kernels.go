@@ -2,10 +2,9 @@
 package harness
 
 import (
-	"unsafe"
-
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 // The kernel files of the generator, the checker and the peers.
@@ -16,26 +15,17 @@ const (
 )
 
 // ElementSize is the size of a T in bytes.
-func ElementSize[T qrlib.Float]() int { return int(unsafe.Sizeof(T(0))) }
+func ElementSize[T qrlib.Float]() int { return element.Of[T]().Size() }
 
 // IsFloat64 tells the two element types apart.
-func IsFloat64[T qrlib.Float]() bool { return ElementSize[T]() == 8 }
+func IsFloat64[T qrlib.Float]() bool { return element.Of[T]() == element.Float64 }
 
 // Epsilon is the distance from 1 to the next T.
-func Epsilon[T qrlib.Float]() float64 {
-	if IsFloat64[T]() {
-		return 0x1p-52
-	}
-	return 0x1p-23
-}
+func Epsilon[T qrlib.Float]() float64 { return element.Of[T]().Epsilon() }
 
 // Kernel names a kernel compiled for T.
 func Kernel[T qrlib.Float](file, entry string) cuda.Kernel {
-	define := "REAL=float"
-	if IsFloat64[T]() {
-		define = "REAL=double"
-	}
-	return cuda.Kernel{File: file, Entry: entry, Defines: []string{define}}
+	return cuda.Kernel{File: file, Entry: entry, Defines: []string{element.Of[T]().Define()}}
 }
 
 // Launch runs a kernel on at least this many threads along grid.x, as

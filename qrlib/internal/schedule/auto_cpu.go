@@ -52,7 +52,7 @@ func (p *planner) inOneStep(variant Variant, method Method) {
 func (p *planner) leavesAllToPlanner() bool {
 	o := p.Options
 	exact := o.Precision == Auto || o.Precision == Fast || o.Precision == FP32 || o.Precision == BF16x9
-	return exact && o == Options{Float64: o.Float64, Variant: o.Variant, Precision: o.Precision}
+	return exact && o == Options{Element: o.Element, Variant: o.Variant, Precision: o.Precision}
 }
 
 // cpuWidth is the block width for what is left of a matrix. Wide blocks make

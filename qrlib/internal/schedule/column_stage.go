@@ -1,5 +1,7 @@
 package schedule
 
+import "github.com/qrlab/qrlab/qrlib/internal/element"
+
 const warpSize = 32
 
 // Stage is the shape of one stage of a panel's pipeline: a warp or a block that
@@ -48,7 +50,7 @@ func tallestPanel(method Method) int {
 // StageFor gives the stage by which RegisterMethod, ClusterMethod or
 // PipelineMethod factors a panel of this many rows, if it can.
 func StageFor(method Method, rows int, options Options) (Stage, bool) {
-	for _, c := range stageClasses(method, options.Float64) {
+	for _, c := range stageClasses(method, options.Element == element.Float64) {
 		if rows <= c.height(method) {
 			threads := roundUp(ceilDiv(rows, c.rows), warpSize)
 			return Stage{c.rows, c.columns, c.mostThreads, threads, options.ElementSize()}, true

@@ -1,5 +1,7 @@
 package schedule
 
+import "github.com/qrlab/qrlab/qrlib/internal/element"
+
 // Variant names a preset of panel method, T builder, update form and widths.
 type Variant string
 
@@ -47,7 +49,7 @@ const MaxWidth = 128
 
 // Options are the user's choices. A zero field leaves the choice to the planner.
 type Options struct {
-	Float64    bool
+	Element    element.Type
 	Variant    Variant
 	Precision  Precision
 	Builder    TBuilder
@@ -61,9 +63,4 @@ type Options struct {
 }
 
 // ElementSize is the size of one matrix entry in bytes.
-func (o Options) ElementSize() int {
-	if o.Float64 {
-		return 8
-	}
-	return 4
-}
+func (o Options) ElementSize() int { return o.Element.Size() }

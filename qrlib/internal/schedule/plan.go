@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 // ErrUnsupported marks a variant, shape and device that cannot go together.
@@ -80,7 +82,7 @@ func (o Options) validate() error {
 	switch {
 	case !slices.Contains(Precisions, o.Precision):
 		return fmt.Errorf("unknown precision %q; choose from %s", o.Precision, list(Precisions))
-	case o.Float64 && o.Precision != Auto:
+	case o.Element == element.Float64 && o.Precision != Auto:
 		return fmt.Errorf("precision %s is for float32 data; float64 takes only auto", o.Precision)
 	case o.Builder != "" && !slices.Contains(TBuilders, o.Builder):
 		return fmt.Errorf("unknown T builder %q; choose from %s", o.Builder, list(TBuilders))

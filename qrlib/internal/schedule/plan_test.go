@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 var cpuLimits = Limits{Name: "CPU", Processors: 4}
@@ -44,7 +46,7 @@ func verdict(shape Shape, options Options, limits Limits) (planned bool, err err
 		}
 		for _, mode := range []Precision{step.Products.Project, step.Products.Apply} {
 			named := s.Options.Precision != Auto && s.Options.Precision != Fast
-			if mode == "" || mode == Auto || mode == Fast || (mode == FP64) != options.Float64 || (named && mode != options.Precision) {
+			if mode == "" || mode == Auto || mode == Fast || (mode == FP64) != (options.Element == element.Float64) || (named && mode != options.Precision) {
 				return true, errors.New("a product is in " + string(mode))
 			}
 		}
@@ -62,7 +64,7 @@ func TestEveryVariantOnEveryProfile(t *testing.T) {
 		for _, limits := range allLimits() {
 			for _, shape := range shapes {
 				for _, float64s := range []bool{false, true} {
-					planned, err := verdict(shape, Options{Variant: entry.Name, Float64: float64s}, limits)
+					planned, err := verdict(shape, Options{Variant: entry.Name, Element: elementOf(float64s)}, limits)
 					if err != nil {
 						t.Fatalf("%s on %s, %v, float64 %t: %v", entry.Name, limits.Name, shape, float64s, err)
 					}
@@ -96,8 +98,8 @@ func TestAnyShapeAndOptions(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		sometimes := func(name string) bool { return rapid.IntRange(0, 4).Draw(r, name) == 3 }
 		shape := Shape{rapid.SampledFrom([]int{1, 7, 127, 300, 1001}).Draw(r, "batch"), size.Draw(r, "m"), size.Draw(r, "n")}
-		options := Options{Float64: sometimes("float64"), CustomPanel: sometimes("custom")}
-		if !options.Float64 && sometimes("named") {
+		options := Options{Element: elementOf(sometimes("float64")), CustomPanel: sometimes("custom")}
+		if options.Element == element.Float32 && sometimes("named") {
 			options.Precision = rapid.SampledFrom(Precisions).Draw(r, "precision")
 		}
 		if sometimes("builds") {
@@ -156,7 +158,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	}{
 		{Options{Variant: "givens"}, ErrOption, `unknown variant "givens"; choose from unblocked`},
 		{Options{Precision: "fp8"}, ErrOption, `unknown precision "fp8"`},
-		{Options{Precision: TF32, Float64: true}, ErrOption, "tf32 is for float32"},
+		{Options{Precision: TF32, Element: element.Float64}, ErrOption, "tf32 is for float32"},
 		{Options{Builder: "magic"}, ErrOption, `unknown T builder "magic"`},
 		{Options{Width: MaxWidth + 1}, ErrOption, "width 129"},
 		{Options{Width: 8, InnerWidth: 9}, ErrOption, "inner width 9"},
@@ -207,4 +209,11 @@ func TestScaleTargetBoundsTheNorm(t *testing.T) {
 			t.Errorf("%d rows: the largest norm is %g of the bound", m, norm)
 		}
 	}
+}
+
+func elementOf(double bool) element.Type {
+	if double {
+		return element.Float64
+	}
+	return element.Float32
 }

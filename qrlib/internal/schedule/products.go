@@ -1,5 +1,7 @@
 package schedule
 
+import "github.com/qrlab/qrlab/qrlib/internal/element"
+
 // singleProductFrom is the size from which one float16 product keeps the gate.
 // Its error does not depend on the size, while the gate grows with it.
 const singleProductFrom = 1000
@@ -13,7 +15,7 @@ func (p *planner) products() Products { return p.productsOr(FP32, TF32) }
 func (p *planner) productsOr(exact, rough Precision) Products {
 	mode := p.Options.Precision
 	switch {
-	case p.Options.Float64:
+	case p.Options.Element == element.Float64:
 		mode = FP64
 	case mode == Fast && p.Limits.GPU && max(p.Shape.M, p.Shape.N) >= singleProductFrom:
 		mode = rough

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 func panelWidths(s *Schedule) (widths []int) {
@@ -27,7 +29,7 @@ func TestPipelineWidths(t *testing.T) {
 		{Options{Variant: RegisterPanel}, 176, 177, []int{128, 48}},
 		{Options{Variant: RegisterPanel, Width: 50}, 176, 176, []int{50, 50, 50, 26}},
 		{Options{Variant: RegisterPanel, Deflation: 1e-6}, 176, 176, []int{128, 48}},
-		{Options{Variant: RegisterPanel, Float64: true}, 1024, 50, []int{24, 24, 2}},
+		{Options{Variant: RegisterPanel, Element: element.Float64}, 1024, 50, []int{24, 24, 2}},
 		{Options{Variant: ClusterPanel}, 1024, 500, []int{96, 96, 96, 128, 84}},
 		{Options{Variant: ColumnPipeline}, 8192, 300, []int{128, 128, 44}},
 		{Options{Variant: GridPanel}, 58720256, 37, []int{37}},
@@ -53,7 +55,7 @@ func TestPipelineRefusalsNameTheCause(t *testing.T) {
 		{Options{Variant: RegisterPanel, Width: 128}, "h100", 512, "at most 96 wide"},
 		{Options{Variant: RegisterPanel, Width: 96}, "rtx4090", 512, "at most 48 wide"},
 		{Options{Variant: ClusterPanel}, "a100", 64, "clusters"},
-		{Options{Variant: ColumnPipeline, Float64: true}, "h100", 8193, "at most 8192 rows"},
+		{Options{Variant: ColumnPipeline, Element: element.Float64}, "h100", 8193, "at most 8192 rows"},
 		{Options{Variant: GridPanel, CustomPanel: true}, "h100", 64, "custom panel"},
 	} {
 		_, err := Plan(Shape{1, c.m, 256}, c.options, Profiles[c.target])
@@ -69,7 +71,7 @@ func TestPipelineMethodsTakeEveryHeight(t *testing.T) {
 	for target, limits := range Profiles {
 		for _, method := range []Method{RegisterMethod, PipelineMethod} {
 			for _, double := range []bool{false, true} {
-				p := planner{Schedule{Options: Options{Float64: double}, Limits: limits}}
+				p := planner{Schedule{Options: Options{Element: elementOf(double)}, Limits: limits}}
 				for rows := 1; rows <= tallestPanel(method); rows++ {
 					stage, _ := StageFor(method, rows, p.Options)
 					if p.widestPanel(method, rows) == 0 || stage.Rows*stage.Threads < rows || stage.Threads > stage.MostThreads {

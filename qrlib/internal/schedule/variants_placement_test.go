@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 func TestTheManualHasEveryVariant(t *testing.T) {
@@ -28,14 +30,14 @@ func TestWhatFitsInSharedMemory(t *testing.T) {
 	}{
 		{239, 239, Options{Variant: WholeShared}, true},
 		{240, 240, Options{Variant: WholeShared}, false},
-		{167, 167, Options{Variant: WholeShared, Float64: true}, true},
-		{168, 168, Options{Variant: WholeShared, Float64: true}, false},
-		{8192, 64, Options{Variant: SharedPanel, Float64: true}, true},
+		{167, 167, Options{Variant: WholeShared, Element: element.Float64}, true},
+		{168, 168, Options{Variant: WholeShared, Element: element.Float64}, false},
+		{8192, 64, Options{Variant: SharedPanel, Element: element.Float64}, true},
 		{8193, 1, Options{Variant: SharedPanel}, false},
 		{2048, 64, Options{Variant: SharedPanel, Width: 32}, false},
 		{9000, 200, Options{Variant: TSQR, Width: MaxWidth}, true},
-		{9000, 200, Options{Variant: TSQR, Width: 111, Float64: true}, true},
-		{9000, 200, Options{Variant: TSQR, Width: 112, Float64: true}, false},
+		{9000, 200, Options{Variant: TSQR, Width: 111, Element: element.Float64}, true},
+		{9000, 200, Options{Variant: TSQR, Width: 112, Element: element.Float64}, false},
 	} {
 		_, err := Plan(Shape{1, c.m, c.n}, c.options, Profiles["h100"])
 		if c.fits && err != nil || !c.fits && !errors.Is(err, ErrUnsupported) {

@@ -11,10 +11,12 @@ package triangle
 import (
 	"context"
 	"math"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 // Float is the element type of the matrices.
-type Float interface{ float32 | float64 }
+type Float = element.Float
 
 // Tolerances are the thresholds of a call. The layout is that of the CUDA struct.
 type Tolerances struct {

@@ -5,12 +5,16 @@
 // assembly checks no bounds: its callers do.
 package simd
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
+)
 
 //go:generate go run -C gen . -pkg simd -out ../kernels_amd64.s -stubs ../kernels_amd64.go
 
 // Float is an element type.
-type Float interface{ float32 | float64 }
+type Float = element.Float
 
 // MaxLanes is the most elements that a vector holds on any path.
 const MaxLanes = 16
