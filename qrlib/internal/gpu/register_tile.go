@@ -20,6 +20,12 @@ func (f *frame) registerTile(s schedule.Step) {
 		f.Fail(fmt.Errorf("%w: %d×%d does not fit a register tile", schedule.ErrUnsupported, block.M, block.N))
 		return
 	}
+	f.factorInTile(s, tile)
+}
+
+// factorInTile is registerTile with the block dealt in a given way.
+func (f *frame) factorInTile(s schedule.Step, tile schedule.Tile) {
+	first, block := s.Reflectors.Lo, schedule.Shape{M: tile.M, N: tile.N}
 	from, to := f.source(s).at(first, first), f.h(s).at(first, first)
 	if !from.endToEnd(block) || !to.endToEnd(block) {
 		tile.Sheet = 0
