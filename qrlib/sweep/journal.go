@@ -41,17 +41,21 @@ func (j *journal) resume() error {
 	if err != nil {
 		return err
 	}
-	text := bytes.TrimRight(seen.Bytes(), " \t\r\n")
+	text := trimUnwritten(seen.Bytes())
 	if bytes.HasSuffix(text, []byte("]")) && !isTorn(lastLine(text)) {
 		return errors.New("it holds a JSON array, not JSON Lines")
 	}
 	for _, r := range Merge(records) {
 		j.earlier[r.measurement()] = r
 	}
-	switch last := lastLine(text); {
-	case isTorn(last):
+	if last := lastLine(text); isTorn(last) {
 		return os.Truncate(j.file.Name(), int64(len(text)-len(last)))
-	case len(text) > 0 && !bytes.HasSuffix(seen.Bytes(), []byte("\n")):
+	}
+	written, _, crashed := bytes.Cut(seen.Bytes(), []byte{0})
+	if crashed {
+		err = os.Truncate(j.file.Name(), int64(len(written)))
+	}
+	if err == nil && len(text) > 0 && !bytes.HasSuffix(written, []byte("\n")) {
 		_, err = j.file.WriteString("\n")
 	}
 	return err

@@ -15,9 +15,9 @@ import (
 const maxLineBytes = 64 << 20
 
 // Read reads records in JSON Lines, or the JSON array that `qrlab bench --json`
-// prints. It passes over blank lines, and over a last line that was cut short,
-// as an interrupted sweep may leave it. Any other damage is an error that gives
-// the line, and comes with the records before it.
+// prints. It passes over blank lines, and over a last line that was cut short or
+// ends in NUL bytes, as a crash may leave it. Any other damage is an error that
+// gives the line, and comes with the records before it.
 func Read(r io.Reader) ([]Record, error) {
 	in := bufio.NewReader(r)
 	if start, _ := in.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
@@ -38,10 +38,14 @@ func Read(r io.Reader) ([]Record, error) {
 		if torn != nil {
 			return records, torn
 		}
+		if written := trimUnwritten(line); len(written) < len(line) {
+			line, torn = written, fmt.Errorf("line %d ends in NUL bytes", number)
+		}
 		record, err := parseRecord(line)
 		switch {
 		case err == nil:
 			records = append(records, record)
+		case len(line) == 0:
 		case isTorn(line):
 			torn = fmt.Errorf("line %d is cut short", number)
 		default:
@@ -55,6 +59,10 @@ func Read(r io.Reader) ([]Record, error) {
 }
 
 const byteOrderMark = "\xef\xbb\xbf"
+
+// trimUnwritten drops the white space and NUL bytes at the end of a text. A crash
+// leaves NULs where the file had grown but its data had not reached the disk.
+func trimUnwritten(text []byte) []byte { return bytes.TrimRight(text, " \t\r\n\x00") }
 
 func startsArray(in *bufio.Reader) bool {
 	start, _ := in.Peek(64)
