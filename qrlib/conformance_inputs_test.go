@@ -18,17 +18,48 @@ type size struct{ m, n int }
 
 func (s size) String() string { return fmt.Sprintf("%dx%d", s.m, s.n) }
 
-// conformanceSizes are degenerate, odd, tall and wide, and cross every default
-// block width.
+// The sizes are degenerate, odd, tall and wide, and cross every default block width.
+var (
+	simulatorSizes = []size{{0, 3}, {1, 1}, {7, 1}, {1, 7}, {33, 31}, {21, 70}, {141, 135}, {530, 9}}
+	cpuSizes       = []size{{0, 3}, {3, 0}, {1, 1}, {2, 2}, {7, 1}, {1, 7}, {32, 32}, {100, 37}, {37, 100}, {141, 135}, {1100, 9}}
+	gpuSizes       = slices.Concat(cpuSizes, []size{{301, 301}, {130, 515}, {1000, 200}, {4099, 70}})
+	// The options are tried on fewer, and on the last only by a real GPU.
+	optionSizes = []size{{21, 70}, {141, 135}, {1000, 200}}
+)
+
 func conformanceSizes(p place) []size {
-	if p.slow() {
-		return []size{{0, 3}, {1, 1}, {7, 1}, {1, 7}, {33, 31}, {21, 70}, {141, 135}, {530, 9}}
+	switch {
+	case p.slow():
+		return simulatorSizes
+	case p.fast():
+		return gpuSizes
 	}
-	sizes := []size{{0, 3}, {3, 0}, {1, 1}, {2, 2}, {7, 1}, {1, 7}, {32, 32}, {100, 37}, {37, 100}, {141, 135}, {1100, 9}}
-	if p.fast() {
-		sizes = append(sizes, size{301, 301}, size{130, 515}, size{1000, 200}, size{4099, 70})
+	return cpuSizes
+}
+
+// choice is some options besides the variant and the precision.
+type choice struct {
+	name    string
+	width   int // that the options ask for, if any
+	options []qrlib.Option
+}
+
+func conformanceChoices() []choice {
+	ofWidth := func(name string, width int, more ...qrlib.Option) choice {
+		return choice{name, width, append(more, qrlib.WithWidth(width))}
 	}
-	return sizes
+	choices := []choice{
+		ofWidth("width=1", 1),
+		ofWidth("width=7,inner=3", 7, qrlib.WithInnerWidth(3)),
+		ofWidth("width=48,inner=8", 48, qrlib.WithInnerWidth(8)),
+		ofWidth("width=128", 128),
+		ofWidth("deflation", 16, qrlib.WithDeflation(deflation)),
+		{name: "without-hopper", options: []qrlib.Option{qrlib.WithoutHopper()}},
+	}
+	for _, builder := range qrlib.TBuilders() {
+		choices = append(choices, choice{name: string(builder), options: []qrlib.Option{qrlib.WithTBuilder(builder)}})
+	}
+	return choices
 }
 
 // hardSpecs lists the inputs of a batch, the most telling first, since a large

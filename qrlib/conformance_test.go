@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/qrlab/qrlab/qrlib"
@@ -38,26 +37,15 @@ func TestConformance(t *testing.T) {
 // TestConformanceOfOptions combines every variant with each other option. Its
 // subtests are device/variant/option/size.
 func TestConformanceOfOptions(t *testing.T) {
-	choices := map[string][]qrlib.Option{
-		"width=1":          {qrlib.WithWidth(1)},
-		"width=7,inner=3":  {qrlib.WithWidth(7), qrlib.WithInnerWidth(3)},
-		"width=48,inner=8": {qrlib.WithWidth(48), qrlib.WithInnerWidth(8)},
-		"width=128":        {qrlib.WithWidth(128)},
-		"deflation":        {qrlib.WithDeflation(deflation), qrlib.WithWidth(16)},
-		"without-hopper":   {qrlib.WithoutHopper()},
-	}
-	for _, builder := range qrlib.TBuilders() {
-		choices[string(builder)] = []qrlib.Option{qrlib.WithTBuilder(builder)}
-	}
 	onEachDevice(t, func(t *testing.T, p place) {
-		sizes := []size{{21, 70}, {141, 135}}
-		if p.fast() {
-			sizes = append(sizes, size{1000, 200})
+		sizes := optionSizes
+		if !p.fast() {
+			sizes = sizes[:len(sizes)-1]
 		}
 		eachVariant(t, p, func(t *testing.T, variant qrlib.VariantInfo) {
-			for name, options := range choices {
-				parallel(t, name, func(t *testing.T) {
-					conform[float32](t, trial{p, variant, qrlib.Auto, sizes, name, options})
+			for _, choice := range conformanceChoices() {
+				parallel(t, choice.name, func(t *testing.T) {
+					conform[float32](t, trial{p, variant, qrlib.Auto, sizes, choice})
 				})
 			}
 		})
@@ -73,7 +61,7 @@ func eachVariant(t *testing.T, p place, test func(t *testing.T, variant qrlib.Va
 	t.Helper()
 	for _, variant := range qrlib.Variants() {
 		parallel(t, string(variant.Name), func(t *testing.T) {
-			if variant.CPU || p.device.IsGPU() {
+			if slices.Contains(cpuVariants, variant.Name) || p.device.IsGPU() {
 				test(t, variant)
 				return
 			}
@@ -91,22 +79,17 @@ type trial struct {
 	variant   qrlib.VariantInfo
 	precision qrlib.Precision
 	sizes     []size
-	choice    string // the name of the extra options
-	extra     []qrlib.Option
+	choice    choice
+}
+
+func (c trial) options() []qrlib.Option {
+	return append([]qrlib.Option{qrlib.WithVariant(c.variant.Name), qrlib.WithPrecision(c.precision)}, c.choice.options...)
 }
 
 func conform[T qrlib.Float](t *testing.T, c trial) {
-	var refused atomic.Int32
 	var sizes sync.WaitGroup
 	for _, s := range c.sizes {
-		run := func() {
-			t.Run(s.String(), func(t *testing.T) {
-				if err := conformOnSize[T](t, c, s); err != nil {
-					refused.Add(1)
-					t.Skip(err)
-				}
-			})
-		}
+		run := func() { t.Run(s.String(), func(t *testing.T) { conformOnSize[T](t, c, s) }) }
 		if c.fast() { // so that the sizes' kernels compile side by side
 			sizes.Go(run)
 		} else {
@@ -114,24 +97,14 @@ func conform[T qrlib.Float](t *testing.T, c trial) {
 		}
 	}
 	sizes.Wait()
-	anyShape := c.variant.Limits == "Any shape." || c.variant.CPU && !c.device.IsGPU()
-	plainest := c.precision == qrlib.Auto && epsilon[T]() > 1e-10 && c.extra == nil
-	if count := int(refused.Load()); count > 0 && anyShape && c.extra == nil || count > len(c.sizes)/2 && plainest && c.variant.Name != qrlib.ClusterPanel {
-		t.Errorf("%d sizes were refused, though the limits are %q", count, c.variant.Limits)
-	}
 }
 
-// conformOnSize returns the library's refusal, if the trial is outside the variant's limits.
-func conformOnSize[T qrlib.Float](t *testing.T, c trial, s size) (refusal error) {
+func conformOnSize[T qrlib.Float](t *testing.T, c trial, s size) {
 	a := hardBatchFor[T](t, c.place, s)
-	input := a.Clone()
-	options := append([]qrlib.Option{qrlib.WithVariant(c.variant.Name), qrlib.WithPrecision(c.precision)}, c.extra...)
+	input, options := a.Clone(), c.options()
 	f, err := qrlib.Factor(t.Context(), input, c.with(options...)...)
-	if errors.Is(err, qrlib.ErrUnsupported) {
-		if !strings.Contains(err.Error(), "would work") {
-			t.Errorf("the refusal does not say what would work: %v", err)
-		}
-		return err
+	if checkRefusal[T](t, c, hardwareOf(t, c.place), s, err) {
+		return
 	}
 	a.checkFaults(t, c, err)
 	if !sameBits(input.Data, a.Data) {
@@ -143,7 +116,6 @@ func conformOnSize[T qrlib.Float](t *testing.T, c trial, s size) (refusal error)
 	checkErrors(t, c, a, f)
 	checkSigns(t, c, a, f)
 	checkPlanAgrees(t, c, a, f, options)
-	return nil
 }
 
 // checkFaults wants exactly the bad matrices named.
@@ -155,7 +127,7 @@ func (a *hardBatch[T]) checkFaults(t *testing.T, c trial, err error) {
 	} else {
 		succeed(t, err)
 	}
-	if c.choice == string(qrlib.Doubling) { // its errors on a large matrix of ones are unbounded
+	if c.choice.name == string(qrlib.Doubling) { // its errors on a large matrix of ones are unbounded
 		got.Overflow = slices.DeleteFunc(got.Overflow, func(i int) bool { return i < len(a.specs) && !suitsDoubling(a.specs[i]) })
 	}
 	if !reflect.DeepEqual(got, a.faults) {
@@ -182,10 +154,10 @@ func bound[T qrlib.Float](c trial, m, n int) verify.Errors {
 	default: // float32-grade, with whatever order of summation the arithmetic has
 		limit.ColumnResidual = 4 * verify.Promise[T](m, n).ColumnResidual
 	}
-	if c.choice == string(qrlib.Doubling) { // it loses digits whenever reflectors are far from orthogonal
+	if c.choice.name == string(qrlib.Doubling) { // it loses digits whenever reflectors are far from orthogonal
 		return verify.Gate[T](m, n)
 	}
-	if c.choice == "deflation" { // it drops what is small beside the matrix, not beside its column
+	if c.choice.name == "deflation" { // it drops what is small beside the matrix, not beside its column
 		limit.ColumnResidual = math.Inf(1)
 	}
 	return limit
@@ -197,7 +169,7 @@ func checkErrors[T qrlib.Float](t *testing.T, c trial, a *hardBatch[T], f *qrlib
 	report := must(verify.Check(t.Context(), first(a.Batch, good), first(f.H, good), first(f.Tau, good)))(t)
 	limit := bound[T](c, a.M, a.N)
 	for i, errs := range report.Matrices {
-		if !errs.Within(limit) && (c.choice != string(qrlib.Doubling) || suitsDoubling(a.specs[i])) {
+		if !errs.Within(limit) && (c.choice.name != string(qrlib.Doubling) || suitsDoubling(a.specs[i])) {
 			t.Errorf("%v: %v; the bounds are %v", a.specs[i], errs, limit)
 		}
 	}
