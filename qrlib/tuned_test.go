@@ -23,27 +23,6 @@ func onGPU(t *testing.T) qrlib.Option {
 	return qrlib.WithDevice(device)
 }
 
-// tunedShapes reach each path of the kernels that auto prefers on a GPU.
-var tunedShapes = []struct {
-	path  string
-	shape qrlib.Shape
-}{
-	{"teams within a warp, one spare", qrlib.Shape{Batch: 7, M: 5, N: 3}},
-	{"many tiny matrices, through shared memory", qrlib.Shape{Batch: 9001, M: 7, N: 5}},
-	{"the same, with padding between them", qrlib.Shape{Batch: 9001, M: 6, N: 6}},
-	{"a team of several warps", qrlib.Shape{Batch: 2, M: 70, N: 67}},
-	{"a wide tile", qrlib.Shape{Batch: 2, M: 9, N: 300}},
-	{"one narrow panel", qrlib.Shape{Batch: 2, M: 300, N: 20}},
-	{"a crew that sums in two rounds", qrlib.Shape{Batch: 1, M: 2400, N: 75}},
-	{"a last panel wider than the others", qrlib.Shape{Batch: 2, M: 330, N: 133}},
-	{"sweeps, then a tile", qrlib.Shape{Batch: 2, M: 260, N: 260}},
-	{"look-ahead on unaligned rows", qrlib.Shape{Batch: 1, M: 519, N: 387}},
-	{"a narrow last panel of a wide matrix", qrlib.Shape{Batch: 1, M: 150, N: 1400}},
-	{"a wide matrix that ends in a tile", qrlib.Shape{Batch: 2, M: 129, N: 525}},
-	{"a first sweep that measures", qrlib.Shape{Batch: 3, M: 97, N: 11500}},
-	{"a square last panel", qrlib.Shape{Batch: 1, M: 128, N: 640}},
-}
-
 func TestTunedPathsKeepThePromise(t *testing.T) {
 	device := onGPU(t)
 	specs := []matgen.Spec{
@@ -95,8 +74,7 @@ func TestTunedPathsNameBadMatrices(t *testing.T) {
 		for _, column := range []int{0, c.shape.N - 1} {
 			t.Run(fmt.Sprintf("%s, column %d", c.path, column), func(t *testing.T) {
 				t.Parallel()
-				shape := c.shape
-				shape.Batch = 3
+				shape := withThreeMatrices(c.shape)
 				a, err := matgen.Generate[float32](shape, matgen.Spec{})
 				if err != nil {
 					t.Fatal(err)

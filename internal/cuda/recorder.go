@@ -160,6 +160,7 @@ func (r *Recorder) Scratch(name string, bytes int) Ptr {
 type Needs struct {
 	Kernels   []Kernel // each once
 	Launches  int      // kernels, products, fills and copies
+	Grids     []Launch // every launch of a kernel, in order
 	Scratch   int      // bytes
 	BLASBytes int      // cuBLAS's workspaces, besides Scratch
 }
@@ -178,7 +179,12 @@ func (r *Recorder) needs() Needs {
 	seen := map[string]bool{}
 	for _, o := range r.ops() {
 		needs.Launches++
-		if l, ok := o.(*launchOp); ok && !seen[l.Kernel.String()] {
+		l, ok := o.(*launchOp)
+		if !ok {
+			continue
+		}
+		needs.Grids = append(needs.Grids, l.Launch)
+		if !seen[l.Kernel.String()] {
 			seen[l.Kernel.String()] = true
 			needs.Kernels = append(needs.Kernels, l.Kernel)
 		}

@@ -1,0 +1,156 @@
+package qrlib_test
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/gpu"
+	"github.com/qrlab/qrlab/qrlib/internal/harness"
+	"github.com/qrlab/qrlab/qrlib/internal/job"
+)
+
+// tunedShapes reach each path of the kernels that auto prefers for float32 on an H100.
+var tunedShapes = []struct {
+	path    string
+	shape   qrlib.Shape
+	reached func(r route) bool
+}{
+	{"teams within a warp, one spare", shapeOf(7, 5, 3), func(r route) bool {
+		tile := r.launch("register_tile")
+		return r.team() <= warp && tile.Grid.X*tile.Block.X/r.team() == r.Shape.Batch+1
+	}},
+	{"many tiny matrices, through shared memory", shapeOf(9001, 7, 5), func(r route) bool {
+		return r.team() < warp && r.define("register_tile", "SHEET") == r.Shape.M*r.Shape.N
+	}},
+	{"the same, with padding between them", shapeOf(9001, 6, 8), func(r route) bool {
+		return r.team() < warp && r.define("register_tile", "SHEET") > r.Shape.M*r.Shape.N
+	}},
+	{"a team of several warps", shapeOf(2, 70, 67), func(r route) bool {
+		return len(r.Steps) == 1 && r.team() > warp
+	}},
+	{"a wide tile", shapeOf(2, 9, 300), func(r route) bool {
+		return len(r.Steps) == 1 && r.endsInTile() && r.lastPanel().Columns.Len() > r.team()
+	}},
+	{"one narrow panel", shapeOf(2, 300, 20), func(r route) bool {
+		return r.lastCholesky().Reflectors == qrlib.Range{Hi: r.Shape.N} && r.define("cholesky_panel", "WIDTH") < sweepWidth
+	}},
+	{"a crew that sums in two rounds", shapeOf(1, 2400, 75), func(r route) bool {
+		panel := r.Steps[slices.IndexFunc(r.Steps, isPanel)]
+		blocks := r.launch("cholesky_panel").Grid.X / panel.Matrices.Len()
+		return sumRadix < blocks && blocks <= sumRadix*sumRadix
+	}},
+	{"a last panel wider than the others", shapeOf(2, 330, 133), func(r route) bool {
+		return r.sweeps() && r.lastCholesky().Reflectors.Len() > sweepWidth
+	}},
+	{"sweeps, then a tile", shapeOf(2, 260, 260), func(r route) bool {
+		return r.sweeps() && r.endsInTile()
+	}},
+	{"look-ahead on unaligned rows", shapeOf(1, 519, 387), func(r route) bool {
+		beside := func(s qrlib.Step) bool { return s.Kind == qrlib.StepSweep && s.Lane%2 == 1 }
+		return slices.ContainsFunc(r.Steps, beside) && r.define("sweep", "RUN") == 1
+	}},
+	{"a narrow last panel of a wide matrix", shapeOf(1, 150, 1400), func(r route) bool {
+		last := r.lastCholesky().Reflectors
+		return last.Lo > 0 && last.Len() < sweepWidth && r.endsInSweep()
+	}},
+	{"a wide matrix that ends in a tile", shapeOf(2, 129, 525), func(r route) bool {
+		return r.sweeps() && r.endsInTile() && r.lastPanel().Columns.Len() > 0
+	}},
+	{"a first sweep that measures", shapeOf(3, 97, 11500), func(r route) bool {
+		return r.Steps[0].Kind == qrlib.StepMeasure && r.Steps[0].Columns.Hi < r.Shape.N && r.define("sweep", "MEASURES") == 1
+	}},
+	{"a square last panel", shapeOf(1, 128, 640), func(r route) bool {
+		last := r.lastCholesky()
+		return last.Rows.Len() == sweepWidth && last.Reflectors.Len() == sweepWidth && r.endsInSweep()
+	}},
+}
+
+const (
+	warp       = 32
+	sweepWidth = 64
+	sumRadix   = 8 // SUM_RADIX in cuda/cholesky/crew.cuh
+)
+
+// withThreeMatrices makes room for a good matrix between two bad ones.
+func withThreeMatrices(shape qrlib.Shape) qrlib.Shape {
+	return shapeOf(max(shape.Batch, 3), shape.M, shape.N)
+}
+
+// It needs no GPU.
+func TestTunedPathsAreReached(t *testing.T) {
+	for _, c := range tunedShapes {
+		t.Run(c.path, func(t *testing.T) {
+			for _, shape := range []qrlib.Shape{c.shape, withThreeMatrices(c.shape)} {
+				if r := routeOf(t, shape); !c.reached(r) {
+					t.Errorf("the path is not reached by %v\nwhose first launches are %+v", r.Schedule, r.launches[:min(len(r.launches), 3)])
+				}
+			}
+		})
+	}
+}
+
+// route is the steps and the launches by which an H100 factors a shape.
+type route struct {
+	*qrlib.Schedule
+	launches []cuda.Launch
+	t        *testing.T // fails if asked about a step, launch or define that is not there
+}
+
+func routeOf(t *testing.T, shape qrlib.Shape) route {
+	t.Helper()
+	planned, _, err := harness.Describe[float32]("h100", shape, false, nil)
+	succeed(t, err)
+	needs := must(gpu.InspectJob(job.Job{Op: job.Factor}, planned, gpu.Config{}))(t)
+	return route{must(qrlib.Describe[float32]("h100", shape))(t), needs.Grids, t}
+}
+
+// launch is the first launch of a kernel.
+func (r route) launch(entry string) cuda.Launch {
+	i := slices.IndexFunc(r.launches, func(l cuda.Launch) bool { return l.Kernel.Entry == entry })
+	if i < 0 {
+		r.t.Fatalf("%s is not launched by %v", entry, r.Schedule)
+	}
+	return r.launches[i]
+}
+
+// define is a number that a kernel is compiled with, at its first launch.
+func (r route) define(entry, name string) int {
+	kernel := r.launch(entry).Kernel
+	for _, define := range kernel.Defines {
+		if value, found := strings.CutPrefix(define, name+"="); found {
+			return must(strconv.Atoi(value))(r.t)
+		}
+	}
+	r.t.Fatalf("%v does not define %s", kernel, name)
+	return 0
+}
+
+// team is the number of threads that hold a tile.
+func (r route) team() int {
+	return r.define("register_tile", "ROW_LANES") * r.define("register_tile", "COLUMN_GROUPS")
+}
+
+func isPanel(s qrlib.Step) bool { return s.Kind == qrlib.StepPanel }
+func isSweep(s qrlib.Step) bool { return s.Kind == qrlib.StepSweep }
+
+func (r route) lastPanel() qrlib.Step {
+	panels := slices.DeleteFunc(slices.Clone(r.Steps), func(s qrlib.Step) bool { return !isPanel(s) })
+	return panels[len(panels)-1]
+}
+
+// lastCholesky is the last panel, which must be a Cholesky panel.
+func (r route) lastCholesky() qrlib.Step {
+	last := r.lastPanel()
+	if last.Method != "cholesky" {
+		r.t.Fatalf("the last panel is no Cholesky panel in %v", r.Schedule)
+	}
+	return last
+}
+
+func (r route) sweeps() bool      { return slices.ContainsFunc(r.Steps, isSweep) }
+func (r route) endsInSweep() bool { return isSweep(r.Steps[len(r.Steps)-1]) }
+func (r route) endsInTile() bool  { return r.lastPanel().Method == "register-tile" }
