@@ -1,6 +1,10 @@
 package schedule
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // Tile says how cuda/tile/tile.cuh deals an M×N matrix to the registers of a
 // team of RowLanes × ColumnGroups threads.
@@ -77,11 +81,19 @@ func ChooseTile(shape Shape, elementSize int, use TileUse, limits Limits) (best 
 	}
 	least := math.Inf(1)
 	for _, t := range tilesFor(Tile{M: shape.M, N: shape.N, ElementSize: elementSize, Use: use}, perSM, limits) {
-		if cost := t.cost(perSM); cost < least {
+		if cost := h100Costs.of(t, perSM); cost < least {
 			best, least, ok = t, cost, true
 		}
 	}
 	return best, ok
+}
+
+// RankTiles lists the ways to deal t's matrix, with perSM matrices for each
+// multiprocessor, in the order in which ChooseTile prefers them.
+func RankTiles(t Tile, perSM int, limits Limits) []Tile {
+	tiles := tilesFor(t, perSM, limits)
+	slices.SortStableFunc(tiles, func(a, b Tile) int { return cmp.Compare(h100Costs.of(a, perSM), h100Costs.of(b, perSM)) })
+	return tiles
 }
 
 // tilesFor lists the ways to deal t's matrix that fit the device.
