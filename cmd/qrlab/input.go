@@ -26,24 +26,50 @@ var (
 
 // textFlags settle what a table of text leaves in doubt.
 type textFlags struct {
-	skipRows           int
-	delimiter, decimal string
+	skipRows             int
+	delimiter, decimal   string
+	columns              []string
+	indexColumn, comment string
 }
 
 func (f *textFlags) add(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.skipRows, "skip-rows", 0, "`lines` above the numbers in a text file (default: found out)")
 	choiceFlag(cmd, &f.delimiter, "delimiter", "between the cells of a text file", "comma", "semicolon", "tab", "pipe", "space")
 	choiceFlag(cmd, &f.decimal, "decimal", "decimal mark of a text file", "point", "comma")
+	cmd.Flags().StringSliceVar(&f.columns, "columns", nil, "read only these `columns` of a text file: names, numbers from 1, or ranges such as 2-5")
+	cmd.Flags().StringVar(&f.indexColumn, "index-column", "", "the `column` of a text file that labels its rows: a name, a number or none (default: found out)")
+	cmd.Flags().StringVar(&f.comment, "comment", "", "the `mark` that starts a comment in a text file, or none (default: #, % and //)")
 }
 
-func (f *textFlags) open(cmd *cobra.Command, name string) (*matio.File, error) {
-	options := []matio.Option{matio.WithDelimiter(delimiterOfName[f.delimiter]), matio.WithDecimal(decimalOfName[f.decimal])}
+func (f *textFlags) options(cmd *cobra.Command) ([]matio.Option, error) {
+	options := []matio.Option{
+		matio.WithDelimiter(delimiterOfName[f.delimiter]), matio.WithDecimal(decimalOfName[f.decimal]),
+		matio.WithColumns(f.columns...), matio.WithIndexColumn(f.indexColumn),
+	}
 	if f.skipRows < 0 {
 		return nil, usagef("--skip-rows cannot be negative")
 	}
 	if cmd.Flag("skip-rows").Changed {
 		options = append(options, matio.WithSkipRows(f.skipRows))
 	}
+	if cmd.Flag("columns").Changed && len(f.columns) == 0 {
+		return nil, usagef("--columns needs at least one column")
+	}
+	if f.comment == "none" {
+		options = append(options, matio.WithComment(""))
+	} else if cmd.Flag("comment").Changed {
+		options = append(options, matio.WithComment(f.comment))
+	}
+	return options, nil
+}
+
+// open opens an input as the flags say. More options take the place of theirs.
+func (f *textFlags) open(cmd *cobra.Command, name string, more ...matio.Option) (*matio.File, error) {
+	options, err := f.options(cmd)
+	if err != nil {
+		return nil, err
+	}
+	options = append(options, more...)
 	// Waiting for a pipe or parsing a long text must not hold up an interrupt.
 	var file *matio.File
 	opened := make(chan error, 1)

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +17,7 @@ func init() { register(newSolveCommand) }
 type solveFlags struct {
 	jobFlags
 	tolerance float64
+	bColumns  []string
 }
 
 func newSolveCommand() *cobra.Command {
@@ -28,12 +31,14 @@ of least norm. A may be tall, square or wide, and of any rank.
 A and B are files as for 'qrlab factor'. For A of shape (..., m, n), B is
 (..., m, p), or (..., m) for one right-hand side each.`,
 		Example: `  qrlab solve design.csv observed.csv
+  qrlab solve data.csv data.csv --columns age,dose --b-columns response
   qrlab solve systems.npz:a systems.npz:b -o x.npy`,
 		Args: files("two files, A and B", 2),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
 	cmd.Flags().Float64Var(&f.tolerance, "rank-tolerance", 0, "`size` under which a pivot of A with unit columns counts as zero (default max(m, n, 8)·ε)")
 	f.add(cmd, "save X in this .npy `file`, or with residual, rank and condition in an .npz")
+	cmd.Flags().StringSliceVar(&f.bColumns, "b-columns", nil, "read only these `columns` of B; --columns picks those of A")
 	return cmd
 }
 
@@ -42,7 +47,7 @@ func (f *solveFlags) run(cmd *cobra.Command, aName, bName string) error {
 	if err != nil {
 		return err
 	}
-	b, err := f.text.open(cmd, bName)
+	b, err := f.openB(cmd, bName)
 	if err != nil {
 		closeInput(cmd, a)
 		return err
@@ -63,6 +68,19 @@ func (f *solveFlags) run(cmd *cobra.Command, aName, bName string) error {
 		return printJSON(cmd, newSolveSummary(request, a, result))
 	}
 	return printSolved(cmd, request, a, b, result)
+}
+
+// openB opens the right-hand sides, whose columns have a flag of their own.
+func (f *solveFlags) openB(cmd *cobra.Command, name string) (*matio.File, error) {
+	options := []matio.Option{matio.WithColumns(f.bColumns...)}
+	if len(f.bColumns) > 0 { // B need not have the index column of A
+		options = append(options, matio.WithIndexColumn(""))
+	}
+	b, err := f.text.open(cmd, name, options...)
+	if err != nil && strings.Contains(err.Error(), "--columns picks") {
+		err = errors.New(strings.Replace(err.Error(), "--columns picks", "--b-columns picks", 1))
+	}
+	return b, err
 }
 
 func (f *solveFlags) solve(cmd *cobra.Command, request *filejob.Solving, a, b *matio.File) (*filejob.Solved, error) {

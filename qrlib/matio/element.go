@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/x448/float16"
+
 	"github.com/qrlab/qrlab/qrlib"
 )
 
@@ -34,7 +36,7 @@ func decode[T qrlib.Float](out []T, raw []byte, e element) (overflow int, underf
 		}
 	case "float16":
 		for i := range out {
-			out[i] = T(fromFloat16(le.Uint16(raw[2*i:])))
+			out[i] = T(float16.Frombits(le.Uint16(raw[2*i:])).Float32())
 		}
 	case "bfloat16":
 		for i := range out {
@@ -83,14 +85,4 @@ func narrow[T qrlib.Float](out []T, value func(i int) float64) (overflow int, un
 		}
 	}
 	return -1, underflow
-}
-
-// fromFloat16 widens an IEEE binary16 number.
-func fromFloat16(half uint16) float32 {
-	sign, magnitude := uint32(half>>15)<<31, uint32(half&0x7fff)<<13
-	if half&0x7c00 == 0x7c00 { // Inf or NaN
-		return math.Float32frombits(sign | 0x7f800000 | magnitude)
-	}
-	// In float32's fields the exponent is 127 − 15 too low, for subnormals too.
-	return math.Float32frombits(sign|magnitude) * 0x1p112
 }

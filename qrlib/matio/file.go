@@ -24,13 +24,14 @@ type File struct {
 type array struct {
 	dims    []int
 	element element
-	notes   []string
+	names   []string // of the columns, if a header gives them
+	notes   []note
 
 	// A binary array lies at offset in source; a text has been parsed into values.
 	source  source
 	offset  int64
 	fortran bool
-	values  []float64
+	values  *values
 }
 
 // Open opens the array that name gives: a path, "FILE:name" or "-". An .npz or
@@ -121,7 +122,13 @@ func (f *File) Type() string { return f.element.name }
 
 // Notes lists what a user should know about how the file has been read so far,
 // such as the lines that were taken for a header.
-func (f *File) Notes() []string { return slices.Clone(f.notes) }
+func (f *File) Notes() []string {
+	var texts []string
+	for _, n := range f.notes {
+		texts = append(texts, n.text)
+	}
+	return texts
+}
 
 // Close releases the file.
 func (f *File) Close() error {
@@ -142,9 +149,20 @@ func (a *array) shape() qrlib.Shape {
 	}
 }
 
+// note is a remark on how a file was read.
+type note struct {
+	text      string
+	wordsOnly bool // no number of the file was left out, changed or in doubt
+}
+
 // note records a remark once.
 func (a *array) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(a.notes, text) {
-		a.notes = append(a.notes, text)
+	if n := (note{text: fmt.Sprintf(format, args...)}); !slices.Contains(a.notes, n) {
+		a.notes = append(a.notes, n)
 	}
+}
+
+// noteOfWords records that text without numbers was set aside.
+func (a *array) noteOfWords(format string, args ...any) {
+	a.notes = append(a.notes, note{fmt.Sprintf(format, args...), true})
 }

@@ -2,6 +2,7 @@ package matio
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -49,6 +50,8 @@ func parse(s source, path, member string, c config) (array, error) {
 		return array{}, err
 	}
 	switch {
+	case kind != textFormat && c.picks != nil:
+		return array{}, errNoColumns
 	case kind == npzFormat:
 		return parseNPZ(s, member, c)
 	case kind == safetensorsFormat:
@@ -58,27 +61,43 @@ func parse(s source, path, member string, c config) (array, error) {
 	case kind == npyFormat:
 		return parseNPY(s)
 	}
+	lines := newLineReader(s.reader(), c)
+	a, err := parseText(lines, s.size, path, c)
+	// Where reading failed, the last line is cut short, and the parser's complaint misleads.
+	if readErr := lines.err(); !errors.Is(readErr, errBinary) {
+		err = cmp.Or(readErr, err)
+	}
+	return a, err
+}
 
-	content, err := readAll(s.reader(), c)
-	if err != nil {
-		return array{}, err
+var errNoColumns = errors.New("--columns picks from a table of text, and this is not one")
+
+// parseText reads a Matrix Market file or a table, of at most size bytes.
+func parseText(lines *lineReader, size int64, path string, c config) (array, error) {
+	var start []line // up to the first that is not blank
+	var first line
+	for strings.TrimSpace(first.text) == "" && len(start) < headRows {
+		l, ok := lines.next()
+		if !ok {
+			break
+		}
+		first = l.clone()
+		start = append(start, first)
 	}
-	text, err := decodeText(content)
-	if err == nil && isMarket(text) {
-		return parseMarket(text, c)
-	}
-	if strings.HasPrefix(text, "version https://git-lfs") {
+	switch promised, named := formatOfExtension[filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))]; {
+	case isMarket(first.text) && c.picks != nil:
+		return array{}, errNoColumns
+	case isMarket(first.text):
+		return parseMarket(first, lines, size, c)
+	case strings.HasPrefix(first.text, "version https://git-lfs"):
 		return array{}, errors.New("this is a Git LFS pointer; fetch the file with 'git lfs pull'")
-	}
-	// A damaged file of another format must not pass for a table: without its
-	// banner, a Matrix Market file is three tidy columns.
-	if promised, ok := formatOfExtension[filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))]; ok {
+	case named:
+		// A damaged file of another format must not pass for a table: without its
+		// banner, a Matrix Market file is three tidy columns.
 		return array{}, fmt.Errorf("not a %s file: its header is missing, truncated or damaged", promised)
 	}
-	if err != nil {
-		return array{}, err
-	}
-	return parseTable(text, c)
+	lines.unread(start)
+	return parseTable(lines, c)
 }
 
 func listArrays(s source, c config) ([]string, error) {
@@ -105,13 +124,23 @@ func choose(names []string, member string) (int, error) {
 	if len(names) == 1 && member == "" {
 		return 0, nil
 	}
-	const listed = 40
-	list := printable(strings.Join(names[:min(len(names), listed)], ", "))
-	if len(names) > listed {
-		list += fmt.Sprintf(" and %d more ('qrlab info FILE' lists all)", len(names)-listed)
+	list := listNames(names)
+	if len(names) > listedNames {
+		list += " ('qrlab info FILE' lists all)"
 	}
 	if member == "" {
 		return 0, fmt.Errorf("the file holds %d arrays; choose one as FILE:name from %s", len(names), list)
 	}
 	return 0, fmt.Errorf("no array is named %q; the file holds %s", member, list)
+}
+
+// listedNames is the most names that a message gives.
+const listedNames = 40
+
+func listNames(names []string) string {
+	list := printable(strings.Join(names[:min(len(names), listedNames)], ", "))
+	if len(names) > listedNames {
+		list += fmt.Sprintf(" and %d more", len(names)-listedNames)
+	}
+	return list
 }

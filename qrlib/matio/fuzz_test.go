@@ -13,7 +13,8 @@ func fuzzParser(f *testing.F, seeds ...[]byte) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
-	c := config{skipRows: -1, memory: 1 << 22}
+	c, err := configure([]Option{WithMemoryLimit(1 << 22)})
+	must(f, err)
 	f.Fuzz(func(t *testing.T, content []byte) {
 		a, err := parse(gunzip(inMemory(content)), "", "", c)
 		if err != nil {
@@ -69,9 +70,9 @@ func FuzzTableIsNotMisread(f *testing.F) {
 				text.WriteString(delimiter)
 			}
 		}
-		a, err := parseTable(text.String(), config{skipRows: -1})
-		if err == nil && (!slices.Equal(a.values, want) || a.dims[1] != n) {
-			t.Errorf("%q was read as %v %v", text.String(), a.dims, a.values)
+		got, _, err := readText(text.String())
+		if err == nil && (!slices.Equal(got.Data, want) || got.N != n) {
+			t.Errorf("%q was read as %v %v", text.String(), got.Shape, got.Data)
 		}
 	})
 }

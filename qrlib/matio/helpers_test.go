@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/qrlab/qrlab/qrlib"
 )
 
 func must(t testing.TB, err error) {
@@ -39,6 +41,20 @@ func expect(t *testing.T, name string, dims []int, data []float64, options ...Op
 		t.Errorf("read %v %v, want %v %v", f.Dims(), got.Data, dims, data)
 	}
 	return f.Notes()
+}
+
+// readText reads a file's content from memory, and also returns its notes.
+func readText(text string, options ...Option) (*qrlib.Batch[float64], []string, error) {
+	c, err := configure(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	f := &File{name: "text", config: c}
+	if f.array, err = parse(gunzip(inMemory([]byte(text))), "", "", c); err != nil {
+		return nil, nil, err
+	}
+	batch, err := ReadRange[float64](f, 0, f.Shape().Batch)
+	return batch, f.Notes(), err
 }
 
 // expectRefusal checks for a one-line error that mentions each of the causes.

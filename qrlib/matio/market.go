@@ -1,6 +1,7 @@
 package matio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,7 +9,7 @@ import (
 	"strings"
 )
 
-// market is the header of a Matrix Market file.
+// market is a Matrix Market file as it is read.
 type market struct {
 	coordinate bool    // entries come with their indices, not column by column
 	pattern    bool    // entries have no value, and count as 1
@@ -16,6 +17,12 @@ type market struct {
 	mirror     float64 // A(j,i) = mirror·A(i,j); 0 for a general matrix
 	m, n       int
 	entries    int
+
+	lines    *lineReader
+	sizeLine int
+	read     int       // entries so far
+	words    []string  // of the current line
+	values   []float64 // row by row
 }
 
 var marketMirrors = map[string]float64{"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}
@@ -27,39 +34,60 @@ func isMarket(text string) bool {
 	return commented && len(rest) >= len(banner) && strings.EqualFold(rest[:len(banner)], banner)
 }
 
-func parseMarket(text string, c config) (array, error) {
-	var lines []line // the banner, the size and the entries
-	for l := range filledLines(text) {
-		if lines == nil || !strings.HasPrefix(strings.TrimSpace(l.text), "%") {
-			lines = append(lines, l)
-		}
+// parseMarket reads the lines after the banner, in a file of at most size bytes.
+func parseMarket(banner line, lines *lineReader, size int64, c config) (array, error) {
+	h := market{lines: lines}
+	if err := h.parseBanner(banner.text); err != nil {
+		return array{}, banner.errorf("%w", err)
 	}
-	var h market
-	if err := h.parseBanner(lines[0].text); err != nil {
-		return array{}, lines[0].errorf("%w", err)
+	l, ok := h.nextLine()
+	if !ok {
+		return array{}, cmp.Or(lines.err(), fmt.Errorf("%w: there is no size after the banner", errTruncated))
 	}
-	if len(lines) < 2 {
-		return array{}, fmt.Errorf("%w: there is no size after the banner", errTruncated)
+	if err := h.parseSize(l.text, c); err != nil {
+		return array{}, l.errorf("%w", err)
 	}
-	if err := h.parseSize(lines[1].text, c); err != nil {
-		return array{}, lines[1].errorf("%w", err)
-	}
-	entries := lines[2:]
-	if len(entries) < h.entries {
-		return array{}, fmt.Errorf("%w: line %d promises %d entries, one a line, and %d follow", errTruncated, lines[1].number, h.entries, len(entries))
-	}
-	if len(entries) > h.entries {
-		return array{}, entries[h.entries].errorf("more entries than the %d that line %d promises", h.entries, lines[1].number)
+	if h.sizeLine = l.number; int64(h.entries) > size/2 {
+		return array{}, fmt.Errorf("%w: line %d promises %d entries, and there is no room for them", errTruncated, l.number, h.entries)
 	}
 
-	a := array{dims: []int{h.m, h.n}, element: npyElements["f8"], values: make([]float64, h.m*h.n)}
+	h.values = make([]float64, h.m*h.n)
+	a := array{dims: []int{h.m, h.n}, element: npyElements["f8"], values: valuesOf(h.values)}
 	if h.vector {
 		a.dims = a.dims[:1]
 	}
+	var err error
 	if h.coordinate {
-		return a, h.readCoordinates(&a, entries)
+		err = h.readCoordinates(&a)
+	} else {
+		err = h.readColumns()
 	}
-	return a, h.readColumns(a.values, entries)
+	if err != nil {
+		return array{}, err
+	}
+	if l, ok := h.nextLine(); ok {
+		return array{}, l.errorf("more entries than the %d that line %d promises", h.entries, h.sizeLine)
+	}
+	return a, lines.err()
+}
+
+// nextLine passes over comments and blank lines, and trims the line that it returns.
+func (h *market) nextLine() (line, bool) {
+	for {
+		l, ok := h.lines.next()
+		if l.text = strings.TrimSpace(l.text); !ok || (l.text != "" && l.text[0] != '%') {
+			return l, ok
+		}
+	}
+}
+
+func (h *market) nextEntry() (line, error) {
+	l, ok := h.nextLine()
+	if !ok {
+		return l, cmp.Or(h.lines.err(), fmt.Errorf("%w: line %d promises %d entries, one a line, and %d follow", errTruncated, h.sizeLine, h.entries, h.read))
+	}
+	h.read++
+	return l, nil
 }
 
 func (h *market) parseBanner(text string) error {
@@ -90,11 +118,11 @@ func (h *market) parseBanner(text string) error {
 
 // fields splits a line, giving a vector's lines the column 1 that a matrix's have.
 func (h *market) fields(text string) []string {
-	words := strings.Fields(text)
-	if h.vector && len(words) > 0 {
-		return slices.Insert(words, 1, "1")
+	h.words = appendCells(h.words[:0], text, ' ')
+	if h.vector && len(h.words) > 0 {
+		h.words = slices.Insert(h.words, 1, "1")
 	}
-	return words
+	return h.words
 }
 
 func (h *market) parseSize(text string, c config) error {
@@ -115,7 +143,8 @@ func (h *market) parseSize(text string, c config) error {
 	if h.mirror != 0 && h.m != h.n {
 		return fmt.Errorf("a symmetric matrix must be square, not %d×%d", h.m, h.n)
 	}
-	if err := c.afford(fmt.Sprintf("too large: a dense %d×%d matrix", h.m, h.n), 8*float64(h.m)*float64(h.n)); err != nil {
+	const entryBytes = 8 + 1.0/8 // a value, and a bit for whether it is listed
+	if err := c.afford(fmt.Sprintf("a dense %d×%d matrix", h.m, h.n), entryBytes*float64(h.m)*float64(h.n)); err != nil {
 		return err
 	}
 	switch {
@@ -128,8 +157,8 @@ func (h *market) parseSize(text string, c config) error {
 	return checkDims([]int{h.m, h.n})
 }
 
-func (h *market) readColumns(values []float64, entries []line) error {
-	for j := 0; len(entries) > 0; j++ {
+func (h *market) readColumns() error {
+	for j := 0; h.read < h.entries; j++ {
 		top := 0
 		if h.mirror > 0 {
 			top = j
@@ -137,13 +166,15 @@ func (h *market) readColumns(values []float64, entries []line) error {
 			top = j + 1
 		}
 		for i := top; i < h.m; i++ {
-			word := strings.TrimSpace(entries[0].text)
-			x, err := parseNumber(word)
+			l, err := h.nextEntry()
 			if err != nil {
-				return entries[0].errorf("%w", badNumber(word, err))
+				return err
 			}
-			h.add(values, i, j, x)
-			entries = entries[1:]
+			x, err := parseNumber(l.text)
+			if err != nil {
+				return l.errorf("%w", badNumber(l.text, err))
+			}
+			h.set(i, j, x)
 		}
 	}
 	return nil
@@ -151,23 +182,29 @@ func (h *market) readColumns(values []float64, entries []line) error {
 
 // readCoordinates sums repeated entries, as SciPy and MATLAB do. It refuses an
 // entry given on both sides of a symmetric matrix, which they would double.
-func (h *market) readCoordinates(a *array, entries []line) error {
-	listed := make([]uint64, (h.m*h.n+63)/64)
-	isListed := func(i, j int) bool { return listed[(i*h.n+j)/64]>>((i*h.n+j)%64)&1 == 1 }
-	for _, l := range entries {
+func (h *market) readCoordinates(a *array) error {
+	listed, summed := make(positions, (h.m*h.n+63)/64), false
+	for h.read < h.entries {
+		l, err := h.nextEntry()
+		if err != nil {
+			return err
+		}
 		i, j, x, err := h.parseEntry(l.text)
 		switch {
 		case err != nil:
 			return l.errorf("%w", err)
 		case h.mirror < 0 && i == j && x != 0:
 			return l.errorf("the diagonal of a skew-symmetric matrix must be zero")
-		case h.mirror != 0 && i != j && isListed(j, i):
+		case h.mirror != 0 && i != j && listed.has(j*h.n+i):
 			return l.errorf("both (%d, %d) and (%d, %d) are listed, but the banner says that one implies the other", i+1, j+1, j+1, i+1)
-		case isListed(i, j):
-			a.note("entries listed more than once were summed")
+		case listed.has(i*h.n + j):
+			x, summed = x+h.values[i*h.n+j], true
 		}
-		listed[(i*h.n+j)/64] |= 1 << ((i*h.n + j) % 64)
-		h.add(a.values, i, j, x)
+		listed.add(i*h.n + j)
+		h.set(i, j, x)
+	}
+	if summed {
+		a.note("entries listed more than once were summed")
 	}
 	return nil
 }
@@ -195,9 +232,9 @@ func (h *market) parseEntry(text string) (i, j int, x float64, err error) {
 	return i - 1, j - 1, x, nil
 }
 
-func (h *market) add(values []float64, i, j int, x float64) {
-	values[i*h.n+j] += x
+func (h *market) set(i, j int, x float64) {
+	h.values[i*h.n+j] = x
 	if h.mirror != 0 && i != j {
-		values[j*h.n+i] += h.mirror * x
+		h.values[j*h.n+i] = h.mirror * x
 	}
 }

@@ -28,7 +28,7 @@ func parseNPZ(s source, member string, c config) (array, error) {
 	if file.Method != zip.Store {
 		most *= maxInflation
 	}
-	return parseNPY(source{&rewinder{open: open}, int64(min(file.UncompressedSize64, most))})
+	return parseNPY(source{ReaderAt: &rewinder{open: open}, size: int64(min(file.UncompressedSize64, most))})
 }
 
 func npzMembers(s source, c config) (files []*zip.File, names []string, err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log"
 	"slices"
 	"unsafe"
 
@@ -15,13 +16,25 @@ const windowElements = 1 << 15
 
 // Read returns all the matrices of the array that name gives, as in [Open],
 // converted to T. A finite number too large for T is an error.
+//
+// The file's [File.Notes] go to the function given by [WithNotes]. Without one,
+// those that concern numbers, such as an index column or a footer that was left
+// out, go to the standard logger.
 func Read[T qrlib.Float](name string, options ...Option) (*qrlib.Batch[T], error) {
 	f, err := Open(name, options...)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return ReadRange[T](f, 0, f.Shape().Batch)
+	batch, err := ReadRange[T](f, 0, f.Shape().Batch)
+	for _, n := range f.notes {
+		if f.config.report != nil {
+			f.config.report(n.text)
+		} else if !n.wordsOnly {
+			log.Printf("matio: %s: %s", f.Name(), n.text)
+		}
+	}
+	return batch, err
 }
 
 // ReadRange returns count matrices, starting at first, and holds no others in
@@ -40,12 +53,11 @@ func readRange[T qrlib.Float](a *array, first, count int, c config) (*qrlib.Batc
 		return nil, fmt.Errorf("%w: %d matrices from index %d are not within %v", qrlib.ErrShape, count, first, shape)
 	}
 	size := shape.M * shape.N
-	part := qrlib.Shape{Batch: count, M: shape.M, N: shape.N}
-	if err := c.afford(part.String(), float64(count*size)*float64(unsafe.Sizeof(T(0)))); err != nil {
+	batch, err := allocate[T](qrlib.Shape{Batch: count, M: shape.M, N: shape.N}, c)
+	if err != nil {
 		return nil, err
 	}
-	out := make([]T, count*size)
-	var err error
+	out := batch.Data
 	if a.fortran && len(a.dims) > 1 && len(out) > 0 {
 		err = readFortran(a, out, first, count)
 	} else {
@@ -57,7 +69,16 @@ func readRange[T qrlib.Float](a *array, first, count int, c config) (*qrlib.Batc
 	if err != nil {
 		return nil, err
 	}
-	return &qrlib.Batch[T]{Shape: part, Data: out}, nil
+	return batch, nil
+}
+
+// allocate makes a batch of zeros, if there is memory for it.
+func allocate[T qrlib.Float](shape qrlib.Shape, c config) (*qrlib.Batch[T], error) {
+	elements := shape.Batch * shape.M * shape.N
+	if err := c.afford(shape.String(), float64(elements)*float64(unsafe.Sizeof(T(0)))); err != nil {
+		return nil, err
+	}
+	return &qrlib.Batch[T]{Shape: shape, Data: make([]T, elements)}, nil
 }
 
 // readElements fills out with consecutive stored elements, using raw as a buffer.
@@ -66,7 +87,7 @@ func readElements[T qrlib.Float](a *array, out []T, start int, raw []byte) error
 		var overflow int
 		var underflow bool
 		if a.values != nil {
-			overflow, underflow = narrow(window, func(i int) float64 { return a.values[start+i] })
+			overflow, underflow = narrow(window, func(i int) float64 { return *a.values.at(start + i) })
 		} else {
 			raw := raw[:len(window)*a.element.size]
 			if err := a.source.fill(raw, a.offset+int64(start)*int64(a.element.size)); err != nil {

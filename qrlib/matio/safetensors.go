@@ -63,7 +63,7 @@ func safetensorsHeader(s source, c config) (tensors map[string]tensor, names []s
 		return nil, nil, 0, err
 	}
 	length := binary.LittleEndian.Uint64(start[:])
-	if length > uint64(min(s.size-8, maxSafetensorsHeader, c.memory)) {
+	if length > uint64(min(s.size-8, maxSafetensorsHeader, c.room())) {
 		return nil, nil, 0, fmt.Errorf("%w or damaged: its header claims %d bytes", errTruncated, length)
 	}
 	header := make([]byte, length)

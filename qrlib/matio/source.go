@@ -1,6 +1,7 @@
 package matio
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -19,9 +20,11 @@ const maxInflation = 1032
 type source struct {
 	io.ReaderAt
 	size int64 // for gzip, which records none that can be trusted, an upper bound
+	// pipe, if set, is all of a text that can be read only once. ReadAt then has just its start.
+	pipe io.Reader
 }
 
-// openSource opens the file, and looks through gzip. A pipe is read into memory.
+// openSource opens the file, and looks through gzip.
 func (f *File) openSource() (source, error) {
 	input := os.Stdin
 	if f.path != "-" {
@@ -38,15 +41,43 @@ func (f *File) openSource() (source, error) {
 	case info.IsDir():
 		return source{}, errors.New("this is a folder, not a file")
 	case info.Mode().IsRegular():
-		return gunzip(source{input, info.Size()}), nil
+		return gunzip(source{ReaderAt: input, size: info.Size()}), nil
 	}
-	content, err := readAll(input, f.config)
-	return gunzip(inMemory(content)), err
+	return openPipe(input, f.config)
 }
 
-func inMemory(content []byte) source { return source{bytes.NewReader(content), int64(len(content))} }
+// openPipe leaves a text in the pipe, to be parsed as it comes. The binary
+// formats need random access, so they are read into memory.
+func openPipe(input io.Reader, c config) (source, error) {
+	pipe := bufio.NewReaderSize(input, readBytes)
+	start, err := pipe.Peek(readBytes)
+	if errors.Is(err, io.EOF) {
+		return gunzip(inMemory(start)), nil
+	} else if err != nil {
+		return source{}, err
+	}
+	s := gunzip(inMemory(bytes.Clone(start)))
+	if kind, err := sniff(s); err != nil || kind != textFormat {
+		content, err := readAll(pipe, c)
+		return gunzip(inMemory(content)), err
+	}
+	s.size, s.pipe = math.MaxInt64, pipe
+	if _, gzipped := s.ReaderAt.(*rewinder); gzipped {
+		s.pipe, err = gzip.NewReader(pipe)
+	}
+	return s, damaged(err)
+}
 
-func (s source) reader() io.Reader { return io.NewSectionReader(s, 0, s.size) }
+func inMemory(content []byte) source {
+	return source{ReaderAt: bytes.NewReader(content), size: int64(len(content))}
+}
+
+func (s source) reader() io.Reader {
+	if s.pipe != nil {
+		return s.pipe
+	}
+	return io.NewSectionReader(s, 0, s.size)
+}
 
 // head returns the first n bytes, or all of a shorter source.
 func (s source) head(n int) ([]byte, error) {
@@ -90,13 +121,13 @@ func damaged(err error) error {
 	return fmt.Errorf("the file is damaged: %w", err)
 }
 
-// readAll reads input that has to be held whole. Parsing a text takes several
-// times its size, so the input may fill only a part of the memory.
+// readAll reads input that has to be held whole. It may fill only a part of the
+// memory, since it is copied as it grows, and then converted.
 func readAll(r io.Reader, c config) ([]byte, error) {
-	limit := c.memory / 32
+	limit := c.room() / 4
 	content, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if int64(len(content)) > limit {
-		return nil, fmt.Errorf("text or piped input over %s does not fit in memory; save it as a .npy file", hostmem.Format(float64(limit)))
+		return nil, fmt.Errorf("a piped binary file or a gzipped .npz is held whole, and there is memory for %s; save it as a plain file", hostmem.Format(float64(limit)))
 	}
 	return content, damaged(err)
 }
@@ -106,7 +137,7 @@ func gunzip(s source) source {
 		return s
 	}
 	open := func() (io.Reader, error) { return gzip.NewReader(s.reader()) }
-	return source{&rewinder{open: open}, s.size * maxInflation}
+	return source{ReaderAt: &rewinder{open: open}, size: s.size * maxInflation}
 }
 
 // rewinder gives random access to a stream by starting it again. That is cheap

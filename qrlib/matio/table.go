@@ -1,158 +1,216 @@
 package matio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/qrlab/qrlab/internal/hostmem"
 )
 
-// table is a text of rows and columns, as its parts are told apart.
+// A table of text is read under one rule: every line and cell that holds a number
+// is in the matrix, or is reported in a note. A file that can mean two things is
+// refused, with the option that settles it.
+//
+// The head of the file decides the layout: the delimiter, the first row and the
+// columns. Every line then streams through that layout, and one that does not
+// fit it is an error.
 type table struct {
 	array
 	config
-	rows    []line   // at first every line; in the end, those of the matrix
-	header  []string // the cells of the line above the rows, if it names columns
-	columns []int    // the cells of a row that belong to the matrix
-	labels  int      // 1 if the first column names the rows
+	layout
+	decimals decimals
+	room     int64    // bytes that the values may take
+	cells    []string // of the current line
 
-	emptyRows        []int // the numbers of the lines that hold only delimiters
-	guessedDelimiter bool
+	footer    line  // the first line of words under the rows
+	footerErr error // what is wrong with that line, if another row follows it
+	skipped   skipped
+	octave    octaveFile
+	commas    splitNumbers
 }
 
-func parseTable(text string, c config) (array, error) {
-	t := &table{config: c}
-	t.collect(text)
-	for _, step := range []func() error{t.findRows, t.findColumns, t.findDecimal, t.readValues} {
-		if len(t.rows) == 0 {
-			return array{}, errors.New("the file holds no rows of numbers")
-		}
-		if err := step(); err != nil {
+// skipped are the lines under the header that may have stood for missing values.
+type skipped struct {
+	firstEmptyRow, firstBlank, blanks int
+	commentNoted                      bool
+}
+
+func parseTable(lines *lineReader, c config) (array, error) {
+	t := &table{config: c, room: c.room(), decimals: decimals{mark: c.decimal, given: c.decimal != 0}}
+	t.values, t.element = &values{}, npyElements["f8"]
+	if err := t.findLayout(lines); err != nil {
+		return array{}, err
+	}
+	for l, ok := lines.next(); ok; l, ok = lines.next() {
+		if err := t.readLine(l); err != nil {
 			return array{}, err
 		}
 	}
+	if err := cmp.Or(lines.err(), t.decimals.settle(t.values, t.delimiter), t.commas.err); err != nil {
+		return array{}, err
+	}
+	t.dims = []int{t.values.count / len(t.columns), len(t.columns)}
+	t.noteSkipped()
 	return t.array, nil
 }
 
-func (t *table) cells(l line) []string { return splitCells(l.text, t.delimiter) }
-
-// collect keeps the lines that hold something, and finds the delimiter.
-func (t *table) collect(text string) {
-	for l := range filledLines(text) {
-		if l.number == 1 {
-			if hint := separatorLine.FindStringSubmatch(l.text); hint != nil {
-				if t.delimiter == 0 {
-					t.delimiter = rune(hint[1][0])
-				}
-				continue
-			}
-		}
-		switch l.text = stripComment(l.text); {
-		case l.number <= t.skipRows || strings.TrimSpace(l.text) == "":
-		case strings.Trim(l.text, "\t;|,\" ") == "":
-			t.emptyRows = append(t.emptyRows, l.number)
-		default:
-			t.rows = append(t.rows, l)
+func (t *table) readLine(l line) error {
+	if l.number <= t.skipRows {
+		return nil
+	}
+	content, comment := t.cutComment(l.text)
+	if comment != "" {
+		if err := t.passComment(line{l.number, comment}, content == ""); err != nil || content == "" {
+			return err
 		}
 	}
-	if t.delimiter == 0 {
-		t.delimiter, t.guessedDelimiter = findDelimiter(t.rows), true
-		if t.delimiter == ',' && t.decimal == ',' && !strings.Contains(text, `"`) {
-			t.delimiter = ' ' // one column
-		}
+	if l.text = content; l.number <= t.lastAbove {
+		return nil
 	}
+	if isEmptyLine(l.text) {
+		return t.passEmptyLine(l)
+	}
+	t.cells = appendCells(t.cells[:0], l.text, t.delimiter)
+	if t.isFooter(l) {
+		if t.footerErr == nil {
+			t.footer, t.footerErr = l.clone(), t.explainText(l)
+		}
+		return nil
+	}
+	if t.footerErr != nil {
+		return t.footerErr
+	}
+	if err := t.checkWidth(l); err != nil {
+		return err
+	}
+	return t.readRow(l)
 }
 
-// findColumns drops the columns that are empty in every row and have no name,
-// as a spreadsheet saves its margins.
-func (t *table) findColumns() error {
-	var filled []bool
-	for _, l := range t.rows {
-		for j, cell := range t.cells(l) {
-			if j == len(filled) {
-				filled = append(filled, j < len(t.header) && t.header[j] != "")
-			}
-			filled[j] = filled[j] || cell != ""
-		}
-	}
-	for j := t.labels; j < len(filled); j++ {
-		if filled[j] {
-			t.columns = append(t.columns, j)
-		}
-	}
-	if len(t.columns) == 0 {
-		return t.rows[0].errorf("%s is not a row of numbers", quote(t.rows[0].text))
-	}
-	last := t.columns[len(t.columns)-1]
-	if gap := slices.Index(filled[t.columns[0]:last], false); gap >= 0 && t.header == nil && t.delimiter != '\t' {
-		return t.rows[0].errorf("column %d is empty, in every row", t.columns[0]+gap+1)
-	}
-	if dropped := len(filled) - t.labels - len(t.columns); dropped > 0 {
-		t.note("left out %s", plural(dropped, "empty column"))
-	}
-	t.noteGaps()
-	return t.checkWidths()
-}
-
-// noteGaps tells of skipped lines that may have stood for missing values.
-func (t *table) noteGaps() {
-	first, last := t.rows[0].number, t.rows[len(t.rows)-1].number
-	if i := slices.IndexFunc(t.emptyRows, func(number int) bool { return first < number && number < last }); i >= 0 {
-		t.note("skipped rows of empty cells, from line %d on", t.emptyRows[i])
-	} else if skipped := last - first + 1 - len(t.rows); skipped > 0 && len(t.columns) == 1 {
-		t.note("skipped %s without a value", plural(skipped, "line"))
-	}
-}
-
-// checkWidths refuses a ragged table.
-func (t *table) checkWidths() error {
-	width, first := t.columns[len(t.columns)-1]+1, t.rows[0]
-	firstCells := t.cells(first)
-	for _, l := range t.rows {
-		cells := t.cells(l)
-		if min(len(cells), width) == min(len(firstCells), width) {
-			continue
-		}
-		for _, cell := range cells {
-			if cell != "" && !isNumber(cell) {
-				return l.errorf("%w", badNumber(cell, errNotNumber))
-			}
-		}
-		hint := ""
-		if l == t.rows[min(1, len(t.rows)-1)] {
-			hint = fmt.Sprintf(" (if line %d is a header, use --skip-rows %[1]d)", first.number)
-		}
-		return l.errorf("the rows are ragged: this one has %s and line %d has %d%s",
-			plural(count(cells, isFilled), "value"), first.number, count(firstCells, isFilled), hint)
+// passEmptyLine keeps count of a line that is blank, or holds only delimiters.
+func (t *table) passEmptyLine(l line) error {
+	switch s := &t.skipped; {
+	case t.width == 1 && l.text == `""`: // how a CSV file tells an empty cell from a blank line
+		return l.errorf("column 1 is empty")
+	case t.width > 1 && strings.ContainsRune(l.text, t.delimiter):
+		s.firstEmptyRow = cmp.Or(s.firstEmptyRow, l.number)
+	case len(t.columns) == 1:
+		s.firstBlank = cmp.Or(s.firstBlank, l.number)
+		s.blanks++
 	}
 	return nil
 }
 
-func (t *table) readValues() error {
-	t.dims, t.element = []int{len(t.rows), len(t.columns)}, npyElements["f8"]
-	for _, l := range t.rows {
-		cells := t.cells(l)
-		for _, j := range t.columns {
-			x, err := parseCell(cells[j], t.decimal)
-			switch {
-			case cells[j] == "":
-				return l.errorf("column %d is empty", j+1)
-			case isMissing(cells[j]):
-				return l.errorf("column %d has no value, only %s", j+1, quote(cells[j]))
-			case errors.Is(err, errNotNumber) && isNumber(cells[j]):
-				return l.errorf("column %d: %s is not a number with %q as the decimal mark", j+1, quote(cells[j]), t.decimal)
-			case err != nil:
-				return l.errorf("column %d: %w", j+1, badNumber(cells[j], err))
+// isFooter reports whether the current line can be a closing remark: words, and
+// fewer than a row has cells.
+func (t *table) isFooter(l line) bool {
+	filled := count(t.cells, isFilled)
+	if t.skipRows >= 0 || filled >= t.filled || l.number == t.first.number {
+		return false
+	}
+	// Where rows hold text too, one that lacks all its values is words as well.
+	if t.index >= 0 || t.picks != nil {
+		if len(t.cells) >= t.used || (t.delimiter == ' ' && filled == 1) {
+			return false
+		}
+	}
+	return count(t.cells, isWords) == filled && strings.Count(l.text, `"`)%2 == 0
+}
+
+// checkWidth refuses a row that has more or fewer cells than the first.
+func (t *table) checkWidth(l line) error {
+	if len(t.cells) >= t.used && count(t.cells[min(t.width, len(t.cells)):], isFilled) == 0 {
+		for _, j := range t.margins {
+			if j < len(t.cells) && t.cells[j] != "" {
+				return t.first.errorf("column %d is empty, but not on line %d%s", j+1, l.number, t.headerHint(t.first))
 			}
-			t.values = append(t.values, x)
+		}
+		return nil
+	}
+	if err := t.explainText(l); err != nil {
+		return err
+	}
+	hint := ""
+	if t.values.count == len(t.columns) {
+		hint = t.headerHint(t.first)
+	}
+	return l.errorf("the rows are ragged: this one has %s and line %d has %d%s", plural(count(t.cells, isFilled), "value"), t.first.number, t.filled, hint)
+}
+
+func (t *table) readRow(l line) error {
+	if 8*int64(t.values.count+len(t.columns)) > t.room {
+		return l.errorf("too large: the rows so far fill the %s of memory that there is", hostmem.Format(float64(t.room)))
+	}
+	if t.textLabels && startsLikeNumber(t.cells[t.index]) && isNumber(t.cells[t.index]) {
+		return l.errorf("column %d holds the number %s among text; if it labels the rows, say --index-column %[1]d", t.index+1, quote(t.cells[t.index]))
+	}
+	for _, j := range t.columns {
+		x, err := t.decimals.read(line{l.number, t.cells[j]}, t.values.count)
+		if err != nil {
+			return t.explainCell(l, j, err)
+		}
+		t.values.add(x)
+	}
+	if t.commaInDoubt {
+		t.commas.watch(l, t.cells)
+	}
+	return nil
+}
+
+// explainText names the first cell of the current line that should be a number
+// and is not. It returns nil if there is none.
+func (t *table) explainText(l line) error {
+	for j, cell := range t.cells {
+		isLabel := j == t.index && len(t.cells) > 1
+		if cell != "" && !isNumber(cell) && !isLabel && (t.picks == nil || count(t.cells, isNumber) == 0) {
+			return l.errorf("column %d: %w%s", j+1, badNumber(cell, errNotNumber), t.headerHint(l))
 		}
 	}
 	return nil
 }
 
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// explainCell words the failure to read cell j, with the options that may mend it.
+func (t *table) explainCell(l line, j int, err error) error {
+	cell := t.cells[j]
+	switch {
+	case cell == "":
+		return l.errorf("column %d is empty%s", j+1, t.headerHint(l))
+	case isMissing(cell):
+		return l.errorf("column %d has no value, only %s", j+1, quote(cell))
+	case errors.Is(err, errRange):
+		return l.errorf("column %d: %w", j+1, badNumber(cell, err))
+	case !errors.Is(err, errNotNumber):
+		return l.errorf("column %d: %w", j+1, err)
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	remedy := ""
+	if j == 0 && t.width > 1 && t.picks == nil {
+		remedy = "; if the column labels the rows, say --index-column 1"
+	} else if t.width > 1 {
+		remedy = "; --columns picks the columns to read"
+	}
+	return l.errorf("column %d: %w%s%s", j+1, badNumber(cell, err), remedy, t.headerHint(l))
+}
+
+// headerHint offers to skip a line, if it is the first row and might be a header.
+func (t *table) headerHint(l line) string {
+	if l.number != t.first.number {
+		return ""
+	}
+	return fmt.Sprintf(" (if line %d is a header, use --skip-rows %[1]d)", l.number)
+}
+
+func (t *table) noteSkipped() {
+	if len(t.margins) > 0 {
+		t.note("left out %s", plural(len(t.margins), "empty column"))
+	}
+	if s := t.skipped; s.firstEmptyRow > 0 {
+		t.note("skipped rows of empty cells, from line %d on", s.firstEmptyRow)
+	}
+	if s := t.skipped; s.blanks > 0 {
+		t.note("skipped %s without a value, from line %d on", plural(s.blanks, "line"), s.firstBlank)
+	}
+	if t.footerErr != nil {
+		t.note("took the text from line %d on for a footer: %s", t.footer.number, quote(t.footer.text))
+	}
 }

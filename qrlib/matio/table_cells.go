@@ -4,43 +4,80 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
-// delimiters are in order of precedence: a line that two of them would split
-// into numbers, such as "1;2,5", belongs to the earlier one.
-var (
-	delimiters     = []rune{'\t', ';', '|', ',', ' '}
-	delimiterNames = map[rune]string{'\t': "tab", ';': "semicolon", '|': "pipe", ',': "comma", ' ': "space"}
-)
-
-// sampledLines is how many lines vote on the delimiter.
-const sampledLines = 200
-
-// splitCells splits a line at the delimiters outside double quotes, and trims
-// spaces and quotes from each cell. A run of spaces is one delimiter.
-func splitCells(text string, delimiter rune) []string {
-	var cells []string
-	start, quoted := 0, false
-	finish := func(end int) {
-		cell := strings.TrimSpace(text[start:end])
-		start = end + 1
-		if cell == "" && delimiter == ' ' {
-			return
+// appendCells splits a line at the delimiters outside double quotes, and trims
+// spaces and quotes from each cell. A run of spaces and tabs is one delimiter.
+func appendCells(cells []string, text string, delimiter rune) []string {
+	// Most lines need no more than a search for one byte.
+	plain := strings.IndexByte(text, '"') < 0 && (delimiter != ' ' || strings.IndexByte(text, '\t') < 0)
+	for more := true; more; {
+		end := strings.IndexByte(text, byte(delimiter))
+		if !plain {
+			end = cellEnd(text, byte(delimiter))
+		}
+		cell := text
+		if more = end >= 0; more {
+			cell, text = text[:end], text[end+1:]
+		}
+		if cell = strings.TrimSpace(cell); cell == "" && delimiter == ' ' {
+			continue
 		}
 		if len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' {
 			cell = strings.TrimSpace(cell[1 : len(cell)-1])
 		}
 		cells = append(cells, cell)
 	}
+	return cells
+}
+
+// cellEnd is the index of the first delimiter outside quotes, or -1.
+func cellEnd(text string, delimiter byte) int {
+	quoted := false
 	for i := range len(text) {
-		if c := rune(text[i]); c == '"' {
+		if c := text[i]; c == '"' {
 			quoted = !quoted
 		} else if !quoted && (c == delimiter || (delimiter == ' ' && c == '\t')) {
-			finish(i)
+			return i
 		}
 	}
-	finish(len(text))
+	return -1
+}
+
+// splitAtEachSpace does not take a run of spaces for one delimiter.
+func splitAtEachSpace(text string) []string {
+	var cells []string
+	for end := cellEnd(text, ' '); end >= 0; end = cellEnd(text, ' ') {
+		cells, text = append(cells, text[:end]), text[end+1:]
+	}
+	return append(cells, text)
+}
+
+// quotedCells counts the pairs of quotes in a row, but for those doubled within a cell.
+func quotedCells(r row) int {
+	return strings.Count(strings.ReplaceAll(r.text, `""`, ""), `"`) / 2
+}
+
+func trimEmptyCells(cells []string) []string {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
 	return cells
+}
+
+// isEmptyLine reports whether a line is blank, or holds only delimiters and quotes.
+func isEmptyLine(text string) bool {
+	return !startsLikeNumber(text) && !strings.ContainsFunc(text, func(r rune) bool { return !isSeparator(r) })
+}
+
+func isSeparator(r rune) bool {
+	return r == ',' || r == ';' || r == '|' || r == '"' || unicode.IsSpace(r)
+}
+
+// holdsNumber reports whether any word of a text is a number.
+func holdsNumber(text string) bool {
+	return strings.ContainsAny(text, "0123456789") && slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), isNumber)
 }
 
 // count gives the number of cells for which is holds.
@@ -58,78 +95,66 @@ func isFilled(cell string) bool { return cell != "" }
 
 // allNumbers reports whether there are numbers in the cells and nothing else.
 func allNumbers(cells []string) bool {
-	filled := count(cells, isFilled)
-	return filled > 0 && count(cells, isNumber) == filled
+	return slices.ContainsFunc(cells, isFilled) && !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && !isNumber(cell) })
 }
 
-// findDelimiter lets lines from all over the file vote. A line of numbers
-// outweighs any other, since titles are full of spaces and commas.
-func findDelimiter(lines []line) rune {
-	votes := map[rune]int{}
-	for i := 0; i < len(lines); i += len(lines)/sampledLines + 1 {
-		text := lines[i].text
-		strong := slices.IndexFunc(delimiters, func(d rune) bool { return splitsIntoNumbers(text, d) })
-		if strong >= 0 {
-			votes[delimiters[strong]] += sampledLines * 100
-			continue
-		}
-		for _, d := range delimiters {
-			if cells := splitCells(text, d); len(cells) > 1 {
-				votes[d] += min(count(cells, isNumber), 100)
-			}
-		}
-	}
-	best := ' '
-	for _, d := range slices.Backward(delimiters) {
-		if votes[d] > 0 && votes[d] >= votes[best] {
-			best = d
-		}
-	}
-	return best
+// startsLikeNumber is a quick test that most numbers pass and most words fail.
+func startsLikeNumber(text string) bool {
+	return text != "" && (isDigit(text[0]) || text[0] == '-' || text[0] == '+' || text[0] == '.')
 }
 
-func splitsIntoNumbers(text string, delimiter rune) bool {
-	cells := splitCells(text, delimiter)
-	if delimiter == ',' && !strings.Contains(text, `"`) && slices.ContainsFunc(cells, hasSpace) {
-		return false // "1,2 345,6" is two numbers, not three
-	}
-	if delimiter == '\t' && count(cells, isFilled) < 2 {
-		return false // an indented line
-	}
-	return len(cells) > 1 && allNumbers(cells)
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// isWhole reports whether a cell is digits, with or without a minus sign.
+func isWhole(cell string) bool {
+	digits := strings.TrimPrefix(cell, "-")
+	return digits != "" && !strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' })
 }
 
-func hasSpace(cell string) bool { return strings.Contains(cell, " ") }
+// isFraction reports whether a cell is a number spelled in any other way.
+func isFraction(cell string) bool { return isNumber(cell) && !isWhole(cell) }
 
-var (
-	// Excel takes the delimiter from a first line of this form.
-	separatorLine = regexp.MustCompile(`(?i)^"?sep=([\t;|, ])"?[\t;|, ]*$`)
-	// A spreadsheet's error, such as #N/A, starts like a comment; so does the
-	// "####" of a narrow column.
-	hashedValue = regexp.MustCompile(`^#(?:[A-Z/0]+[!?]?|#{2,})(?:[\t;|, ]|$)`)
-)
-
-// stripComment removes a line that starts with #, % or //, a Markdown fence,
-// and the rest of a line from " #".
-func stripComment(text string) string {
-	trimmed := strings.TrimSpace(text)
-	for _, mark := range []string{"#", "%", "//", "```"} {
-		if strings.HasPrefix(trimmed, mark) && !isHashedValue(trimmed) {
-			return ""
-		}
-	}
-	if i := strings.Index(text, " #"); i >= 0 && !isHashedValue(text[i+1:]) && !strings.Contains(text, `"`) {
-		return text[:i]
-	}
-	return text
-}
-
-func isHashedValue(text string) bool {
-	value := hashedValue.FindString(text)
-	if value == "" {
+// isName reports whether a cell is text such as heads a column. Numbers are not,
+// and neither are mistyped ones ("1.2.3", "1O", "5%") or marks of a missing one.
+func isName(cell string) bool {
+	if cell == "" || isNumberOrMissing(cell) {
 		return false
 	}
-	rest := text[len(value):]
-	return isMissing(strings.TrimRight(value, "\t;|, ")) ||
-		(value[1] == '#' && slices.ContainsFunc(delimiters, func(d rune) bool { return allNumbers(splitCells(rest, d)) }))
+	letters, digits := 0, 0
+	for _, r := range cell {
+		if unicode.IsLetter(r) || r == unicode.ReplacementChar {
+			letters++
+		} else if unicode.IsDigit(r) {
+			digits++
+		}
+	}
+	first := []rune(cell)[0]
+	return digits == 0 || letters > 1 || unicode.IsLetter(first) || first == unicode.ReplacementChar
 }
+
+// isDash reports whether a cell is a mark for no value, which may also stand for no unit.
+func isDash(cell string) bool { return cell == "-" || cell == "." || cell == "–" || cell == "—" }
+
+func isWords(cell string) bool { return isName(cell) && !isDash(cell) }
+
+var (
+	dateOrTime = regexp.MustCompile(`^(?:\d{4}[-/]\d\d?|\d{4}\.\d\d?\.\d|\d\d?[-/]\d\d?[-/]\d\d|\d\d?\.\d\d?\.\d\d|\d\d?:\d\d|\d{4}Q[1-4])`)
+	identifier = regexp.MustCompile(`^[\pL.][\pL\d._]*$`)
+)
+
+// isLabel reports whether a cell is what names a row: words, a date or a time.
+func isLabel(cell string) bool { return isWords(cell) || dateOrTime.MatchString(cell) }
+
+// isIdentifier reports whether a cell is a name that R would give a column.
+func isIdentifier(cell string) bool { return identifier.MatchString(cell) }
+
+// missingMarks are what R, SQL, Python and spreadsheets write for no value.
+var missingMarks = map[string]bool{
+	"NA": true, "<NA>": true, "N/A": true, "n/a": true, "NULL": true, "null": true, "None": true, `\N`: true, "?": true,
+	"#N/A": true, "#DIV/0!": true, "#VALUE!": true, "#REF!": true, "#NUM!": true, "#NAME?": true, "#NULL!": true,
+	"#NV": true, "#WERT!": true, "#ZAHL!": true, "#SPILL!": true, "#ERROR!": true,
+}
+
+func isMissing(cell string) bool { return missingMarks[cell] }
+
+func isNumberOrMissing(cell string) bool { return isNumber(cell) || isMissing(cell) }

@@ -1,111 +1,135 @@
 package matio
 
-import "strings"
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+)
 
-// sighting is a cell that is evidence of something.
-type sighting struct {
-	line line
-	cell string
+// decimals reads the numbers of a table, and learns from them whether the decimal
+// mark is the point or the comma. Each line here is one cell.
+type decimals struct {
+	mark    rune // 0 until a cell decides
+	given   bool // by the caller
+	witness line // the cell that decided
+	grouped bool // whether a cell surely groups thousands with the other mark
+	whole   bool // whether a cell has no mark
+
+	point, comma doubts
 }
 
-// marks is what the cells of a table show of one mark, the point or the comma.
-type marks struct {
-	decimal  *sighting // a number only if this is the decimal mark, such as 1.5
-	grouping *sighting // both marks in one number, this one last
-	doubtful *sighting // three digits after the mark: 1.234 could be either
+// doubts are the cells such as 1.234, whose mark may start a fraction or group
+// thousands. They are read as fractions until the table has ended.
+type doubts struct {
+	first line
+	at    positions
 }
 
-// findDecimal decides between the decimal point and the decimal comma.
-func (t *table) findDecimal() error {
-	if t.decimal != 0 {
-		return nil
+func (d *decimals) doubtsOf(mark rune) *doubts {
+	if mark == '.' {
+		return &d.point
 	}
-	seen, whole := t.sightMarks()
-	point, comma := seen['.'], seen[',']
+	return &d.comma
+}
+
+// read returns the number in a cell, which will have this position among the values.
+func (d *decimals) read(cell line, position int) (float64, error) {
+	if d.given {
+		x, err := parseCell(cell.text, d.mark)
+		if errors.Is(err, errNotNumber) && isNumber(cell.text) {
+			err = fmt.Errorf("%s is not a number with %q as the decimal mark", quote(cell.text), d.mark)
+		}
+		return x, err
+	}
+	if mark := doubtfulMark(cell.text); mark != 0 && mark != d.mark {
+		doubts := d.doubtsOf(mark)
+		if doubts.at == nil {
+			doubts.first = cell.clone()
+		}
+		doubts.at.add(position)
+		return parseCell(cell.text, mark)
+	}
+	if d.mark == 0 {
+		if strings.IndexByte(cell.text, '.') < 0 && strings.IndexByte(cell.text, ',') < 0 {
+			d.whole = true
+			return parseCell(cell.text, '.')
+		}
+		if d.mark, d.witness = '.', cell.clone(); !readsAs(cell.text, '.') {
+			d.mark = ','
+		}
+	}
+	x, err := parseCell(cell.text, d.mark)
+	if err != nil && errors.Is(err, errNotNumber) && isNumber(cell.text) {
+		return 0, fmt.Errorf("%s has a decimal %s, but %s on line %d has a decimal %s",
+			quote(cell.text), markNames[otherMark(d.mark)], quote(d.witness.text), d.witness.number, markNames[d.mark])
+	}
+	d.grouped = d.grouped || strings.IndexByte(cell.text, byte(otherMark(d.mark))) >= 0
+	return x, err
+}
+
+var markNames = map[rune]string{'.': "point", ',': "comma"}
+
+// doubtfulMark returns the mark of a cell such as 1.234 or -12,345, and otherwise 0.
+func doubtfulMark(cell string) rune {
+	at := len(cell) - 4
+	if at < 1 || (cell[at] != '.' && cell[at] != ',') {
+		return 0
+	}
+	lead := strings.TrimLeft(cell[:at], "+-"+typesetMinus)
+	if len(lead) > 3 || !isWhole(lead) || lead[0] == '0' || !isDigit(cell[at+1]) || !isWhole(cell[at+1:]) {
+		return 0
+	}
+	return rune(cell[at])
+}
+
+// settle decides the doubts when every cell has been read, and corrects their values.
+func (d *decimals) settle(v *values, delimiter rune) error {
 	switch {
-	case point.decimal != nil && comma.decimal != nil:
-		return comma.decimal.line.errorf("%s has a decimal comma, but %s on line %d has a decimal point",
-			quote(comma.decimal.cell), quote(point.decimal.cell), point.decimal.line.number)
-	case point.decimal != nil:
-		t.decimal = '.'
-	case comma.decimal != nil:
-		t.decimal = ','
-	case comma.doubtful != nil && t.delimiter == ';': // semicolons are there to free the comma
-		t.decimal = ','
-	case comma.doubtful != nil:
-		return comma.doubtful.ambiguous()
-	case point.doubtful != nil && t.delimiter == ';' && whole:
-		return point.doubtful.ambiguous()
+	case d.mark != 0:
+	case d.comma.at != nil && delimiter == ';': // semicolons are there to free the comma
+		d.mark = ','
+	case d.comma.at != nil:
+		return d.comma.ambiguous()
+	case d.point.at != nil && delimiter == ';' && d.whole:
+		return d.point.ambiguous()
 	default:
-		t.decimal = '.'
+		d.mark = '.'
 	}
-	// Without a number that has both marks, 1.234 beside 1,5 may be a slip of the hand.
-	if other := seen[otherMark(t.decimal)].doubtful; other != nil && seen[t.decimal].grouping == nil {
-		return other.ambiguous()
-	}
-	return t.checkSplitNumbers()
-}
-
-// sightMarks surveys the cells. It also reports whether any is a whole number.
-func (t *table) sightMarks() (seen map[rune]*marks, whole bool) {
-	seen = map[rune]*marks{'.': {}, ',': {}}
-	point, comma := seen['.'], seen[',']
-	for _, l := range t.rows {
-		for _, cell := range t.cells(l)[t.labels:] {
-			hasPoint, hasComma := strings.Contains(cell, "."), strings.Contains(cell, ",")
-			whole = whole || (cell != "" && !hasPoint && !hasComma)
-			if (!hasPoint || point.decimal != nil) && !hasComma && comma.decimal == nil {
-				continue // nothing new, in the usual kind of file
-			}
-			record := func(s **sighting) {
-				if *s == nil {
-					*s = &sighting{l, cell}
-				}
-			}
-			byPoint, byComma := readsAs(cell, '.'), readsAs(cell, ',')
-			switch {
-			case byPoint && byComma && hasPoint:
-				record(&point.doubtful)
-			case byPoint && byComma && hasComma:
-				record(&comma.doubtful)
-			case byPoint != byComma:
-				mark := comma
-				if byPoint {
-					mark = point
-				}
-				record(&mark.decimal)
-				if hasPoint && hasComma {
-					record(&mark.grouping)
-				}
-			}
-		}
-	}
-	return seen, whole
-}
-
-func (s *sighting) ambiguous() error {
-	return s.line.errorf("%s is ambiguous: its mark may start a fraction or group thousands; say --decimal point or --decimal comma", quote(s.cell))
-}
-
-// checkSplitNumbers catches a comma taken for a delimiter that was inside a
-// number, which leaves a cell such as the "05" of 1,05 or the "000" of 1,000.
-func (t *table) checkSplitNumbers() error {
-	if t.delimiter != ',' || !t.guessedDelimiter || t.header != nil {
+	thousands := d.doubtsOf(otherMark(d.mark))
+	if thousands.at == nil {
 		return nil
 	}
-	var found error
-	for _, l := range t.rows {
-		for j, cell := range t.cells(l) {
-			if len(cell) < 2 || cell[0] != '0' || cell[1] < '0' || cell[1] > '9' {
-				continue
-			}
-			if j == 0 {
-				return nil // the file pads its numbers with zeros
-			}
-			if found == nil {
-				found = l.errorf("the comma before %s may be inside a number; say --delimiter comma if it is not, or else --delimiter space and --decimal", quote(cell))
-			}
+	if !d.grouped { // 1.234 beside 1,5 may be a slip of the hand
+		return thousands.ambiguous()
+	}
+	for i := range v.count {
+		if thousands.at.has(i) {
+			*v.at(i) = math.Round(1000 * *v.at(i))
 		}
 	}
-	return found
+	return nil
+}
+
+func (d *doubts) ambiguous() error {
+	return d.first.errorf("%s is ambiguous: its mark may start a fraction or group thousands; say --decimal point or --decimal comma", quote(d.first.text))
+}
+
+// splitNumbers catches a comma taken for a delimiter that was inside a number,
+// which leaves a cell such as the "05" of 1,05 or the "000" of 1,000.
+type splitNumbers struct {
+	err    error
+	padded bool // the file pads its numbers with zeros, so they prove nothing
+}
+
+func (s *splitNumbers) watch(l line, cells []string) {
+	for j, cell := range cells {
+		switch {
+		case s.padded || len(cell) < 2 || cell[0] != '0' || !isDigit(cell[1]):
+		case j == 0:
+			s.padded, s.err = true, nil
+		case s.err == nil:
+			s.err = l.errorf("the comma before %s may be inside a number; say --delimiter comma if it is not, or else --delimiter space and --decimal", quote(cell))
+		}
+	}
 }

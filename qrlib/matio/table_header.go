@@ -6,77 +6,143 @@ import (
 	"strings"
 )
 
-// findRows sets aside what is above and below the numbers. The danger is to take
-// a damaged row for a title, so a line that could be either is an error.
-func (t *table) findRows() error {
-	if t.skipRows >= 0 {
-		return nil
-	}
-	first := t.firstRow()
+// findRows parts the head into the header and the rows. The danger is to take a
+// damaged row for a header, so whatever might be a row counts as one, and is then
+// refused like any later row.
+func (t *table) findRows(head []row) (above, rows []row, err error) {
+	first := findSoundRow(head)
 	if first < 0 {
-		return t.explainNoRows()
+		return nil, nil, explainNoRows(head)
 	}
-	above, width := t.rows[:first], count(t.cells(t.rows[first]), isFilled)
-	t.rows = t.rows[first:]
-	t.dropFooter(width)
+	for sound := head[first]; first > 0 && t.continuesRows(head[:first], sound); {
+		first--
+	}
+	if isNumberedHeader(head[first:]) {
+		first++
+	}
+	above, rows = head[:first], head[first:]
 	if len(above) == 0 {
-		return t.checkNumberedHeader()
+		return nil, rows, t.checkFirstRow(rows)
 	}
-
-	nearest := above[len(above)-1]
-	if err := t.readHeader(nearest, width); err != nil {
-		return err
+	if err := checkHeader(above, rows[0]); err != nil {
+		return nil, nil, err
 	}
-	// One column has no width to tell a row by, but a number below a heading is one.
-	if width == 1 && len(above) > 1 && slices.ContainsFunc(strings.Fields(nearest.text), isNumber) {
-		return t.explainDamaged(nearest, nearest)
-	}
-	named := t.labels == 1 // whether a header stands between a line and the rows
-	for _, l := range slices.Backward(above) {
-		cells := t.cells(l)
-		if (l != nearest || t.labels == 0) && resemblesRow(cells, width, named) {
-			return t.explainDamaged(l, nearest)
-		}
-		named = named || count(cells, isName) >= width
+	last := above[len(above)-1]
+	t.lastAbove = last.number
+	note := t.noteOfWords
+	if slices.ContainsFunc(above, func(r row) bool { return holdsNumber(r.text) }) {
+		note = t.note
 	}
 	if len(above) == 1 {
-		t.note("took line %d for a header: %s", nearest.number, quote(nearest.text))
+		note("took line %d for a header: %s", last.number, quote(last.text))
 	} else {
-		t.note("took lines %d to %d for a header", above[0].number, nearest.number)
+		note("took lines %d to %d for a header", above[0].number, last.number)
+	}
+	return above, rows, nil
+}
+
+// findSoundRow finds the first line of nothing but numbers. Where rows hold text
+// too, it finds the first line with a number that is as wide as most such lines.
+// It returns -1 if no line has a number.
+func findSoundRow(head []row) int {
+	if first := slices.IndexFunc(head, func(r row) bool { return allNumbers(r.cells) }); first >= 0 {
+		return first
+	}
+	usual, lines := 0, map[int]int{}
+	for _, r := range head {
+		if width := len(r.cells); slices.ContainsFunc(r.cells, isNumber) {
+			if lines[width]++; lines[width] > lines[usual] {
+				usual = width
+			}
+		}
+	}
+	return slices.IndexFunc(head, func(r row) bool { return len(r.cells) == usual && slices.ContainsFunc(r.cells, isNumber) })
+}
+
+// continuesRows reports whether the last of some lines is a row like the sound
+// one below it, by what it has in the places of that row's numbers.
+func (t *table) continuesRows(lines []row, sound row) bool {
+	r := lines[len(lines)-1]
+	var cells []string
+	for j, cell := range sound.cells {
+		if isNumber(cell) && (j > 0 || count(sound.cells[1:], isNumber) == 0) { // the first may be a label
+			cells = append(cells, r.cell(j))
+		}
+	}
+	hasText := !allNumbers(sound.cells)
+	asWide := len(r.cells) == len(sound.cells) || (t.delimiter == ' ' && len(splitAtEachSpace(r.text)) == len(sound.cells))
+	if !asWide && !hasText {
+		return false
+	}
+	if slices.ContainsFunc(cells, isNumberOrMissing) {
+		return true
+	}
+	if slices.ContainsFunc(cells, isWords) {
+		return false
+	}
+	// No values at all: a row if it has dashes for them or a label, or else a title.
+	underNames := slices.ContainsFunc(lines[:len(lines)-1], func(h row) bool {
+		return len(h.cells) == len(sound.cells) && len(h.cells) > 1 && count(h.cells[1:], isWords) == len(h.cells)-1
+	})
+	namesOneColumn := len(lines) == 1 && len(r.cells) == 1 && !strings.HasSuffix(r.text, " ")
+	return slices.ContainsFunc(cells, isDash) || underNames || (hasText && !namesOneColumn)
+}
+
+// isNumberedHeader recognizes how pandas heads a plain array and its index: ",0,1,2".
+func isNumberedHeader(rows []row) bool {
+	cells := rows[0].cells
+	if len(rows) < 2 || len(cells) < 2 || cells[0] != "" || !countsFrom(0, cells[1:]) {
+		return false
+	}
+	labels := column(rows[1:], 0)
+	return labels[0] != "" && !slices.ContainsFunc(labels, isFraction)
+}
+
+// checkHeader refuses a header with a line in it that may be a damaged row.
+func checkHeader(above []row, first row) error {
+	last, width := above[len(above)-1], count(first.cells, isFilled)
+	if isNumberedHeader([]row{last, first}) {
+		above = above[:len(above)-1]
+	} else if width == 1 && len(first.cells) == 1 && len(above) > 1 && holdsNumber(last.text) {
+		// One column has no width to tell a row by, but a number below a heading is one.
+		return explainDamaged(last, last)
+	}
+	named := false // whether the names of the columns stand between a line and the rows
+	for _, r := range slices.Backward(above) {
+		filled, numbers, names := count(r.cells, isFilled), count(r.cells, isNumber), count(r.cells, isName)
+		damaged := 2*numbers > filled || (filled == width && names < filled) || (names == 0 && slices.ContainsFunc(r.cells, isNumberOrMissing))
+		if named {
+			damaged = filled == width && 2*numbers > width && !isName(r.cells[0])
+		}
+		if damaged {
+			return explainDamaged(r, last)
+		}
+		named = named || (names >= width && numbers == 0) || hasUnnamedIndex(r, first)
 	}
 	return nil
 }
 
-// firstRow finds the first line of numbers, or of a name and numbers under a
-// header. It returns -1 if there is none.
-func (t *table) firstRow() int {
-	first := slices.IndexFunc(t.rows, func(l line) bool { return allNumbers(t.cells(l)) })
-	if first >= 0 {
-		// This is how pandas heads the columns of a plain array: ",0,1,2".
-		cells, rest := t.cells(t.rows[first]), t.rows[first+1:]
-		if cells[0] == "" && countsFrom(0, cells[1:]) && len(rest) > 0 && t.hasLabels(rest) {
-			first++
-		}
-		return first
+// checkFirstRow looks for a header made of numbers. It is in doubt, and refused,
+// if it is spelled unlike the rows under it.
+func (t *table) checkFirstRow(rows []row) error {
+	first, rest := rows[0], rows[1:]
+	if len(rest) == 0 || !allNumbers(first.cells) {
+		return nil
 	}
-	first = slices.IndexFunc(t.rows, func(l line) bool { return allNumbers(t.cells(l)[1:]) })
-	if first > 0 && t.hasLabels(t.rows[first:]) {
-		header, width := t.cells(t.rows[first-1]), len(t.cells(t.rows[first]))
-		if len(header) == width || len(header) == width-1 {
-			return first
-		}
+	doubtful := quotedCells(first) == len(first.cells) && count(first.cells, isWhole) == len(first.cells) && quotedCells(rest[0]) < len(rest[0].cells)
+	numbered := countsFrom(0, first.cells) // as pandas names the columns of a plain array
+	if numbered {
+		whole := slices.ContainsFunc(rest, func(r row) bool { return slices.ContainsFunc(r.cells, isWhole) })
+		padded := slices.ContainsFunc(column(rest, 0), func(cell string) bool { return strings.HasSuffix(cell, ".0") })
+		doubtful = doubtful || (!whole && (len(first.cells) > 1 || padded))
 	}
-	return -1
-}
-
-// hasLabels reports whether the first cells of the rows are all names, or count
-// from 0 or 1.
-func (t *table) hasLabels(rows []line) bool {
-	labels := make([]string, len(rows))
-	for i, l := range rows {
-		labels[i] = t.cells(l)[0]
+	switch {
+	case doubtful:
+		return first.errorf("%s may name the columns or be a row; use --skip-rows %d to drop it, or --skip-rows %d to keep it", quote(first.text), first.number, first.number-1)
+	case numbered:
+		t.note("took line %d for a row: %s; if it numbers the columns, use --skip-rows %[1]d", first.number, quote(first.text))
 	}
-	return count(labels, isName) == len(labels) || countsFrom(0, labels) || countsFrom(1, labels)
+	return nil
 }
 
 func countsFrom(start int, cells []string) bool {
@@ -88,95 +154,32 @@ func countsFrom(start int, cells []string) bool {
 	return true
 }
 
-// readHeader learns from the line above the rows whether they start with labels.
-func (t *table) readHeader(l line, width int) error {
-	header, cells := t.cells(l), t.cells(t.rows[0])
-	names := count(header, isFilled)
-	if len(header) == len(cells) {
-		t.header = header
+func column(rows []row, j int) []string {
+	cells := make([]string, len(rows))
+	for i, r := range rows {
+		cells[i] = r.cell(j)
 	}
-	switch {
-	case isName(cells[0]):
-		t.labels = 1
-	case cells[0] != "" && header[0] == "" && names == width-1 && len(header) == len(cells): // pandas, R's write.csv
-		if t.labels = 1; !t.hasLabels(t.rows) {
-			return l.errorf("the first column has no name, so it may be an index; remove it, or keep it with --skip-rows %d", l.number)
-		}
-	case len(header) == width-1 && t.hasLabels(t.rows): // R's write.table, or a title of so many words
-		if text := t.rows[0].text; strings.HasPrefix(text, `"`) && strings.Count(text, `"`) == 2 {
-			t.labels = 1
-		} else if len(t.rows) > 2 && names > 1 {
-			return l.errorf("the header has %s for %d columns, so the first may be an index; remove it, or keep it with --skip-rows %d", plural(names, "name"), width, l.number)
-		}
-	case t.delimiter != ' ' && names > 1 && len(header) == names && names != width && names != len(cells) && !strings.Contains(l.text, string(t.delimiter)+" "):
-		return l.errorf("the header has %d names, but line %d has %s (if this line is a title, use --skip-rows %d)", names, t.rows[0].number, plural(width, "value"), l.number)
-	}
-	if t.labels == 1 {
-		t.note("took the first column for the labels of the rows")
-	}
-	return nil
-}
-
-// resemblesRow reports whether a line that is not all numbers may still be a row
-// of the matrix. Above a header it takes more to think so.
-func resemblesRow(cells []string, width int, aboveHeader bool) bool {
-	filled, numbers := count(cells, isFilled), count(cells, isNumber)
-	if aboveHeader {
-		return filled == width && 2*numbers > width && !isName(cells[0])
-	}
-	return 2*numbers > filled || (filled == width && count(cells, isName) < filled)
-}
-
-// dropFooter sets aside closing remarks: lines of words, fewer than a row has.
-func (t *table) dropFooter(width int) {
-	end := len(t.rows)
-	for ; end > 1; end-- {
-		cells := t.cells(t.rows[end-1])
-		if names := count(cells, isName); names != count(cells, isFilled) || names >= width || !isNumber(t.cells(t.rows[0])[0]) {
-			break
-		}
-	}
-	if end < len(t.rows) {
-		t.note("took the text from line %d on for a footer", t.rows[end].number)
-		t.rows = t.rows[:end]
-	}
-}
-
-// checkNumberedHeader refuses a first row of 0, 1, 2… over rows that all have
-// fractions, which is what pandas writes for unnamed columns.
-func (t *table) checkNumberedHeader() error {
-	if cells := t.cells(t.rows[0]); len(cells) < 2 || len(t.rows) < 2 || !countsFrom(0, cells) {
-		return nil
-	}
-	for _, l := range t.rows[1:] {
-		if slices.ContainsFunc(t.cells(l), func(cell string) bool { return !strings.ContainsAny(cell, ".,eE") }) {
-			return nil
-		}
-	}
-	first := t.rows[0]
-	return first.errorf("%s may be column numbers or a row; use --skip-rows %d to drop it, or --skip-rows %d to keep it", quote(first.text), first.number, first.number-1)
+	return cells
 }
 
 // explainDamaged names the first cell that keeps a line from being a row.
-func (t *table) explainDamaged(l, lastAbove line) error {
-	for j, cell := range t.cells(l) {
+func explainDamaged(r, lastAbove row) error {
+	for j, cell := range r.cells {
 		if cell != "" && !isNumber(cell) {
-			return l.errorf("column %d: %w (if this line is a header, use --skip-rows %d)", j+1, badNumber(cell, errNotNumber), lastAbove.number)
+			return r.errorf("column %d: %w (if this line is a header, use --skip-rows %d)", j+1, badNumber(cell, errNotNumber), lastAbove.number)
 		}
 	}
-	return l.errorf("%s is not a row of numbers", quote(l.text))
+	return r.errorf("%s is not like the rows below it (if this line is a header, use --skip-rows %d)", quote(r.text), lastAbove.number)
 }
 
-// explainNoRows blames the first line with a digit outside a name, if there is one.
-func (t *table) explainNoRows() error {
-	for _, l := range t.rows {
-		if cells := t.cells(l); count(cells, isName) < count(cells, isFilled) {
-			for j, cell := range cells {
-				if cell != "" && !isNumber(cell) {
-					return l.errorf("column %d: %w, and no line holds only numbers", j+1, badNumber(cell, errNotNumber))
-				}
+// explainNoRows blames the first cell that is no name, if there is one.
+func explainNoRows(head []row) error {
+	for _, r := range head {
+		for j, cell := range r.cells {
+			if cell != "" && !isName(cell) {
+				return r.errorf("column %d: %w, and no line holds one", j+1, badNumber(cell, errNotNumber))
 			}
 		}
 	}
-	return t.rows[0].errorf("%s is not a row of numbers, and the file has none", quote(t.rows[0].text))
+	return head[0].errorf("%s is not a row of numbers, and none follows", quote(head[0].text))
 }

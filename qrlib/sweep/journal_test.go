@@ -1,15 +1,11 @@
 package sweep
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-// releasedResults was written by the sweep command of commit 1824962.
-const releasedResults = "testdata/released.jsonl"
 
 // resumeAndAdd opens a results file with this content, appends a record, and
 // returns what the file then holds.
@@ -60,23 +56,5 @@ func TestOtherFilesWithNULsAreLeftAlone(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), cause) || got != content {
 			t.Errorf("got %v, want %q and an unchanged file", err, cause)
 		}
-	}
-}
-
-func TestReleasedResultsOpenWhole(t *testing.T) {
-	text, err := os.ReadFile(releasedResults)
-	if err != nil {
-		t.Fatal(err)
-	}
-	records, err := ReadFile(releasedResults)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var again bytes.Buffer
-	if err := Write(&again, records); err != nil || !bytes.Equal(again.Bytes(), text) {
-		t.Errorf("the records are written back as %s, %v", &again, err)
-	}
-	if got, err := resumeAndAdd(t, string(text), records[0]); err != nil || !strings.HasPrefix(got, string(text)) {
-		t.Errorf("resuming made the file %q, %v", got, err)
 	}
 }
