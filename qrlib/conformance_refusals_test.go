@@ -86,7 +86,7 @@ func (r request) gpuLimits() []limit {
 	case qrlib.WholeShared:
 		return []limit{{"the matrix exceeds shared memory", overflows(r.m, r.n)}}
 	case qrlib.SharedPanel:
-		return []limit{{"the panel exceeds shared memory", overflows(r.m, width)}}
+		return []limit{{"the panel exceeds shared memory", overflows(r.m, width|1)}} // its row stride is odd
 	case qrlib.FusedUpdate:
 		return []limit{{"an update over 64 wide needs 84 KiB of shared memory", width > 64 && r.shared < 84<<10}}
 	case qrlib.RegisterPanel:
