@@ -23,6 +23,7 @@ import (
 // checkpoints keep it. Change its fields only before the first step.
 type SOAP struct {
 	// LearningRate starts GoMLX's learning-rate variable, which a schedule may change.
+	// While it has its default value, the context's [optimizers.ParamLearningRate] takes its place.
 	LearningRate float64
 	// Beta1 is the decay of the momentum. Beta2 is that of the second moment and
 	// of the statistics.
@@ -45,9 +46,11 @@ type SOAP struct {
 	refreshed int64
 }
 
+const defaultLearningRate = 3e-3
+
 // NewSOAP returns an optimizer with the usual settings, for models on this back end.
 func NewSOAP(backend backends.Backend) *SOAP {
-	return &SOAP{LearningRate: 3e-3, Beta1: 0.95, Beta2: 0.95, Epsilon: 1e-8, Every: 10, MaxDimension: 4096, backend: backend}
+	return &SOAP{LearningRate: defaultLearningRate, Beta1: 0.95, Beta2: 0.95, Epsilon: 1e-8, Every: 10, MaxDimension: 4096, backend: backend}
 }
 
 // The state of a weight is in a scope of its own under soapScope.
@@ -113,7 +116,7 @@ func (s *SOAP) UpdateGraphWithGradients(model *mlcontext.Context, gradients []*g
 	if len(weights) != len(gradients) {
 		panic(fmt.Errorf("%w: %d gradients for %d trainable variables", qrlib.ErrShape, len(gradients), len(weights)))
 	}
-	rate := graph.ConvertDType(optimizers.LearningRateVar(model, lossType, s.LearningRate).ValueGraph(g), dtypes.Float32)
+	rate := graph.ConvertDType(optimizers.LearningRateVar(model, lossType, s.firstRate(model)).ValueGraph(g), dtypes.Float32)
 	optimizers.IncrementGlobalStepGraph(model, g, dtypes.Int64)
 	step := optimizers.IncrementGlobalStepGraph(model.InAbsPath(soapScope), g, dtypes.Float32)
 	for i, w := range weights {
@@ -125,6 +128,15 @@ func (s *SOAP) UpdateGraphWithGradients(model *mlcontext.Context, gradients []*g
 		change = graph.ConvertDType(optimizers.ClipStepByValue(model, graph.Mul(rate, change)), value.DType())
 		w.SetValueGraph(optimizers.ClipNaNsInUpdates(model, value, graph.Sub(value, change)))
 	}
+}
+
+// firstRate is the learning rate to start from. As for Adam, one that was chosen
+// for the optimizer goes before the context's.
+func (s *SOAP) firstRate(model *mlcontext.Context) float64 {
+	if s.LearningRate != defaultLearningRate {
+		return s.LearningRate
+	}
+	return mlcontext.GetParamOr(model, optimizers.ParamLearningRate, defaultLearningRate)
 }
 
 // direction updates the state of one weight, and returns Adam's step in its bases.
@@ -174,7 +186,14 @@ func identity(order int) *tensors.Tensor {
 	return tensors.FromFlatDataAndDimensions(flat, order, order)
 }
 
-// Clear deletes the optimizer's state from a model, for [optimizers.Interface].
+// Clear deletes the optimizer's state from a model and from the checkpoint that
+// it has loaded, for [optimizers.Interface]. Files stay as they are.
 func (s *SOAP) Clear(model *mlcontext.Context) error {
+	if err := requireModel(model); err != nil {
+		return err
+	}
+	if err := loadState(model); err != nil {
+		return err
+	}
 	return model.InAbsPath(soapScope).DeleteVariablesInScope()
 }
