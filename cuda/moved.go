@@ -6,6 +6,7 @@ var moved = map[string]string{
 	"build_t.cu":                "updates/build_t.cu",
 	"build_u.cu":                "updates/build_u.cu",
 	"check.cu":                  "checking/check.cu",
+	"cholesky/crew.cuh":         "cholesky/block_group.cuh",
 	"cholesky/t_factor.cuh":     "q/t_factor.cuh",
 	"cholesky_panel.cu":         "cholesky/cholesky_panel.cu",
 	"cluster_panel.cu":          "panels/cluster_panel.cu",

@@ -1,4 +1,6 @@
-// Moves a panel's rows between global and shared memory, RUN entries to an instruction.
+// Moves a panel's rows between global and shared memory, in runs of adjacent entries that take one instruction each.
+//
+// -D parameters (see cholesky_panel.cu): REAL, WIDTH, RUN.
 #pragma once
 #include "cholesky/square.cuh"
 #include "lib/matrix.cuh"
@@ -7,7 +9,7 @@
 using Row = real[PADDED_WIDTH];
 using Run = Vector<real, RUN>;
 
-// A panel in global memory. Columns past its width read as zeros.
+// A panel in global memory. Columns past its width are fetched as zeros.
 struct PanelView {
   real* data;
   long long row_stride;
@@ -18,27 +20,28 @@ struct PanelView {
 
 __host__ __device__ constexpr int power_of_two_within(int n) { return n < 2 ? 1 : 2 * power_of_two_within(n / 2); }
 
-// Calls f(i, j) on the runs that a thread moves, when GROUP threads share ROWS rows. The columns are cut
-// into spans of a power of two, so that no thread has to divide.
-template <int ROWS, int GROUP, int FIRST = 0, class F> __device__ __forceinline__ void each_run(F f) {
-  constexpr int LEFT = (WIDTH - FIRST) / RUN, SPAN = power_of_two_within(LEFT < GROUP ? LEFT : GROUP), AT_ONCE = GROUP / SPAN;
-  const int row = threadIdx.x % GROUP / SPAN;
+// Calls f(i, j) on the runs that a thread moves, from column FIRST on, when MOVERS threads share ROWS rows.
+// The columns are cut into spans of a power of two runs, so that no thread has to divide.
+template <int ROWS, int MOVERS, int FIRST = 0, class F> __device__ __forceinline__ void each_run(F f) {
+  constexpr int RUNS_LEFT = (WIDTH - FIRST) / RUN;
+  constexpr int SPAN = power_of_two_within(RUNS_LEFT < MOVERS ? RUNS_LEFT : MOVERS);
+  constexpr int ROWS_AT_ONCE = MOVERS / SPAN;
+  const int row = threadIdx.x % MOVERS / SPAN;
 #pragma unroll
-  for (int i = 0; i < ROWS; i += AT_ONCE)
-    if (AT_ONCE <= ROWS || row < ROWS) f(i + row, FIRST + int(threadIdx.x % SPAN) * RUN);
-  if constexpr (SPAN < LEFT) each_run<ROWS, GROUP, FIRST + SPAN * RUN>(f);
+  for (int i = 0; i < ROWS; i += ROWS_AT_ONCE)
+    if (ROWS_AT_ONCE <= ROWS || row < ROWS) f(i + row, FIRST + int(threadIdx.x % SPAN) * RUN);
+  if constexpr (SPAN < RUNS_LEFT) each_run<ROWS, MOVERS, FIRST + SPAN * RUN>(f);
 }
 
 // Starts to copy ROWS rows from `first` on. Those from `end` on are zeros.
-template <int ROWS, int GROUP> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
-  each_run<ROWS, GROUP>([&](int i, int j) {
-    copy_async<sizeof(Run)>(&to[i][j], &panel(first, 0) + i * panel.row_stride + j, i < end - first && j < panel.width);
-  });
+template <int ROWS, int MOVERS> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
+  each_run<ROWS, MOVERS>(
+      [&](int i, int j) { copy_async<sizeof(Run)>(&to[i][j], &panel(first, 0) + i * panel.row_stride + j, i < end - first && j < panel.width); });
 }
 
-// Copies rows back. Each thread reads the entries that it would fetch.
-template <int ROWS, int GROUP> __device__ __forceinline__ void flush_rows(const Row* from, PanelView panel, int first, int end) {
-  each_run<ROWS, GROUP>([&](int i, int j) {
+// Copies rows back. Each thread reads the entries that it would fetch, so it can fetch again without a barrier.
+template <int ROWS, int MOVERS> __device__ __forceinline__ void flush_rows(const Row* from, PanelView panel, int first, int end) {
+  each_run<ROWS, MOVERS>([&](int i, int j) {
     const Run run = *reinterpret_cast<const Run*>(&from[i][j]);
     if (i < end - first && j < panel.width) *reinterpret_cast<Run*>(&panel(first, 0) + i * panel.row_stride + j) = run;
   });

@@ -1,8 +1,10 @@
 // Packs one panel's reflectors, and the transpose of their T, so that sweep.cu can form Q from them.
 //
-// A crew of blocks streams V from H once: it packs the rows as they pass, and adds up VᵀV
+// A group of blocks streams V from H once: it packs the rows as they pass, and adds up VᵀV
 // (cholesky/gram.cuh, which has the barriers). The first block then inverts that for T.
 // grid.y counts the panels, which do not depend on one another.
+//
+// -D parameters: WIDTH, RUN and MODE, as in cholesky/cholesky_panel.cu.
 #include "cholesky/gram.cuh"
 #include "q/t_factor.cuh"
 #include "lib/packed.cuh"
@@ -17,15 +19,15 @@ struct Shared {
   bool identity[WIDTH];
 };
 
-// Panel k follows panel k−1 in `packed`, and has WIDTH rows fewer. A crew of several blocks takes one panel a launch.
+// Panel k follows panel k−1 in `packed`, and has WIDTH rows fewer. A group of several blocks takes one panel a launch.
 extern "C" __global__ void __launch_bounds__(THREADS, 2)
-    pack_reflectors(Batch<float> h, Batch<float> tau, PackedPanel packed, CrewMemory memory, int m, int reflectors) {
+    pack_reflectors(Batch<float> h, Batch<float> tau, PackedPanel packed, GroupMemory memory, int m, int reflectors) {
   Shared& shared = *shared_memory<Shared>();
   const long long k = blockIdx.y, chunks = (m + WIDTH - 1) / WIDTH * (WIDTH / CHUNK_ROWS);
   packed.words += k * T_WORDS + (k * chunks - k * (k - 1) / 2 * (WIDTH / CHUNK_ROWS)) * CHUNK_WORDS;
   const int first = k * WIDTH;
-  Crew crew(memory, m - first);
-  const long long matrix = crew.index;
+  BlockGroup group(memory, m - first);
+  const long long matrix = group.index;
   const PanelView panel{&h(matrix, first, first), h.row_stride, min(WIDTH, reflectors - first)};
 
   const auto unit_diagonal = [&](Row* rows, int row) {
@@ -41,9 +43,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
       store_packed<MODE>(packed.v(matrix), row + i, j, rows[i][j] * MODE::V_SCALE, rows[i][j + 1] * MODE::V_SCALE);
   };
   double g[UPPER_CELLS];
-  gram(g, panel, crew, shared.gram, unit_diagonal, pack);
-  crew.sum(g);
-  if (crew.rank > 0) return;
+  gram(g, panel, group, shared.gram, unit_diagonal, pack);
+  group.sum(g);
+  if (group.rank > 0) return;
 
   Square& t = shared.t;
   each_upper([&](int i, int j, int cell) {

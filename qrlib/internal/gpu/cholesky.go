@@ -16,7 +16,7 @@ const (
 // doubledCrewRows the least that is worth a second block on a multiprocessor.
 const crewRows, doubledCrewRows = 128, 512
 
-// crew is CrewMemory in cuda/cholesky/crew.cuh.
+// crew is GroupMemory in cuda/cholesky/block_group.cuh.
 type crew struct {
 	Exchange, Arrivals cuda.Ptr
 	Blocks, RowsEach   int32
@@ -46,7 +46,7 @@ func (f *frame) launchCrews(l cuda.Launch, c crew, matrices int) {
 	f.Launch(l)
 }
 
-// choleskyArguments is CholeskyPanel in cuda/cholesky/cholesky_panel.cu.
+// choleskyArguments is CholeskyPanel in cuda/cholesky/store.cuh.
 type choleskyArguments struct {
 	From, To, Tau, V, T  view
 	Packed               packedPanel

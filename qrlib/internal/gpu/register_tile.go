@@ -30,7 +30,7 @@ func (f *frame) factorInTile(s schedule.Step, tile schedule.Tile) {
 	if !from.endToEnd(block) || !to.endToEnd(block) {
 		tile.Sheet = 0
 	}
-	l := f.tileLaunch("tile/register_tile.cu", "register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)), define("SHEET", tile.Sheet))
+	l := f.tileLaunch("tile/register_tile.cu", "register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)), define("STAGING", tile.Sheet))
 	l.Args = []any{from, to, f.tau(s).at(0, first), f.scales(s), int32(s.Matrices.Len()), int32(first)}
 	f.Launch(l)
 }

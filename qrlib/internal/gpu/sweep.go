@@ -47,7 +47,7 @@ func (f *frame) packed(s schedule.Step, reflectors schedule.Range) packedPanel {
 	return packedPanel{f.Scratch(name, s.Matrices.Len()*bytes), int64(bytes / wordBytes)}
 }
 
-// sweepArguments is Sweep in cuda/sweep/sweep.cu.
+// sweepArguments is Sweep in cuda/sweep/share.cuh.
 type sweepArguments struct {
 	From, To                                   view
 	Applied, Projected                         packedPanel
@@ -55,7 +55,7 @@ type sweepArguments struct {
 	Scales                                     scales
 	M, FirstColumn, EndColumn                  int32
 	ApplyRow, ProjectRow                       int32
-	FirstRow, SplitRows, Splits, Tiles, WTiles int32
+	FirstRow, SplitRows, Splits, Bands, WTiles int32
 	ReadsInput, Known                          int32
 }
 
@@ -71,7 +71,7 @@ func (f *frame) sweep(s schedule.Step) {
 }
 
 // sweepBlock is the shape of a sweep's thread block.
-type sweepBlock struct{ warps, tiles, stages, perProcessor int }
+type sweepBlock struct{ warps, tiles, buffers, perProcessor int }
 
 // A wide block reads V half as often; a narrow one has half as much to do in
 // each warp, which counts when the columns are too few to fill the device.
@@ -79,10 +79,10 @@ var wideSweep, narrowSweep = sweepBlock{4, 2, 3, 2}, sweepBlock{4, 1, 4, 2}
 
 func (b sweepBlock) columns() int { return b.warps * b.tiles * stripTile }
 
-// sharedBytes is the size of Shared in cuda/sweep/sweep.cu.
+// sharedBytes is the size of Shared in cuda/sweep/share.cuh.
 func (b sweepBlock) sharedBytes(panels, terms int) int {
 	window := packedRows * (b.tiles*stripTile + 4) * 4
-	return b.stages*max(panels*terms*termBytes+b.warps*window, packedTSize) + b.warps*32*wordBytes
+	return b.buffers*max(panels*terms*termBytes+b.warps*window, packedTSize) + b.warps*32*wordBytes
 }
 
 // launchSweep completes the arguments, whose matrices and panels are set, and launches.
@@ -100,13 +100,13 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	if s.Columns.Len() <= narrowSweep.columns() || f.Shape.Batch*ceilDiv(s.Columns.Len(), block.columns())*ceilDiv(rows, narrowBelow) < f.Limits.Processors {
 		block = narrowSweep
 	}
-	tiles := ceilDiv(s.Columns.Len(), block.columns())
-	splitRows := splitRows(rows, f.Shape.Batch*tiles, block.perProcessor*f.Limits.Processors, projects)
+	bands := ceilDiv(s.Columns.Len(), block.columns())
+	splitRows := splitRows(rows, f.Shape.Batch*bands, block.perProcessor*f.Limits.Processors, projects)
 	if s.Measures { // a column's scale depends on all its rows
 		splitRows = rows
 	}
 	splits := ceilDiv(rows, splitRows)
-	a.SplitRows, a.Splits, a.Tiles = int32(splitRows), int32(splits), int32(tiles)
+	a.SplitRows, a.Splits, a.Bands = int32(splitRows), int32(splits), int32(bands)
 
 	terms := termsOf(s.Products.Project)
 	// A strip that is cut short still has its whole W.
@@ -114,17 +114,17 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	perMatrix := int(a.WTiles) * stripTile * schedule.SweepWidth * 2 * terms
 	a.W = f.Scratch("packed W", f.Shape.Batch*perMatrix).Add(s.Matrices.Lo * perMatrix)
 	if projects && splits > 1 {
-		a.Partial = f.scratch(s, "partial W", matrices*tiles*splits*block.columns()*schedule.SweepWidth*4)
-		a.Arrivals = f.scratch(s, "sweep arrivals", matrices*tiles*wordBytes)
+		a.Partial = f.scratch(s, "partial W", matrices*bands*splits*block.columns()*schedule.SweepWidth*4)
+		a.Arrivals = f.scratch(s, "sweep arrivals", matrices*bands*wordBytes)
 	}
 	f.Launch(cuda.Launch{
 		Kernel: cuda.Kernel{File: "sweep/sweep.cu", Entry: "sweep", Defines: []string{
 			define("MODE", s.Products.Project), define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
 			define("MEASURES", flag(s.Measures)),
 			define("RUN", runLength(s.Columns.Len(), a.From.at(0, s.Columns.Lo), a.To.at(0, s.Columns.Lo))),
-			define("WARPS", block.warps), define("TILES", block.tiles), define("STAGES", block.stages), define("BLOCKS_PER_SM", block.perProcessor),
+			define("WARPS", block.warps), define("TILES", block.tiles), define("BUFFERS", block.buffers), define("BLOCKS_PER_SM", block.perProcessor),
 		}},
-		Grid: cuda.Dim{X: matrices * splits * tiles}, Block: cuda.Dim{X: 32 * block.warps},
+		Grid: cuda.Dim{X: matrices * splits * bands}, Block: cuda.Dim{X: 32 * block.warps},
 		Shared: block.sharedBytes(int(flag(applies)+flag(projects)), terms), Args: []any{a},
 	})
 }

@@ -1,0 +1,109 @@
+// The arguments of cholesky_panel.cu, and its last phase: writing H and tau, and V and T for the update.
+//
+// -D parameters (see cholesky_panel.cu): REAL, WIDTH, RUN, FORMS_T, PACKS, MODE.
+#pragma once
+#include "cholesky/factors.cuh"
+#include "lib/packed.cuh"
+
+struct CholeskyPanel {
+  Batch<real> from, to, tau;  // P, H and tau, each from the panel's corner
+  Batch<real> v, t;           // with FORMS_T, but not PACKS
+  PackedPanel packed;         // with PACKS
+  Scales scales;
+  GroupMemory group;
+  int rows, width;
+  int first;        // the panel's first column in the matrix
+  int reads_input;  // 1 if `from` is not yet scaled
+  int unscales;     // 1 if R is to leave in the input's units
+};
+
+// Stores entries j and j+1 of a row that has `width` entries.
+__device__ __forceinline__ void store_pair(real* row, int j, int width, real first, real second) {
+  if constexpr (RUN > 1) {
+    if (j < width) *reinterpret_cast<Vector<real, 2>*>(row + j) = {first, second};
+  } else {
+    if (j < width) row[j] = first;
+    if (j + 1 < width) row[j + 1] = second;
+  }
+}
+
+// Stores entries (i, j) and (i, j+1) of V for the update.
+__device__ __forceinline__ void store_v(const CholeskyPanel& p, long long matrix, int i, int j, real first, real second) {
+  if constexpr (PACKS) store_packed<MODE>(p.packed.v(matrix), i, j, first * MODE::V_SCALE, second * MODE::V_SCALE);
+  else if (FORMS_T && i < p.rows) store_pair(p.v.row(matrix, i), j, p.width, first, second);
+}
+
+// Writes tau, and the top squares of H and V. V has ones and zeros where H has R.
+__device__ __forceinline__ void store_top(const CholeskyPanel& p, const BlockGroup& group, const Shared& shared) {
+  const long long matrix = group.index;
+  if (group.rank == 0 && threadIdx.x < p.width) p.tau(matrix, 0, threadIdx.x) = shared.tau[threadIdx.x];
+  each_pair(group.rank, group.blocks, [&](int i, int j) {
+    if (i >= p.width) return;
+    real h[2] = {}, v[2] = {};
+#pragma unroll
+    for (int e = 0; e < 2; e++) {
+      const int column = j + e;
+      if (column < p.width) h[e] = shared.factors.results.top[i][column];
+      v[e] = i > column ? h[e] : real(i == column);
+      if (p.unscales && i <= column) h[e] = p.scales.unscale(matrix, Power(-shared.exponents[column]), h[e]);
+    }
+    store_pair(p.to.row(matrix, i), j, p.width, h[0], h[1]);
+    store_v(p, matrix, i, j, v[0], v[1]);
+  });
+}
+
+// Writes T, with zeros below its diagonal. The blocks take their shares in the opposite order to store_top's,
+// so that in a large group different blocks do the two.
+__device__ __forceinline__ void store_t(const CholeskyPanel& p, const BlockGroup& group, const Row* t) {
+  const long long matrix = group.index;
+  each_pair(group.blocks - 1 - group.rank, group.blocks, [&](int i, int j) {
+    const real first = i <= j && j < p.width ? t[i][j] : 0;
+    const real second = i <= j + 1 && j + 1 < p.width ? t[i][j + 1] : 0;
+    if constexpr (PACKS) store_packed<fp16x3>(p.packed.t(matrix), i, j, first * T_SCALE, second * T_SCALE);
+    else if (i < p.width) store_pair(p.t.row(matrix, i), j, p.width, first, second);
+  });
+}
+
+// A warp multiplies 16 rows by U⁻¹, and gets a piece for each block of 8 columns. As U⁻¹ is upper triangular,
+//
+//   V[i][j] = Σ_{k ≤ j} P[i][k]·U⁻¹[k][j]
+__device__ __forceinline__ void multiply_by_inverse(Piece (&pieces)[BLOCKS_OF_8], const Row* rows, const Factors& factors) {
+  const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;  // as in ptx/mma.cuh
+#pragma unroll
+  for (int k = 0; k < WIDTH; k += 4) {
+    const double upper = rows[g][k + t], lower = rows[g + 8][k + t];
+#pragma unroll
+    for (int block = k / 8; block < BLOCKS_OF_8; block++) mma_float64(pieces[block].at, upper, lower, factors.inverse[8 * block + g][k + t]);
+  }
+}
+
+// V = P·U⁻¹ for the block's rows below the top square. Rows that pad the last packed chunk become zeros.
+__device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView from, PanelView to, const BlockGroup& group, Shared& shared) {
+  const int warp = threadIdx.x / WARP, g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
+  const int padding = PACKS ? -group.end_row & (CHUNK_ROWS - 1) : 0;  // up to a multiple of CHUNK_ROWS
+  const int end = group.end_row + padding;
+  Row* rows = shared.factors.lower[warp];
+  int first = max(group.first_row, p.width) + warp * LOWER_ROWS;
+  if (first < end) fetch_rows<LOWER_ROWS, WARP>(rows, from, first, group.end_row);
+  for (; first < end; first += WARPS * LOWER_ROWS) {
+    commit_copies();
+    await_copies<0>();
+    __syncwarp();
+    Piece pieces[BLOCKS_OF_8];
+    multiply_by_inverse(pieces, rows, shared.factors);
+    __syncwarp();
+
+    // The update's V goes straight from the registers. H's goes back through `rows`, to leave as whole rows.
+#pragma unroll
+    for (int pair = 0; pair < 2 * BLOCKS_OF_8; pair++) {
+      const int block = pair / 2, half = pair % 2;
+      const int i = g + half * 8, j = block * 8 + 2 * t;
+      const real left = pieces[block].at[half * 2], right = pieces[block].at[half * 2 + 1];
+      *reinterpret_cast<Vector<real, 2>*>(&rows[i][j]) = {left, right};
+      if (first + i < end) store_v(p, group.index, first + i, j, left, right);
+    }
+    __syncwarp();
+    flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
+    if (first + WARPS * LOWER_ROWS < end) fetch_rows<LOWER_ROWS, WARP>(rows, from, first + WARPS * LOWER_ROWS, group.end_row);
+  }
+}
