@@ -6,6 +6,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/qrlab/qrlab/internal/atomicfile"
 )
 
 // diskCache is a folder of compiled kernels, which processes may share. A file
@@ -42,8 +45,7 @@ func (c diskCache) load(key string) []byte {
 	return data[:end]
 }
 
-// store writes a cubin under a temporary name and renames it, so that a reader
-// sees all of it or none.
+// store writes a cubin so that a reader sees all of it or none.
 func (c diskCache) store(key string, cubin []byte) error {
 	if c == "" {
 		return errors.New("there is no cache folder; set QRLAB_CACHE")
@@ -51,16 +53,5 @@ func (c diskCache) store(key string, cubin []byte) error {
 	if err := os.MkdirAll(string(c), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(string(c), "partial-")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(bytes.Join([][]byte{cubin, checksum(key, cubin)}, nil))
-	if err = errors.Join(err, file.Chmod(0o644), file.Close()); err == nil {
-		err = os.Rename(file.Name(), c.path(key))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return atomicfile.WriteFile(c.path(key), slices.Concat(cubin, checksum(key, cubin)))
 }

@@ -68,9 +68,6 @@ var loadBLAS = sync.OnceValues(func() (*Library, error) {
 	})
 })
 
-// BLAS returns cuBLAS, which it loads on first need.
-func BLAS() (*Library, error) { return loadBLAS() }
-
 // BLASVersion is cuBLAS's version, as "13.1".
 func BLASVersion() (string, error) {
 	blas, err := loadBLAS()
