@@ -32,7 +32,7 @@ func Precompile(ctx context.Context, capability int, list []Kernel) error {
 
 // binary is the outcome of a job.
 type binary struct {
-	unit    string
+	unit    unit
 	cubin   []byte
 	unsaved error // why the cache did not take it
 	err     error
@@ -40,7 +40,7 @@ type binary struct {
 
 // compileAll returns the binaries of the kernels by unit: from the cache, or
 // else compiled side by side.
-func compileAll(ctx context.Context, capability int, list []Kernel) (map[string]binary, error) {
+func compileAll(ctx context.Context, capability int, list []Kernel) (map[unit]binary, error) {
 	c, err := compilerFor(capability)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func compileAll(ctx context.Context, capability int, list []Kernel) (map[string]
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	cache := diskCache(CacheFolder())
-	binaries := map[string]binary{}
+	binaries := map[unit]binary{}
 	finished := make(chan binary, len(list))
 	missing := 0
 	for _, k := range list {

@@ -30,9 +30,9 @@ type Device struct {
 	exclusive sync.Mutex
 	lanes     []Stream
 	blas      uintptr
-	modules   map[string]module // by Kernel.unit
+	modules   map[unit]module
 
-	functions sync.Map // Kernel.String → *function
+	functions sync.Map // kernelID → *function
 	stages    chan *stage
 	reclaim   sync.Map // owner → func()
 }
@@ -57,7 +57,7 @@ func Open(ordinal int) (*Device, error) {
 	if ordinal < 0 || ordinal >= count {
 		return nil, fmt.Errorf("%w: there is no GPU %d; the driver shows %d, numbered from 0", ErrUnavailable, ordinal, count)
 	}
-	d := &Device{Ordinal: ordinal, stages: newStages(), modules: map[string]module{}}
+	d := &Device{Ordinal: ordinal, stages: newStages(), modules: map[unit]module{}}
 	if d.driver, err = startDriver(); err != nil {
 		return nil, err
 	}

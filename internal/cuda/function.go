@@ -44,14 +44,14 @@ func (d *Device) load(ctx context.Context, list []Kernel) error {
 			if err != nil {
 				return fmt.Errorf("loading kernel %s: %w", k, err)
 			}
-			d.functions.Store(k.String(), f)
+			d.functions.Store(k.id(), f)
 		}
 		return nil
 	})
 }
 
 func (d *Device) function(k Kernel) *function {
-	f, _ := d.functions.Load(k.String())
+	f, _ := d.functions.Load(k.id())
 	loaded, _ := f.(*function)
 	return loaded
 }

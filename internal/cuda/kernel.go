@@ -18,13 +18,30 @@ type Kernel struct {
 	Entry   string   // its extern "C" name
 	Defines []string // each "NAME=VALUE"
 	Source  string   // compiled in place of File, which then only names it in messages
+	// Assertions are what Go relies on in the source. The compiler checks them.
+	Assertions []Assertion
 }
 
-// String identifies the kernel.
-func (k Kernel) String() string { return k.Entry + " in " + k.unit() }
+// String names the kernel and its specialisation.
+func (k Kernel) String() string { return k.Entry + " in " + k.specialisation() }
 
 // unit identifies what is compiled: the kernels of one unit share a binary.
-func (k Kernel) unit() string {
+type unit struct {
+	specialisation string
+	assertions     uint64
+}
+
+func (k Kernel) unit() unit { return unit{k.specialisation(), k.assertionHash()} }
+
+// kernelID identifies a kernel.
+type kernelID struct {
+	entry string
+	unit  unit
+}
+
+func (k Kernel) id() kernelID { return kernelID{k.Entry, k.unit()} }
+
+func (k Kernel) specialisation() string {
 	name := k.fileName()
 	if k.Source != "" {
 		sum := sha256.Sum256([]byte(k.Source))
@@ -86,11 +103,15 @@ type job struct {
 
 func (k Kernel) job(tree fs.FS, capability int) (job, error) {
 	files, err := k.sources(tree)
+	if err != nil {
+		return job{}, err
+	}
+	files[0].text += k.assertionSource()
 	options := []string{fmt.Sprintf("--gpu-architecture=sm_%d", capability), "--std=c++17", "--device-as-default-execution-space"}
 	for _, define := range k.Defines {
 		options = append(options, "-D"+define)
 	}
-	return job{files, options}, err
+	return job{files, options}, nil
 }
 
 // key names the job's binary in the cache.

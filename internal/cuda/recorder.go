@@ -176,7 +176,7 @@ func Inspect(program Program) (Needs, error) {
 
 func (r *Recorder) needs() Needs {
 	var needs Needs
-	seen := map[string]bool{}
+	seen := map[kernelID]bool{}
 	for _, o := range r.ops() {
 		needs.Launches++
 		l, ok := o.(*launchOp)
@@ -184,8 +184,8 @@ func (r *Recorder) needs() Needs {
 			continue
 		}
 		needs.Grids = append(needs.Grids, l.Launch)
-		if !seen[l.Kernel.String()] {
-			seen[l.Kernel.String()] = true
+		if !seen[l.Kernel.id()] {
+			seen[l.Kernel.id()] = true
 			needs.Kernels = append(needs.Kernels, l.Kernel)
 		}
 	}
