@@ -54,9 +54,10 @@ fuzz: ## Fuzz each file parser for FUZZ_TIME
 		$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) ./qrlib/matio || exit; \
 	done
 
-lint: ## Run go vet and golangci-lint
+lint: ## Run go vet, golangci-lint and clang-format
 	$(GO) vet ./...
 	golangci-lint run ./...
+	clang-format --dry-run --Werror cuda/*/*.cu cuda/*/*.cuh
 
 cross: ## Check that every package builds for the other platforms (unoptimised, which is quicker)
 	@for platform in $(filter-out $(shell $(GO) env GOOS)/$(shell $(GO) env GOARCH),$(PLATFORMS)); do \

@@ -6,8 +6,8 @@
 //
 // -D parameters: WIDTH, RUN and MODE, as in cholesky/cholesky_panel.cu.
 #include "cholesky/gram.cuh"
-#include "q/t_factor.cuh"
 #include "lib/packed.cuh"
+#include "q/t_factor.cuh"
 
 static_assert(WIDTH == PACKED_WIDTH, "a sweep takes panels of one width");
 

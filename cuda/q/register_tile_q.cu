@@ -6,8 +6,8 @@
 // Limits: it is compiled for one shape of Q, TILE_ROWS × TILE_COLUMNS.
 //
 // -D parameters: those of tile/tile.cuh, and BLOCKS_PER_SM.
-#include "tile/tile.cuh"
 #include "ptx/basic.cuh"
+#include "tile/tile.cuh"
 
 struct Shared {
   alignas(16) real v[TILE_REFLECTORS][COLUMN_STRIDE + (ROW_LANES > 1 ? PER_PACKET : 0)];
@@ -42,7 +42,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
 
   real q[COLUMNS][ROWS] = {};  // holds H at first
   if (!spare) {
-    thread.each_entry(h.row(thread.matrix, 0), h.row_stride, [&](int r, int c, real& entry) { if (in_h(c)) q[c][r] = entry; });
+    thread.each_entry(h.row(thread.matrix, 0), h.row_stride, [&](int r, int c, real& entry) {
+      if (in_h(c)) q[c][r] = entry;
+    });
     if (r_out.data)
       thread.each_entry(r_out.row(thread.matrix, 0), r_out.row_stride, [&](int r, int c, real& entry) {
         if (in_h(c) && (TILE_ROWS <= TILE_COLUMNS || thread.row(r) < TILE_COLUMNS)) entry = thread.is_below(r, c) ? real(0) : q[c][r];
