@@ -17,17 +17,21 @@ var (
 )
 
 // Schedule draws the steps of a schedule on its matrix, one small picture for
-// each: what the step factors, what it reads, and what it updates.
+// each: what the step factors, what it reads, and what it updates. A step that
+// follows the factorization is drawn with the matrix that it works towards beside H.
 func Schedule(s *qrlib.Schedule) *Figure {
 	f := &Figure{title: "Schedule"}
 	if s == nil || s.Shape.K() <= 0 {
 		return f
 	}
 	f.title = "The schedule of " + string(s.Variant)
+	if s.Operation != qrlib.OpFactor && s.Operation != "" {
+		f.title = "The schedule of " + string(s.Operation)
+	}
 	f.Noted(fmt.Sprintf("%d×%d, planned for %s", s.Shape.M, s.Shape.N, s.Device))
 	var steps []qrlib.Step
 	for _, step := range s.Steps { // other parts of the batch repeat the first's steps
-		if step.Matrices.Lo == 0 && stageOf(step.Kind) != otherStage {
+		if step.Matrices.Lo == 0 && (stageOf(step.Kind) != otherStage || step.Target != "") {
 			steps = append(steps, step)
 		}
 	}
@@ -40,6 +44,9 @@ func Schedule(s *qrlib.Schedule) *Figure {
 		{"updated", mark{updateStage.colour, swatch}}, {"by these reflectors", mark{sky, swatch}},
 		{"finished V", mark{finishedV, swatch}}, {"finished R", mark{finishedR, swatch}},
 	}
+	if steps[len(steps)-1].Target != "" {
+		f.legend = append(f.legend, legendEntry{"written in Q, R or X", mark{laterStage.colour, swatch}})
+	}
 	const gap, caption = 9, 26
 	pitch := (bodyWidth + gap) / perRow
 	width := pitch - gap
@@ -50,6 +57,10 @@ func Schedule(s *qrlib.Schedule) *Figure {
 			left, top := c.Min.X+pitch*vg.Length(i%perRow), c.Max.Y-(height+caption)*vg.Length(i/perRow)
 			write(c, smallText, text.XLeft, left, top-10, shorten(smallText, fmt.Sprintf("%d %s", i+1, step.Kind), pitch))
 			picture := matrixPicture{area(c, left, top-18-height, left+width, top-18), s.Shape}
+			if step.Target != "" {
+				picture.drawLater(step)
+				continue
+			}
 			picture.drawFinished(steps[:i])
 			picture.drawStep(step)
 		}
@@ -115,4 +126,20 @@ func (p matrixPicture) drawStep(step qrlib.Step) {
 		p.block(updateStage.colour, step.Rows.Lo, step.Columns)
 	}
 	outline(p.Canvas, p.Rectangle)
+}
+
+// drawLater draws the finished H on the left, with what the step reads of it, and
+// the step's target on the right.
+func (p matrixPicture) drawLater(step qrlib.Step) {
+	half, k := (p.Max.X-p.Min.X)/2-1, p.shape.K()
+	h := matrixPicture{area(p.Canvas, p.Min.X, p.Min.Y, p.Min.X+half, p.Max.Y), p.shape}
+	h.polygon(finishedR, 0, 0, 0, p.shape.N, k, p.shape.N, k, k)
+	h.below(finishedV, qrlib.Range{Hi: k})
+	h.below(sky, step.Reflectors)
+	h.below(sky, step.Next)
+	outline(h.Canvas, h.Rectangle)
+
+	target := matrixPicture{area(p.Canvas, p.Max.X-half, p.Min.Y, p.Max.X, p.Max.Y), qrlib.Shape{M: step.Rows.Hi, N: max(step.Columns.Hi, 1)}}
+	target.block(laterStage.colour, step.Rows.Lo, step.Columns)
+	outline(target.Canvas, target.Rectangle)
 }

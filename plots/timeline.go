@@ -25,6 +25,7 @@ var (
 	panelStage  = stage{"panel", orange}
 	gatherStage = stage{"build T or U", green}
 	updateStage = stage{"update", blue}
+	laterStage  = stage{"Q, pivots or solution", pink}
 	otherStage  = stage{"scaling and checks", grey}
 )
 
@@ -38,6 +39,14 @@ func stageOf(kind qrlib.StepKind) stage {
 		return updateStage
 	}
 	return otherStage
+}
+
+// stageOfRecorded tells a step that follows the factorization by its method, which names its target.
+func stageOfRecorded(step sweep.StepTime) stage {
+	if slices.Contains(strings.Fields(step.Method), "for") {
+		return laterStage
+	}
+	return stageOf(qrlib.StepKind(step.Kind))
 }
 
 // span is a step placed in time.
@@ -72,7 +81,7 @@ func newTrack(name string, steps []sweep.StepTime) track {
 			free[step.Lane] += step.MS
 		}
 		lanes = appendNew(lanes, step.Lane)
-		t.spans = append(t.spans, span{stageOf(qrlib.StepKind(step.Kind)), slices.Index(lanes, step.Lane), start, free[step.Lane]})
+		t.spans = append(t.spans, span{stageOfRecorded(step), slices.Index(lanes, step.Lane), start, free[step.Lane]})
 		t.lanes, t.total = len(lanes), max(t.total, free[step.Lane])
 	}
 	return t
@@ -101,7 +110,7 @@ func Timeline(records []sweep.Record) *Figure {
 	if len(tracks) == 0 {
 		return f
 	}
-	for _, s := range []stage{panelStage, gatherStage, updateStage, otherStage} {
+	for _, s := range []stage{panelStage, gatherStage, updateStage, laterStage, otherStage} {
 		used := func(t track) bool { return slices.ContainsFunc(t.spans, func(p span) bool { return p.stage == s }) }
 		if slices.ContainsFunc(tracks, used) {
 			f.legend = append(f.legend, legendEntry{s.name, mark{s.colour, swatch}})

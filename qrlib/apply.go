@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -42,13 +42,14 @@ func (f *Factorization[T]) apply(ctx context.Context, side Side, transposed bool
 	if side == Right { // C·Q = (Qᵀ·Cᵀ)ᵀ
 		b, transposed = transpose(c), !transposed
 	}
-	if f.config.positive && !transposed {
+	if f.config.Positive && !transposed {
 		b = b.Clone()
 		f.eachFlip(func(matrix, i int) { negate(b.row(matrix, i)) })
 	}
 	x := newLike[T](b.Shape)
-	work := job.Job{Op: job.ApplyQ, Columns: b.N, Transposed: transposed}
-	if _, err := perform(ctx, options, work, f.H.Shape, job.Arrays[T]{H: f.H.Data, Tau: f.Tau.Data, B: b.Data, X: x.Data}); err != nil {
+	arrays := operand.Arrays{operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.B: b.bytes(), operand.X: x.bytes()}
+	work := schedule.Job{Op: schedule.ApplyQ, Columns: b.N, Transposed: transposed}
+	if _, err := perform(ctx, options, work, f.H.Shape, arrays); err != nil {
 		return nil, err
 	}
 	if transposed {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 )
 
 // Buffer is a batch in a device's own memory, packed as a [Batch] is. It must
@@ -39,7 +40,7 @@ func NewBuffer[T Float](device *Device, shape Shape) (*Buffer[T], error) {
 	b := &Buffer[T]{device: device, shape: shape, open: true}
 	if device.IsGPU() {
 		var err error
-		if b.address, err = device.gpu.Alloc(shape.elements() * sizeOf[T]()); err != nil {
+		if b.address, err = device.cuda().Alloc(shape.elements() * sizeOf[T]()); err != nil {
 			return nil, fmt.Errorf("buffer of %v: %w", shape, err)
 		}
 		return b, nil
@@ -88,7 +89,7 @@ func (b *Buffer[T]) View() View { return View{Pointer: b.Pointer()} }
 func (b *Buffer[T]) Upload(from *Batch[T]) error {
 	return b.transfer(from, func() error {
 		if b.device.IsGPU() {
-			return b.device.gpu.Upload(b.address, cuda.Bytes(from.Data))
+			return b.device.cuda().Upload(b.address, cuda.Bytes(from.Data))
 		}
 		copy(b.host, from.Data)
 		return nil
@@ -100,7 +101,7 @@ func (b *Buffer[T]) Upload(from *Batch[T]) error {
 func (b *Buffer[T]) DownloadTo(to *Batch[T]) error {
 	return b.transfer(to, func() error {
 		if b.device.IsGPU() {
-			return b.device.gpu.Download(cuda.Bytes(to.Data), b.address)
+			return b.device.cuda().Download(cuda.Bytes(to.Data), b.address)
 		}
 		copy(to.Data, b.host)
 		return nil
@@ -173,7 +174,16 @@ func (b *Buffer[T]) freeIfUnused() error {
 	}
 	b.host = nil
 	if b.device.IsGPU() {
-		return b.device.gpu.Free(b.address)
+		return b.device.cuda().Free(b.address)
 	}
 	return nil
+}
+
+// bind makes the buffer an operand of a run.
+func (b *Buffer[T]) bind(name operand.Name, m *operand.Memory) {
+	if b.device.IsGPU() {
+		m.Device[name].Pointer = uintptr(b.address)
+	} else {
+		m.Host[name] = operand.Bytes(b.host)
+	}
 }

@@ -4,32 +4,35 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/qrlab/qrlab/internal/cuda"
-	"github.com/qrlab/qrlab/qrlib/internal/cpu"
-	"github.com/qrlab/qrlab/qrlib/internal/element"
-	"github.com/qrlab/qrlab/qrlib/internal/inspect"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/backend"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // Targets lists the devices that [Describe] plans for: "cpu", then the GPUs
 // whose limits are stored, which [Compile] takes too.
-func Targets() []string {
-	return append([]string{"cpu"}, slices.Sorted(maps.Keys(schedule.Profiles))...)
-}
+func Targets() []string { return backend.Targets() }
 
 // Describe returns the schedule that a plan would have on one of [Targets],
 // which need not be present, or on a GPU that is, named as for [OpenDevice].
 func Describe[T Float](target string, shape Shape, options ...Option) (*Schedule, error) {
+	return DescribeOperation[T](target, OpFactor, shape, 0, options...)
+}
+
+// DescribeOperation is [Describe] for any operation on matrices A of a shape. Columns
+// are those of Q for OpFormQ, and those of B for the operations that have one.
+func DescribeOperation[T Float](target string, op Operation, shape Shape, columns int, options ...Option) (*Schedule, error) {
 	c, limits, err := configureTarget[T](target, options)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.planFor(limits, job.Job{Op: job.Factor}, shape)
+	job, err := op.job(c, shape, columns)
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.Plan(limits, job, schedule.Shape(shape))
 	if err != nil {
 		return nil, err
 	}
@@ -49,29 +52,23 @@ func Compile[T Float](ctx context.Context, target string, shapes []Shape, option
 	}
 	var kernels []cuda.Kernel
 	for _, shape := range shapes {
-		_, more, err := inspectPlan(inspect.Request{Target: target, Shape: schedule.Shape(shape), Float64: c.Element == element.Float64, QR: true, Options: options})
+		_, more, err := c.Describe(target, schedule.QR, schedule.Shape(shape))
 		if err != nil {
 			return err
 		}
 		kernels = append(kernels, more...)
 	}
-	if c.progress != nil {
-		ctx = cuda.WithProgress(ctx, c.progress)
+	if c.Progress != nil {
+		ctx = cuda.WithProgress(ctx, c.Progress)
 	}
 	return cuda.Precompile(ctx, limits.Capability, kernels)
 }
 
 func configureTarget[T Float](target string, options []Option) (config, schedule.Limits, error) {
 	c, err := configure[T](options)
-	limits, known := schedule.Profiles[target]
-	if target == "cpu" {
-		limits = cpu.Limits(c.threads)
-	} else if strings.HasPrefix(target, "cuda") && err == nil {
-		if c.device, err = OpenDevice(target); err == nil {
-			limits = c.limits()
-		}
-	} else if !known && err == nil {
-		err = fmt.Errorf("%w: unknown target %q; choose from %s", ErrOption, target, strings.Join(Targets(), ", "))
+	if err != nil {
+		return c, schedule.Limits{}, err
 	}
+	limits, err := c.LimitsOf(target)
 	return c, limits, err
 }

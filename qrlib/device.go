@@ -11,22 +11,29 @@ import (
 	"sync"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/backend"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
 )
 
 // Device is the CPU or one GPU. It lasts as long as the process, and needs no
 // closing. Its methods take a nil Device for the CPU.
-type Device struct {
-	gpu    *cuda.Device // nil for the CPU
-	reason string
+type Device backend.Device
+
+func newDevice(gpu *cuda.Device, reason string) *Device {
+	return (*Device)(backend.NewDevice(gpu, reason))
 }
+
+func (d *Device) inner() *backend.Device { return (*backend.Device)(d) }
+
+// cuda is nil for the CPU.
+func (d *Device) cuda() *cuda.Device { return d.inner().GPU() }
 
 // deviceVariable is the environment variable that says what "auto" means.
 const deviceVariable = "QRLAB_DEVICE"
 
 const askedFor = "it was asked for"
 
-var theCPU = &Device{reason: askedFor}
+var theCPU = newDevice(nil, askedFor)
 
 // CPU returns the CPU.
 func CPU() *Device { return theCPU }
@@ -52,24 +59,20 @@ func OpenDevice(name string) (*Device, error) {
 var bestDevice = sync.OnceValue(func() *Device {
 	device, err := openGPU(0, "it is the first GPU")
 	if err != nil {
-		return &Device{reason: "no GPU is usable: " + err.Error()}
+		return newDevice(nil, "no GPU is usable: "+err.Error())
 	}
 	return device
 })
 
 func openNamed(name, reason string) (*Device, error) {
-	switch name {
-	case "cpu":
-		return &Device{reason: reason}, nil
-	case "cuda":
-		return openGPU(0, reason)
+	if name == "cpu" {
+		return newDevice(nil, reason), nil
 	}
-	digits, isGPU := strings.CutPrefix(name, "cuda:")
-	ordinal, err := strconv.ParseUint(digits, 10, 16)
-	if !isGPU || err != nil {
+	ordinal, isGPU := backend.OrdinalOf(name)
+	if !isGPU {
 		return nil, fmt.Errorf("%w: unknown device %q; choose from auto, cpu, cuda, cuda:N", ErrOption, name)
 	}
-	return openGPU(int(ordinal), reason)
+	return openGPU(ordinal, reason)
 }
 
 func openGPU(ordinal int, reason string) (*Device, error) {
@@ -77,7 +80,7 @@ func openGPU(ordinal int, reason string) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Device{device, reason}, nil
+	return newDevice(device, reason), nil
 }
 
 // Devices lists the CPU and then each usable GPU.
@@ -93,14 +96,14 @@ func Devices() []*Device {
 }
 
 // IsGPU reports whether the device is a GPU.
-func (d *Device) IsGPU() bool { return d != nil && d.gpu != nil }
+func (d *Device) IsGPU() bool { return d.cuda() != nil }
 
 // Ordinal is a GPU's number in CUDA, and −1 for the CPU.
 func (d *Device) Ordinal() int {
 	if !d.IsGPU() {
 		return -1
 	}
-	return d.gpu.Ordinal
+	return d.cuda().Ordinal
 }
 
 // String is the name that [OpenDevice] takes: "cpu" or "cuda:N".
@@ -108,13 +111,13 @@ func (d *Device) String() string {
 	if !d.IsGPU() {
 		return "cpu"
 	}
-	return "cuda:" + strconv.Itoa(d.gpu.Ordinal)
+	return "cuda:" + strconv.Itoa(d.cuda().Ordinal)
 }
 
 // Name describes the hardware, as "NVIDIA H100 80GB HBM3" or "CPU (avx2, 8 threads)".
 func (d *Device) Name() string {
 	if d.IsGPU() {
-		return d.gpu.Name
+		return d.cuda().Name
 	}
 	path, _ := cpu.DefaultPath() // a bad QRLAB_SIMD is reported by the first plan
 	threads := runtime.GOMAXPROCS(0)
@@ -122,7 +125,7 @@ func (d *Device) Name() string {
 }
 
 // Reason says why [OpenDevice] chose this device.
-func (d *Device) Reason() string { return cmp.Or(d, theCPU).reason }
+func (d *Device) Reason() string { return cmp.Or(d, theCPU).inner().Reason() }
 
 // Library is a piece of software that a device runs on.
 type Library struct {
@@ -143,7 +146,7 @@ func (d *Device) Libraries() []Library {
 		}
 		return Library{Name: name, Version: text}
 	}
-	compiler := func() (string, error) { return cuda.CompilerVersion(d.gpu.Capability) }
+	compiler := func() (string, error) { return cuda.CompilerVersion(d.cuda().Capability) }
 	return []Library{library("CUDA driver", cuda.DriverVersion), library("NVRTC", compiler), library("cuBLAS", cuda.BLASVersion)}
 }
 

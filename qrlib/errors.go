@@ -1,19 +1,19 @@
 package qrlib
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/backend"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // The kinds of error, for [errors.Is].
 var (
 	// ErrShape marks an argument that is nil, malformed or of the wrong shape.
-	ErrShape = errors.New("bad shape")
+	ErrShape = backend.ErrShape
 	// ErrOption marks an option that is wrong whatever the shape and device.
 	ErrOption = schedule.ErrOption
 	// ErrUnsupported marks a variant, shape and device that cannot go together.

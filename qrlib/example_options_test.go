@@ -157,7 +157,7 @@ func ExampleVariants() {
 			fmt.Println(v.Name, v.CPU, v.Sources[0])
 		}
 	}
-	// Output: shared-panel false shared_panel.cu
+	// Output: shared-panel false panels/shared_panel.cu
 }
 
 func ExampleKernelSource() {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -27,15 +27,17 @@ func factor[T Float](ctx context.Context, c config, a *Batch[T]) (*Factorization
 	}
 	f := &Factorization[T]{config: c, status: make([]schedule.Status, a.Batch)}
 	f.H, f.Tau = newResult[T](c, a.Shape), newLike[T](a.with(1, a.K()))
-	input := a.Data
-	if c.pivot {
+	input := a
+	if c.Pivot {
 		if err := f.pivot(ctx, a); err != nil {
 			return nil, err
 		}
-		input = f.H.Data
+		input = f.H
 	}
 	var err error
-	f.schedule, err = perform(ctx, c, job.Job{Op: job.Factor}, a.Shape, job.Arrays[T]{A: input, H: f.H.Data, Tau: f.Tau.Data, Status: f.status})
+	f.schedule, err = perform(ctx, c, schedule.Job{Op: schedule.Factor}, a.Shape, operand.Arrays{
+		operand.A: input.bytes(), operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.Status: operand.Bytes(f.status),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +63,12 @@ func QR[T Float](ctx context.Context, a *Batch[T], options ...Option) (q, r *Bat
 }
 
 func thinQR[T Float](ctx context.Context, c config, a *Batch[T]) (q, r *Batch[T], status []schedule.Status, err error) {
-	if err := cmp.Or(checkInput(a), c.refusePivoting("QR")); err != nil {
+	if err := cmp.Or(checkInput(a), refusePivoting(c, "QR")); err != nil {
 		return nil, nil, nil, err
 	}
 	q, r, status = newResult[T](c, a.with(a.M, a.K())), newResult[T](c, a.with(a.K(), a.N)), make([]schedule.Status, a.Batch)
-	work := job.Job{Op: job.QR, Columns: a.K(), Positive: c.positive}
-	if _, err := perform(ctx, c, work, a.Shape, job.Arrays[T]{A: a.Data, Q: q.Data, R: r.Data, Status: status}); err != nil {
+	arrays := operand.Arrays{operand.A: a.bytes(), operand.Q: q.bytes(), operand.R: r.bytes(), operand.Status: operand.Bytes(status)}
+	if _, err := perform(ctx, c, c.Job(schedule.QR, schedule.Shape(a.Shape), 0), a.Shape, arrays); err != nil {
 		return nil, nil, nil, err
 	}
 	voidNotFinite(status, q, r)

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -35,7 +35,7 @@ func (f *Factorization[T]) Device() *Device {
 	if f == nil {
 		return nil
 	}
-	return f.config.device
+	return (*Device)(f.config.Device)
 }
 
 // Variant is the variant that was used: never AutoVariant.
@@ -96,8 +96,8 @@ func (f *Factorization[T]) formQ(ctx context.Context, full bool) (*Batch[T], err
 	if err != nil {
 		return nil, fmt.Errorf("forming Q: %w", err)
 	}
-	arrays := job.Arrays[T]{H: f.H.Data, Tau: f.Tau.Data, Q: q.Data}
-	if _, err := perform(ctx, c, job.Job{Op: job.FormQ, Columns: q.N}, f.H.Shape, arrays); err != nil {
+	arrays := operand.Arrays{operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.Q: q.bytes()}
+	if _, err := perform(ctx, c, schedule.Job{Op: schedule.FormQ, Columns: q.N}, f.H.Shape, arrays); err != nil {
 		return nil, err
 	}
 	f.eachFlip(func(matrix, j int) {
@@ -127,21 +127,19 @@ func (f *Factorization[T]) prepare(ctx context.Context) (config, error) {
 	if want := f.H.with(1, f.H.K()); f.Tau.Shape != want {
 		return config{}, fmt.Errorf("%w: H is %v, so Tau must be %v, not %v", ErrShape, f.H.Shape, want, f.Tau.Shape)
 	}
-	if f.config.device == nil {
+	if f.config.Device == nil {
 		return configureCall[T](ctx, nil)
 	}
-	c := f.config.automatic()
-	c.progress = nil
-	return c, checkContext(ctx)
+	return f.config.Automatic(), checkContext(ctx)
 }
 
 // flips reports whether row i of R and column i of Q differ in sign from H's.
 func (f *Factorization[T]) flips(matrix, i int) bool {
-	return f.config.positive && f.H.At(matrix, i, i) < 0
+	return f.config.Positive && f.H.At(matrix, i, i) < 0
 }
 
 func (f *Factorization[T]) eachFlip(flip func(matrix, i int)) {
-	if !f.config.positive {
+	if !f.config.Positive {
 		return
 	}
 	for matrix := range f.H.Batch {

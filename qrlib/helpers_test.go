@@ -7,8 +7,8 @@ import (
 
 	"github.com/qrlab/qrlab/internal/gputest"
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/backend"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
-	"github.com/qrlab/qrlab/qrlib/internal/settings"
 	"github.com/qrlab/qrlab/qrlib/matgen"
 )
 
@@ -20,7 +20,7 @@ type place struct {
 
 // with gives the options that put a call in this place, and more.
 func (p place) with(more ...qrlib.Option) []qrlib.Option {
-	path := settings.Option(func(s *settings.Settings) { s.Path = p.path }).(qrlib.Option)
+	path := func(c *backend.Config) { c.CPU.Path = p.path }
 	return append([]qrlib.Option{qrlib.WithDevice(p.device), path}, more...)
 }
 

@@ -25,7 +25,7 @@ func FactorMixed[T Float](ctx context.Context, batches []*Batch[T], options ...O
 		for _, m := range members {
 			part := *whole
 			part.H, part.Tau, part.status = whole.H.slice(m.Range), whole.Tau.slice(m.Range), whole.status[m.Lo:m.Hi]
-			if c.pivot {
+			if c.Pivot {
 				part.Perm, part.Rank = whole.Perm[m.Lo:m.Hi:m.Hi], whole.Rank[m.Lo:m.Hi:m.Hi]
 			}
 			results[m.index] = &part
@@ -80,17 +80,17 @@ func runGroups[T Float](ctx context.Context, batches []*Batch[T], options []Opti
 	}
 	status, errs := make([][]schedule.Status, len(batches)), make([]error, len(groups))
 	slots := make(chan struct{}, groupsAtOnce)
-	if c.memoryLimit > 0 { // each group may use all of it
+	if c.MemoryLimit > 0 { // each group may use all of it
 		slots = make(chan struct{}, 1)
 	}
-	share := shareProgress(c.progress, total)
+	share := shareProgress(c.Progress, total)
 	var running sync.WaitGroup
 	for g, members := range groups {
 		slots <- struct{}{}
 		running.Go(func() {
 			defer func() { <-slots }()
 			own := c
-			own.progress = share()
+			own.Progress = share()
 			var flags []schedule.Status
 			if flags, errs[g] = run(own, join(batches, members), members); errs[g] != nil {
 				return

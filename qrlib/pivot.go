@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
-	"github.com/qrlab/qrlab/qrlib/internal/settings"
 )
 
 // pivot sets Perm and Rank, and puts A·P in H for the factorization proper.
@@ -22,11 +21,10 @@ func (f *Factorization[T]) pivot(ctx context.Context, a *Batch[T]) error {
 	if err := checkHostSize[float64](a.with(2, a.N+2)); err != nil {
 		return err
 	}
-	c := f.config.automatic()
-	c.progress = nil
+	c := f.config.Automatic()
 	order, rank := make([]int32, a.Batch*a.N), make([]int32, a.Batch)
-	arrays := job.Arrays[T]{A: a.Data, Order: order, Rank: rank, Status: make([]schedule.Status, a.Batch)}
-	if _, err := perform(ctx, c, job.Job{Op: job.Pivot, Tolerances: c.tolerances(a.Shape)}, a.Shape, arrays); err != nil {
+	arrays := operand.Arrays{operand.A: a.bytes(), operand.Order: operand.Bytes(order), operand.Rank: operand.Bytes(rank)}
+	if _, err := perform(ctx, c, c.Job(schedule.Pivot, schedule.Shape(a.Shape), 0), a.Shape, arrays); err != nil {
 		return err
 	}
 	f.Perm, f.Rank = rowsOf[int](a.Batch, a.N), make([]int, a.Batch)
@@ -45,15 +43,8 @@ func (f *Factorization[T]) pivot(ctx context.Context, a *Batch[T]) error {
 	return nil
 }
 
-// automatic drops the choices of algorithm and arithmetic.
-func (c config) automatic() config {
-	c.Options = schedule.Options{Element: c.Element}
-	c.hidden = settings.Settings{Path: c.hidden.Path}
-	return c
-}
-
-func (c config) refusePivoting(caller string) error {
-	if c.pivot {
+func refusePivoting(c config, caller string) error {
+	if c.Pivot {
 		return fmt.Errorf("%w: %s cannot return a pivot order; use Factor with WithPivoting", ErrOption, caller)
 	}
 	return nil

@@ -49,13 +49,13 @@ func (w Warning) String() string { return fmt.Sprintf("matrix %d: %s", w.Matrix,
 // warnedError is the estimated relative error from which a solution is warned of.
 const warnedError = 1e-2
 
-// report reads the executor's records. The error is nil or a *MatrixError.
-func (c config) report(shape Shape, rhs int, s *schedule.Schedule, records []float64) (*Report, error) {
+// newReport reads the executor's records. The error is nil or a *MatrixError.
+func newReport(c config, shape Shape, rhs int, s *schedule.Schedule, records []float64) (*Report, error) {
 	r := &Report{Residual: rowsOf[float64](shape.Batch, rhs), Rank: make([]int, shape.Batch), Condition: make([]float64, shape.Batch)}
 	status := make([]schedule.Status, shape.Batch)
-	roundoff, arithmetic, remedy := c.arithmetic(s)
+	roundoff, arithmetic, remedy := arithmeticOf(c, s)
 	for i := range shape.Batch {
-		record := triangle.Record(records[i*triangle.RecordLen(rhs):])
+		record := triangle.Record(records[i*schedule.RecordLen(rhs):])
 		if status[i] = schedule.Status(record.Status()); status[i] != schedule.OK {
 			r.Condition[i] = math.NaN()
 			for p := range rhs {
@@ -84,9 +84,9 @@ func (c config) report(shape Shape, rhs int, s *schedule.Schedule, records []flo
 	return r, statusError(status)
 }
 
-// arithmetic gives the unit roundoff and the name of the roughest arithmetic of
+// arithmeticOf gives the unit roundoff and the name of the roughest arithmetic of
 // a schedule, which may be nil, and advice on getting better.
-func (c config) arithmetic(s *schedule.Schedule) (roundoff float64, name, remedy string) {
+func arithmeticOf(c config, s *schedule.Schedule) (roundoff float64, name, remedy string) {
 	if c.Element == element.Float64 {
 		return c.Element.Epsilon() / 2, "float64", ""
 	}

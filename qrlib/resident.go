@@ -3,164 +3,211 @@ package qrlib
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"time"
+	"sync"
 
-	"github.com/qrlab/qrlab/qrlib/internal/cpu"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/backend"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// resident does one job on three operands that stay on a device. The Status or
-// Records of results receive what it learns about each matrix.
-type resident[T Float] interface {
-	io.Closer
-	Run(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) error
-	Profile(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) ([]time.Duration, error)
-	Enqueue(views [3]View, stream uintptr) error
-	// Read waits for the latest run, and brings results up to date.
-	Read(results job.Arrays[T]) error
-	WorkspaceBytes() int64
+// resident is what every kind of plan is made of: an engine, and the jobs that it
+// runs on operands that stay on its device. Its methods need its lock.
+type resident[T Float] struct {
+	config config
+	shape  Shape
+
+	mutex  sync.Mutex
+	engine backend.Engine // nil once closed
+	latest *program       // nil before the first run
 }
 
-// operand is what a plan expects of one argument.
-type operand struct {
-	name  string
-	shape Shape
+// program is one job of a resident.
+type program struct {
+	schedule  *schedule.Schedule
+	arguments []operand.Operand
+	reports   operand.Arrays // of the latest run that was read
 }
 
-func planResident[T Float](device *Device, shape Shape, options []Option) (config, *schedule.Schedule, error) {
+var (
+	errNilPlan    = errors.New("the plan is nil")
+	errClosedPlan = fmt.Errorf("the plan is %w", ErrClosed)
+	errNoRun      = errors.New("the plan has not run yet")
+)
+
+// configure takes the options of a plan for matrices A of a shape.
+func (r *resident[T]) configure(device *Device, shape Shape, options []Option) error {
 	c, err := configure[T](options)
 	if device == nil {
 		err = errNilDevice
 	}
 	if err = cmp.Or(err, shape.check(), checkHostSize[float32](shape.with(1, 1))); err != nil {
-		return c, nil, err
+		return err
 	}
-	if c.device != nil && c.device.gpu != device.gpu {
-		return c, nil, fmt.Errorf("%w: the plan is for %v, but WithDevice says %v", ErrOption, device, c.device)
+	if c.Device != nil && c.Device.GPU() != device.cuda() {
+		return fmt.Errorf("%w: the plan is for %v, but WithDevice says %v", ErrOption, device, (*Device)(c.Device))
 	}
-	c.device = device
-	s, err := c.plan(job.Job{Op: job.Factor}, shape)
-	return c, s, err
+	c.Device = device.inner()
+	r.config, r.shape = c, shape
+	return nil
 }
 
-func newResident[T Float](ctx context.Context, c config, j job.Job, s *schedule.Schedule) (resident[T], error) {
-	if c.device.IsGPU() {
-		return newGPUResident[T](ctx, c, j, s)
-	}
-	runner, err := cpu.NewRunner[T](j, s, c.cpuConfig())
-	return cpuResident[T]{runner, j.Op}, err
+func (r *resident[T]) device() *Device { return (*Device)(r.config.Device) }
+
+// plan makes the schedule of a job.
+func (r *resident[T]) plan(job schedule.Job) (*schedule.Schedule, error) {
+	return r.config.Plan(r.config.Limits(), job, schedule.Shape(r.shape))
 }
 
-func runResident[T Float](ctx context.Context, r resident[T], device *Device, operands [3]operand, buffers [3]*Buffer[T], results job.Arrays[T]) error {
+// add plans a job, and compiles and allocates what it needs.
+func (r *resident[T]) add(ctx context.Context, job schedule.Job) (*program, error) {
+	s, err := r.plan(job)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{schedule: s, arguments: s.Arguments()}
+	for _, o := range s.Operands() {
+		if err := r.shapeOf(o).check(); err != nil {
+			return nil, err
+		}
+		if o.Role == operand.Report {
+			if err := checkHostSize[float64](r.shapeOf(o)); err != nil {
+				return nil, err
+			}
+			p.reports[o.Name] = operand.NewArray(r.shape.Batch * o.MatrixBytes())
+		}
+	}
+	if r.engine != nil {
+		return p, r.engine.Prepare(ctx, s)
+	}
+	engine, err := r.config.NewEngine(ctx, s)
+	if err == nil {
+		r.engine = engine
+	}
+	return p, err
+}
+
+func (r *resident[T]) shapeOf(o operand.Operand) Shape { return r.shape.with(o.Rows, o.Columns) }
+
+// locked calls work while no other call uses the plan, unless it is closed.
+func (r *resident[T]) locked(work func() error) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.engine == nil {
+		return errClosedPlan
+	}
+	return work()
+}
+
+// run waits for the result, and for the program's reports.
+func (r *resident[T]) run(ctx context.Context, p *program, buffers ...*Buffer[T]) error {
+	return r.withBuffers(ctx, p, buffers, func(m *operand.Memory) error { return r.engine.Run(ctx, p.schedule, m) })
+}
+
+// withBuffers checks a program's arguments, and keeps them from being freed during a run.
+func (r *resident[T]) withBuffers(ctx context.Context, p *program, buffers []*Buffer[T], run func(*operand.Memory) error) error {
 	if err := checkContext(ctx); err != nil {
 		return err
 	}
-	release, err := acquireAll(device, operands, buffers)
-	if err != nil {
+	m := operand.Memory{Host: p.reports}
+	for i, o := range p.arguments {
+		b := buffers[i]
+		if err := b.acquire(); err != nil {
+			return fmt.Errorf("%v: %w", o.Name, err)
+		}
+		defer b.release()
+		if b.shape != r.shapeOf(o) {
+			return fmt.Errorf("%w: %v is %v, but the plan takes %v", ErrShape, o.Name, b.shape, r.shapeOf(o))
+		} else if b.device.cuda() != r.device().cuda() {
+			return fmt.Errorf("%w: %v is on %v, but the plan is for %v", ErrShape, o.Name, b.device, r.device())
+		}
+		b.bind(o.Name, &m)
+	}
+	if err := r.checkDistinct(p, func(i, j int) bool { return buffers[i] == buffers[j] }); err != nil {
 		return err
 	}
-	defer release()
-	return r.Run(ctx, buffers, results)
+	err := run(&m)
+	if err == nil {
+		r.latest = p
+	}
+	return err
 }
 
-// acquireAll checks the buffers, and keeps them from being freed until release.
-func acquireAll[T Float](device *Device, operands [3]operand, buffers [3]*Buffer[T]) (release func(), err error) {
-	held := 0
-	release = func() {
-		for _, b := range buffers[:held] {
-			b.release()
-		}
-	}
-	for i, b := range buffers {
-		want := operands[i]
-		if err = b.acquire(); err != nil {
-			err = fmt.Errorf("%s: %w", want.name, err)
-			break
-		}
-		held++
-		if b.shape != want.shape {
-			err = fmt.Errorf("%w: %s is %v, but the plan takes %v", ErrShape, want.name, b.shape, want.shape)
-		} else if b.device.gpu != device.gpu {
-			err = fmt.Errorf("%w: %s is on %v, but the plan is for %v", ErrShape, want.name, b.device, device)
-		}
-		if err = cmp.Or(err, checkDistinct(operands, buffers, i)); err != nil {
-			break
-		}
-	}
-	if err != nil {
-		release()
-		return nil, err
-	}
-	return release, nil
-}
-
-// checkDistinct refuses an output in the place of an earlier operand. Only h
-// may be a, and b, which is an input.
-func checkDistinct[P comparable](operands [3]operand, places [3]P, i int) error {
-	this := operands[i]
-	if this.name == "h" || this.name == "b" || this.shape.elements() == 0 {
-		return nil
-	}
-	for j, place := range places[:i] {
-		if place == places[i] && operands[j].shape.elements() > 0 {
-			return fmt.Errorf("%w: %s and %s are the same memory", ErrShape, operands[j].name, this.name)
+// checkDistinct refuses an output in the place of an earlier argument that it may not overwrite.
+func (r *resident[T]) checkDistinct(p *program, same func(i, j int) bool) error {
+	for i, this := range p.arguments {
+		for j, earlier := range p.arguments[:i] {
+			if same(i, j) && !this.MayShare(earlier.Name) && r.shapeOf(this).elements() > 0 && r.shapeOf(earlier).elements() > 0 {
+				return fmt.Errorf("%w: %v and %v are the same memory", ErrShape, earlier.Name, this.Name)
+			}
 		}
 	}
 	return nil
 }
 
-// enqueueResident leaves the checks of strides and alignment to the executor,
-// which makes them once for each set of views.
-func enqueueResident[T Float](r resident[T], operands [3]operand, views [3]View, stream uintptr) error {
-	pointers := [3]uintptr{views[0].Pointer, views[1].Pointer, views[2].Pointer}
-	for i, want := range operands {
-		if pointers[i] == 0 && want.shape.elements() > 0 {
-			return fmt.Errorf("%w: %s is a null pointer, or a closed buffer", ErrShape, want.name)
+// enqueue leaves the checks of strides and alignment to the engine, which makes
+// them once for each set of views.
+func (r *resident[T]) enqueue(p *program, stream uintptr, views ...View) error {
+	var m operand.Memory
+	for i, o := range p.arguments {
+		if views[i].Pointer == 0 && r.shapeOf(o).elements() > 0 {
+			return fmt.Errorf("%w: %v is a null pointer, or a closed buffer", ErrShape, o.Name)
 		}
-		if err := checkDistinct(operands, pointers, i); err != nil {
-			return err
+		m.Device[o.Name] = operand.View(views[i])
+	}
+	if err := r.checkDistinct(p, func(i, j int) bool { return views[i].Pointer == views[j].Pointer }); err != nil {
+		return err
+	}
+	err := r.engine.Enqueue(p.schedule, &m, stream)
+	if err == nil {
+		r.latest = p
+	}
+	return err
+}
+
+// read waits for the latest run, and brings its program's reports up to date.
+func (r *resident[T]) read() error {
+	if r.latest == nil {
+		return errNoRun
+	}
+	return r.engine.Read(&operand.Memory{Host: r.latest.reports})
+}
+
+// profile runs a program from its inputs into temporary buffers, and times each step.
+func (r *resident[T]) profile(ctx context.Context, p *program, inputs ...*Buffer[T]) (*Profile, error) {
+	buffers := inputs
+	for _, o := range p.arguments[len(inputs):] {
+		output, err := NewBuffer[T](r.device(), r.shapeOf(o))
+		if err != nil {
+			return nil, err
 		}
+		defer output.Close()
+		buffers = append(buffers, output)
 	}
-	return r.Enqueue(views, stream)
-}
-
-// cpuResident runs on the host memory of buffers.
-type cpuResident[T Float] struct {
-	runner *cpu.Runner[T]
-	op     job.Op
-}
-
-func (r cpuResident[T]) Run(ctx context.Context, buffers [3]*Buffer[T], arrays job.Arrays[T]) error {
-	second, third := buffers[1].host, buffers[2].host
-	arrays.A = buffers[0].host
-	switch r.op {
-	case job.Factor:
-		arrays.H, arrays.Tau = second, third
-	case job.QR:
-		arrays.Q, arrays.R = second, third
-	default:
-		arrays.B, arrays.X = second, third
-	}
-	return r.runner.Run(ctx, arrays, nil)
-}
-
-func (r cpuResident[T]) Profile(ctx context.Context, buffers [3]*Buffer[T], results job.Arrays[T]) ([]time.Duration, error) {
-	// A first run takes the page faults of the new buffers and the scratch.
-	if err := r.Run(ctx, buffers, results); err != nil {
+	profile := &Profile{Schedule: viewSchedule(p.schedule)}
+	err := r.withBuffers(ctx, p, buffers, func(m *operand.Memory) error {
+		times, err := r.engine.Profile(ctx, p.schedule, m)
+		for i, elapsed := range times {
+			profile.Steps = append(profile.Steps, StepTime{profile.Schedule.Steps[i], elapsed})
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
-	return r.runner.Plan().Profile(ctx, buffers[0].host, buffers[1].host, buffers[2].host, results.Status)
+	return profile, nil
 }
 
-func (cpuResident[T]) Enqueue([3]View, uintptr) error {
-	return fmt.Errorf("%w: the CPU has no streams; use Run", ErrUnsupported)
+// close takes the lock itself. A second close does nothing.
+func (r *resident[T]) close() (err error) {
+	_ = r.locked(func() error {
+		err, r.engine, r.latest = r.engine.Close(), nil, nil
+		return nil
+	})
+	return err
 }
 
-func (cpuResident[T]) Read(job.Arrays[T]) error { return nil }
-
-func (r cpuResident[T]) WorkspaceBytes() int64 { return r.runner.WorkspaceBytes() }
-
-func (cpuResident[T]) Close() error { return nil }
+func (p *program) status() []schedule.Status {
+	return operand.Entries[schedule.Status](p.reports[operand.Status])
+}

@@ -11,23 +11,25 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// Schedule describes a planned factorization. It is a copy: changing it
+// Schedule describes a planned operation. It is a copy: changing it
 // changes no plan.
 type Schedule struct {
 	Device    string // the device's name
 	Shape     Shape
 	Float64   bool
-	Variant   Variant   // the one that the steps follow: never AutoVariant
+	Variant   Variant   // the one that the steps follow: never AutoVariant, and empty if none factors
 	Precision Precision // as asked for; each step has the arithmetic it chose
 	// Steps are in an order in which they could run one by one.
 	Steps []Step
+	// Operation is what the steps do.
+	Operation Operation
 }
 
 func viewSchedule(s *schedule.Schedule) *Schedule {
 	view := &Schedule{
 		Device: s.Limits.Name, Shape: Shape(s.Shape), Float64: s.Options.Element == element.Float64,
 		Variant: Variant(s.Chosen), Precision: Precision(s.Options.Precision),
-		Steps: make([]Step, len(s.Steps)),
+		Steps: make([]Step, len(s.Steps)), Operation: operationOf(s.Job),
 	}
 	for i, step := range s.Steps {
 		view.Steps[i] = viewStep(step, s)
@@ -51,8 +53,15 @@ func (s *Schedule) heading() string {
 	if len(s.Steps) == 1 {
 		steps = "step"
 	}
-	return fmt.Sprintf("%v %s on %s: variant %s, precision %s, %d %s",
-		s.Shape, element, s.Device, s.Variant, s.Precision, len(s.Steps), steps)
+	var facts []string
+	if s.Operation != OpFactor && s.Operation != "" {
+		facts = append(facts, string(s.Operation))
+	}
+	if s.Variant != "" {
+		facts = append(facts, fmt.Sprintf("variant %s, precision %s", s.Variant, s.Precision))
+	}
+	facts = append(facts, fmt.Sprint(len(s.Steps), " ", steps))
+	return fmt.Sprintf("%v %s on %s: %s", s.Shape, element, s.Device, strings.Join(facts, ", "))
 }
 
 // stepRows gives a header and the cells of each step. What all steps have in
@@ -60,7 +69,7 @@ func (s *Schedule) heading() string {
 func stepRows(steps []Step) [][]string {
 	lanes := slices.ContainsFunc(steps, func(s Step) bool { return s.Lane != 0 })
 	split := slices.ContainsFunc(steps, func(s Step) bool { return s.Matrices != steps[0].Matrices })
-	rows := [][]string{{"step", "kind", "method", "matrices", "reflectors", "next", "columns", "products", "lane", "after"}}
+	rows := [][]string{{"step", "kind", "method", "target", "matrices", "reflectors", "next", "columns", "products", "lane", "after"}}
 	for i, s := range steps {
 		var matrices, lane string
 		if split {
@@ -70,7 +79,7 @@ func stepRows(steps []Step) [][]string {
 			lane = strconv.Itoa(s.Lane)
 		}
 		rows = append(rows, []string{
-			strconv.Itoa(i), string(s.Kind), s.Method, matrices, s.Reflectors.String(), s.Next.String(),
+			strconv.Itoa(i), string(s.Kind), s.Method, s.Target, matrices, s.Reflectors.String(), s.Next.String(),
 			s.Columns.String(), s.products(), lane, strings.Trim(fmt.Sprint(s.After), "[]"),
 		})
 	}

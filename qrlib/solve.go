@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/qrlab/qrlab/qrlib/internal/element"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
-	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
 
 // Solution is the outcome of a batch of least-squares problems.
@@ -38,11 +36,12 @@ func LeastSquares[T Float](ctx context.Context, a, b *Batch[T], options ...Optio
 	if err != nil {
 		return nil, err
 	}
-	s, err := perform(ctx, c, c.solveJob(job.Solve, a.Shape, b.N), a.Shape, job.Arrays[T]{A: a.Data, B: b.Data, X: x.Data, Records: records})
+	arrays := operand.Arrays{operand.A: a.bytes(), operand.B: b.bytes(), operand.X: x.bytes(), operand.Records: operand.Bytes(records)}
+	s, err := perform(ctx, c, c.Job(schedule.Solve, schedule.Shape(a.Shape), b.N), a.Shape, arrays)
 	if err != nil {
 		return nil, err
 	}
-	report, err := c.report(a.Shape, b.N, s, records)
+	report, err := newReport(c, a.Shape, b.N, s, records)
 	return &Solution[T]{x, *report}, err
 }
 
@@ -59,13 +58,15 @@ func (f *Factorization[T]) Solve(ctx context.Context, b *Batch[T]) (*Solution[T]
 	if err = cmp.Or(err, f.checkPerm()); err != nil {
 		return nil, err
 	}
-	arrays := job.Arrays[T]{H: f.H.Data, Tau: f.Tau.Data, B: b.Data, X: x.Data, Records: records}
-	if _, err := perform(ctx, c, c.solveJob(job.SolveFactored, shape, b.N), shape, arrays); err != nil {
+	arrays := operand.Arrays{
+		operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.B: b.bytes(), operand.X: x.bytes(), operand.Records: operand.Bytes(records),
+	}
+	if _, err := perform(ctx, c, c.Job(schedule.SolveFactored, schedule.Shape(shape), b.N), shape, arrays); err != nil {
 		return nil, err
 	}
 	for matrix, flags := range f.status[:min(len(f.status), shape.Batch)] {
 		if flags != schedule.OK {
-			records[matrix*triangle.RecordLen(b.N)] = float64(flags)
+			records[matrix*schedule.RecordLen(b.N)] = float64(flags)
 		}
 	}
 	for matrix, perm := range f.Perm {
@@ -74,7 +75,7 @@ func (f *Factorization[T]) Solve(ctx context.Context, b *Batch[T]) (*Solution[T]
 			copy(x.row(matrix, column), pivoted[j*x.N:])
 		}
 	}
-	report, err := c.report(shape, b.N, f.schedule, records)
+	report, err := newReport(c, shape, b.N, f.schedule, records)
 	return &Solution[T]{x, *report}, err
 }
 
@@ -88,13 +89,6 @@ func (f *Factorization[T]) checkPerm() error {
 	return nil
 }
 
-func (c config) solveJob(op job.Op, shape Shape, rhs int) job.Job {
-	// Refinement costs passes over A for each right-hand side.
-	const mostRefined = 4
-	refine := op == job.Solve && c.Element == element.Float64 && 0 < rhs && rhs <= mostRefined && 0 < shape.N && shape.N <= shape.M
-	return job.Job{Op: op, Columns: rhs, Refine: refine, Tolerances: c.tolerances(shape)}
-}
-
 func allocateSolution[T Float](a Shape, b *Batch[T]) (x *Batch[T], records []float64, err error) {
 	if err := b.Validate(); err != nil {
 		return nil, nil, fmt.Errorf("right-hand sides: %w", err)
@@ -102,17 +96,14 @@ func allocateSolution[T Float](a Shape, b *Batch[T]) (x *Batch[T], records []flo
 	if b.Batch != a.Batch || b.M != a.M {
 		return nil, nil, fmt.Errorf("%w: A is %v and B is %v, but they must have as many matrices and as many rows", ErrShape, a, b.Shape)
 	}
-	if records, err = allocateRecords(a, b.N); err != nil {
+	if err := checkReportSize(a, b.N); err != nil {
 		return nil, nil, err
 	}
 	x, err = allocate[T](a.with(a.N, b.N))
-	return x, records, err
+	return x, make([]float64, a.Batch*schedule.RecordLen(b.N)), err
 }
 
-// allocateRecords also leaves room for the Report that is made from them.
-func allocateRecords(a Shape, rhs int) ([]float64, error) {
-	if err := cmp.Or(checkHostSize[float64](a.with(3, rhs+3)), checkHostSize[float64](Shape{1, 6, max(a.M, a.N)})); err != nil {
-		return nil, err
-	}
-	return make([]float64, a.Batch*triangle.RecordLen(rhs)), nil
+// checkReportSize makes sure that the records, and the Report that is made from them, fit in memory.
+func checkReportSize(a Shape, rhs int) error {
+	return cmp.Or(checkHostSize[float64](a.with(3, rhs+3)), checkHostSize[float64](Shape{1, 6, max(a.M, a.N)}))
 }

@@ -1,43 +1,31 @@
 package qrlib
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"sync"
 
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // SolvePlan is [LeastSquares] for systems of one shape that stay on one device,
 // as [Plan] is for [Factor]. It must be closed.
 type SolvePlan[T Float] struct {
-	config   config
-	schedule *schedule.Schedule
-	rhs      int
-	operands [3]operand
-
-	mutex   sync.Mutex
-	solver  resident[T] // nil once closed
-	hasRun  bool
-	results job.Arrays[T]
+	resident resident[T]
+	solve    *program
 }
 
 // NewSolvePlan plans for matrices A of a shape, each with rhs right-hand sides.
 func NewSolvePlan[T Float](device *Device, shape Shape, rhs int, options ...Option) (*SolvePlan[T], error) {
-	c, s, err := planResident[T](device, shape, options)
+	p := new(SolvePlan[T])
+	err := p.resident.configure(device, shape, options)
+	if err = cmp.Or(err, shape.with(shape.M, rhs).check(), shape.with(shape.N, rhs).check()); err == nil {
+		err = checkReportSize(shape, rhs)
+	}
 	if err != nil {
 		return nil, err
 	}
-	b, x := shape.with(shape.M, rhs), shape.with(shape.N, rhs)
-	if err := errors.Join(b.check(), x.check()); err != nil {
-		return nil, err
-	}
-	p := &SolvePlan[T]{config: c, schedule: s, rhs: rhs, operands: [3]operand{{"a", shape}, {"b", b}, {"x", x}}}
-	if p.results.Records, err = allocateRecords(shape, rhs); err != nil {
-		return nil, err
-	}
-	if p.solver, err = newResident[T](context.Background(), c, c.solveJob(job.Solve, shape, rhs), s); err != nil {
+	if p.solve, err = p.resident.add(context.Background(), p.resident.config.Job(schedule.Solve, schedule.Shape(shape), rhs)); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -47,30 +35,17 @@ func NewSolvePlan[T Float](device *Device, shape Shape, rhs int, options ...Opti
 // It waits for the result, and returns its report. If some systems fail, the
 // report comes with a [*MatrixError].
 func (p *SolvePlan[T]) Run(ctx context.Context, a, b, x *Buffer[T]) (*Report, error) {
-	return p.reportAfter(func() error {
-		err := runResident(ctx, p.solver, p.config.device, p.operands, [3]*Buffer[T]{a, b, x}, p.results)
-		p.hasRun = p.hasRun || err == nil
-		return err
-	})
+	return p.reportAfter(func() error { return p.resident.run(ctx, p.solve, a, b, x) })
 }
 
 // Enqueue is [SolvePlan.Run] in the manner of [Plan.Enqueue]: it does not wait.
 func (p *SolvePlan[T]) Enqueue(a, b, x View, stream uintptr) error {
-	return p.locked(func() error {
-		err := enqueueResident(p.solver, p.operands, [3]View{a, b, x}, stream)
-		p.hasRun = p.hasRun || err == nil
-		return err
-	})
+	return p.locked(func() error { return p.resident.enqueue(p.solve, stream, a, b, x) })
 }
 
 // Report waits for the latest run, and returns what [SolvePlan.Run] would have.
 func (p *SolvePlan[T]) Report() (*Report, error) {
-	return p.reportAfter(func() error {
-		if !p.hasRun {
-			return errNoRun
-		}
-		return p.solver.Read(p.results)
-	})
+	return p.reportAfter(func() error { return p.resident.read() })
 }
 
 func (p *SolvePlan[T]) reportAfter(work func() error) (report *Report, err error) {
@@ -78,29 +53,41 @@ func (p *SolvePlan[T]) reportAfter(work func() error) (report *Report, err error
 		if err := work(); err != nil {
 			return err
 		}
-		report, err = p.config.report(Shape(p.schedule.Shape), p.rhs, p.schedule, p.results.Records)
+		s := p.solve.schedule
+		report, err = newReport(p.resident.config, p.resident.shape, s.Job.Columns, s, operand.Entries[float64](p.solve.reports[operand.Records]))
 		return err
 	})
 	return report, err
+}
+
+// Schedule describes the steps of a run.
+func (p *SolvePlan[T]) Schedule() *Schedule {
+	if p == nil || p.solve == nil {
+		return &Schedule{}
+	}
+	return viewSchedule(p.solve.schedule)
+}
+
+// Profile solves into a temporary buffer, and times each step.
+func (p *SolvePlan[T]) Profile(ctx context.Context, a, b *Buffer[T]) (profile *Profile, err error) {
+	err = p.locked(func() (err error) {
+		profile, err = p.resident.profile(ctx, p.solve, a, b)
+		return err
+	})
+	return profile, err
 }
 
 func (p *SolvePlan[T]) locked(work func() error) error {
 	if p == nil {
 		return errNilPlan
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.solver == nil {
-		return errClosedPlan
-	}
-	return work()
+	return p.resident.locked(work)
 }
 
 // Close waits for the latest run and frees the workspace. A second Close does nothing.
-func (p *SolvePlan[T]) Close() (err error) {
-	_ = p.locked(func() error {
-		err, p.solver = p.solver.Close(), nil
+func (p *SolvePlan[T]) Close() error {
+	if p == nil {
 		return nil
-	})
-	return err
+	}
+	return p.resident.close()
 }

@@ -40,6 +40,20 @@ const (
 	StepUnscale StepKind = "unscale" // return R to the input's units
 )
 
+// The kinds of step that use a finished H and tau. Their Columns are those of their Target.
+const (
+	StepCopyR    StepKind = "copy-r"   // write R from H
+	StepIdentity StepKind = "identity" // start Q as the identity
+	StepCopy     StepKind = "copy"     // start a product with Q as a copy of B
+	StepReflect  StepKind = "reflect"  // multiply by the Reflectors, or by their transpose
+	StepPack     StepKind = "pack"     // prepare every panel's V and T for the sweeps that form Q
+	StepFormQ    StepKind = "form-q"   // form all of a small Q at once
+	StepSigns    StepKind = "signs"    // make the diagonal of R non-negative
+	StepPivot    StepKind = "pivot"    // find the order of the columns and the rank, from R
+	StepSolve    StepKind = "solve"    // find the rank, the condition and X, from R and QᵀB
+	StepRefine   StepKind = "refine"   // improve X by a step of iterative refinement
+)
+
 // Step is one piece of a schedule's work.
 type Step struct {
 	Kind StepKind
@@ -65,6 +79,10 @@ type Step struct {
 	// whatever the method and precision. Bytes is the least that it must read
 	// and write. Both are for all its matrices.
 	Flops, Bytes float64
+
+	// Target is empty in a step of the factorization. In a later one it names what
+	// the step works towards: "q", "r", "c" (which is QᵀB), "x" or "order".
+	Target string
 }
 
 func viewStep(s schedule.Step, of *schedule.Schedule) Step {
@@ -76,28 +94,34 @@ func viewStep(s schedule.Step, of *schedule.Schedule) Step {
 		Project: Precision(s.Products.Project), Apply: Precision(s.Products.Apply),
 		Lane: s.Lane, After: slices.Clone(s.After),
 	}
+	if !s.Factors() {
+		step.Target = s.Target.String()
+	}
 	switch {
+	case !s.Next.Empty() && !s.Factors(): // Q's sweeps go from the last panel to the first
+		step.Rows.Lo = s.Next.Lo
 	case !s.Reflectors.Empty():
 		step.Rows.Lo = s.Reflectors.Lo
 	case !s.Next.Empty():
 		step.Rows.Lo = s.Next.Lo
 	case s.Kind == schedule.Deflate:
 		step.Rows.Lo = s.Columns.Lo
-	case s.Kind == schedule.Unscale:
+	case s.Kind == schedule.Unscale, s.Kind == schedule.CopyR, s.Kind == schedule.FindPivots:
 		step.Rows.Hi = of.Shape.K()
 	}
-	flops, elements := step.cost()
+	flops, elements := step.cost(of.Shape)
 	matrices := float64(s.Matrices.Len())
 	step.Flops, step.Bytes = matrices*flops, matrices*elements*float64(of.Options.ElementSize())
 	return step
 }
 
 // cost gives the flops and the elements moved for one matrix.
-func (s Step) cost() (flops, elements float64) {
+func (s Step) cost(a schedule.Shape) (flops, elements float64) {
 	m, c := float64(s.Rows.Len()), float64(s.Columns.Len())
 	r, next := float64(s.Reflectors.Len()), float64(s.Next.Len())
+	k, n := float64(a.K()), float64(a.N)
 	switch s.Kind {
-	case StepMeasure:
+	case StepMeasure, StepIdentity:
 		return 0, m * c
 	case StepScale, StepUnscale:
 		return m * c, 2 * m * c
@@ -113,10 +137,25 @@ func (s Step) cost() (flops, elements float64) {
 		return r * next * (2*(m-r) + r + next), (m-r)*(r+next) + r*r + next*next + r*next
 	case StepJoinU:
 		return 4 * (m - r) * r * next, 2 * (m - r) * (r + next)
-	case StepUpdate:
+	case StepUpdate, StepReflect:
 		return 4 * r * c * (m - r/2), m*r + 2*m*c
+	case StepCopy, StepCopyR, StepSigns:
+		return 0, 2 * m * c
+	case StepPack:
+		return schedule.SweepWidth * r * (m - r/2), 2 * r * (m - r/2)
+	case StepFormQ:
+		return 4*m*c*r - 2*(m+c)*r*r + 4*r*r*r/3, m * (r + c)
+	case StepPivot:
+		return 2 * k * k * (n - k/3), k * n
+	case StepSolve: // with Reflectors, it factors as well
+		return k*k*c + 2*r*r*(m-r/3) + 4*r*c*(m-r/2), max(k*k/2, m*r) + (m+n)*c
+	case StepRefine:
+		return (4*m*n + 2*n*n) * c, 2*m*n + n*n
 	case StepSweep:
 		passes := 1 + min(r, 1)
+		if s.Target != "" { // Next comes before Reflectors, and has all the rows
+			return 2*r*(c-next)*(m-next-r/2) + 2*next*c*(m-next/2), (m-next)*r + m*next + passes*m*c
+		}
 		return 2*r*c*(m-r/2) + 2*next*c*(m-r-next/2), m*r + (m-r)*next + passes*m*c
 	}
 	return 0, 0

@@ -10,7 +10,6 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/internal/gpu"
 	"github.com/qrlab/qrlab/qrlib/internal/harness"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
 )
 
 // tunedShapes reach each path of the kernels that auto prefers for float32 on an H100.
@@ -104,7 +103,7 @@ func routeOf(t *testing.T, shape qrlib.Shape) route {
 	t.Helper()
 	planned, _, err := harness.Describe[float32]("h100", shape, false, nil)
 	succeed(t, err)
-	needs := must(gpu.InspectJob(job.Job{Op: job.Factor}, planned, gpu.Config{}))(t)
+	needs := must(gpu.Inspect(planned, gpu.Config{}))(t)
 	return route{must(qrlib.Describe[float32]("h100", shape))(t), needs.Grids, t}
 }
 

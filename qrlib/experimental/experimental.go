@@ -10,8 +10,8 @@ import (
 	"errors"
 
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/backend"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
-	"github.com/qrlab/qrlab/qrlib/internal/settings"
 )
 
 // Panel is a block of columns to factor in place, as LAPACK's geqr2 does: R on
@@ -32,15 +32,15 @@ func (p Panel[T]) Set(i, j int, value T) { p.Data[i*p.Columns:][:p.Columns][j] =
 // called from several threads at once. If it panics, the call returns an error.
 // T must be the element type of the matrices.
 func WithPanelFunc[T qrlib.Float](factor func(Panel[T])) qrlib.Option {
-	return option(func(s *settings.Settings) {
-		s.PanelFunc = func(data []T, rows, columns int, tau []T) error {
+	return func(c *backend.Config) {
+		c.CPU.CustomPanel = func(data []T, rows, columns int, tau []T) error {
 			if factor == nil {
 				return errors.New("the function is nil")
 			}
 			factor(Panel[T]{rows, columns, data, tau})
 			return nil
 		}
-	})
+	}
 }
 
 // WithPanelKernel makes a GPU factor every panel with CUDA source that has
@@ -58,7 +58,7 @@ func WithPanelFunc[T qrlib.Float](factor func(Panel[T])) qrlib.Option {
 // Given with [WithPanelFunc], each device uses the form that it can run.
 func WithPanelKernel(source string) qrlib.Option {
 	// The newline makes empty source a compile error rather than no option at all.
-	return option(func(s *settings.Settings) { s.PanelSource = source + "\n" })
+	return func(c *backend.Config) { c.GPU.CustomPanel = source + "\n" }
 }
 
 // WithFallbackReport has the CPU report each panel of the cholesky-panel variant
@@ -66,11 +66,9 @@ func WithPanelKernel(source string) qrlib.Option {
 // report is called from several threads at once. A GPU decides on the device,
 // and reports nothing.
 func WithFallbackReport(report func(matrix int, columns qrlib.Range)) qrlib.Option {
-	return option(func(s *settings.Settings) {
-		if s.OnFallback = nil; report != nil {
-			s.OnFallback = func(matrix int, columns schedule.Range) { report(matrix, qrlib.Range(columns)) }
+	return func(c *backend.Config) {
+		if c.CPU.OnFallback = nil; report != nil {
+			c.CPU.OnFallback = func(matrix int, columns schedule.Range) { report(matrix, qrlib.Range(columns)) }
 		}
-	})
+	}
 }
-
-func option(edit func(*settings.Settings)) qrlib.Option { return settings.Option(edit).(qrlib.Option) }

@@ -35,7 +35,7 @@ func ourTrial[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Scope
 	t.check = func() (verify.Report, error) { return o.check(ctx) }
 	t.describe = func(r *Record) (err error) {
 		r.Chosen, r.WorkspaceBytes = string(plan.Schedule().Variant), plan.WorkspaceBytes()
-		if b.Profile && c.Op == OpFactor {
+		if b.Profile {
 			r.Steps, err = profile(ctx, b, plan, c)
 		}
 		if err == nil && b.HostToHost {
@@ -97,21 +97,33 @@ func profile[T qrlib.Float](ctx context.Context, b *bench, plan *qrlib.Plan[T], 
 	if err != nil {
 		return nil, err
 	}
-	p, err := plan.Profile(ctx, o.a)
+	measure := plan.Profile
+	if c.Op == OpQR {
+		measure = plan.ProfileQR
+	}
+	p, err := measure(ctx, o.a)
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range p.Steps {
 		steps = append(steps, StepTime{
-			Kind: string(s.Kind), Method: s.Method, Label: stepLabel(s.Step, c.Batch), MS: milliseconds(s.Time),
+			Kind: string(s.Kind), Method: stepMethod(s.Step), Label: stepLabel(s.Step, c.Batch), MS: milliseconds(s.Time),
 			Flops: s.Flops, Bytes: s.Bytes, Lane: s.Lane, After: s.After,
 		})
 	}
 	return steps, nil
 }
 
+// stepMethod also names the target of a step that follows the factorization, as "for q".
+func stepMethod(s qrlib.Step) string {
+	if s.Target == "" {
+		return s.Method
+	}
+	return strings.TrimSpace(s.Method + " for " + s.Target)
+}
+
 func stepLabel(s qrlib.Step, batch int) string {
-	label := fmt.Sprintf("%s %s %v", s.Kind, s.Method, s.Reflectors)
+	label := fmt.Sprintf("%s %s %v", s.Kind, stepMethod(s), s.Reflectors)
 	if s.Next.Len() > 0 {
 		label += fmt.Sprintf(" next %v", s.Next)
 	}

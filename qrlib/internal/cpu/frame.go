@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
 
-// frame is a thread's view of the matrix that it is factoring.
+// frame is a thread's view of the matrix that it is working on.
 type frame[T Float] struct {
 	call[T]
 	scales scales[T]
@@ -21,6 +23,9 @@ type frame[T Float] struct {
 	stacks, treeBuffer        dense.Buffer[T]
 	recovery                  recovery
 	wide                      [2]dense.Buffer[float64]
+
+	workspace [operand.Count]dense.Buffer[T] // the operands that are no argument
+	triangle  triangle.Workspace
 }
 
 // call is the part of a frame that lasts for one run.
@@ -85,24 +90,48 @@ func actionFor[T Float](s *schedule.Step) action[T] {
 		return (*frame[T]).deflate
 	case schedule.Unscale:
 		return (*frame[T]).unscale
+	case schedule.CopyR:
+		return (*frame[T]).copyR
+	case schedule.Identity:
+		return (*frame[T]).identity
+	case schedule.Copy:
+		return (*frame[T]).copyB
+	case schedule.Reflect:
+		if s.Method == schedule.ReflectorMethod {
+			return (*frame[T]).reflectEach
+		}
+		return (*frame[T]).reflectBlock
+	case schedule.Signs:
+		return (*frame[T]).signs
+	case schedule.FindPivots:
+		return (*frame[T]).findPivots
+	case schedule.Substitute:
+		return (*frame[T]).substitute
+	case schedule.Refine:
+		return (*frame[T]).refine
 	}
 	return nil
 }
 
-// factorGroup factors the matrices from lo up to hi.
-func (f *frame[T]) factorGroup(lo, hi int) error {
+// runGroup takes the matrices from lo up to hi through the schedule.
+func (f *frame[T]) runGroup(lo, hi int) error {
+	if h, tau := f.plan.operands[operand.H], f.plan.operands[operand.Tau]; h.Role == operand.Workspace {
+		f.batch.h = f.workspace[operand.H].Slice((hi - lo) * h.Rows * h.Columns)
+		f.batch.tau, f.batch.firstHeld = f.workspace[operand.Tau].Slice((hi-lo)*tau.Columns), lo
+	}
+	first := 0
 	if f.plan.interleaved {
 		start := f.startClock()
 		f.interleavedGroup(lo, hi)
 		f.stopClock(0, start)
-		return nil
+		first = 1
 	}
-	for index := lo; index < hi; index++ {
-		if index+1 < hi { // only matrices that fit the cache come in groups
+	for index := lo; index < hi && first < len(f.plan.actions); index++ {
+		if index+1 < hi && f.batch.a != nil && !f.plan.interleaved { // only matrices that fit the cache come in groups
 			f.point(index + 1)
 			f.Expect(f.a.Data, f.h.Data)
 		}
-		if err := f.factor(index); err != nil {
+		if err := f.runSteps(index, first); err != nil {
 			return err
 		}
 	}
@@ -111,30 +140,53 @@ func (f *frame[T]) factorGroup(lo, hi int) error {
 
 // point turns the frame to a matrix of the batch.
 func (f *frame[T]) point(index int) {
-	shape := f.plan.schedule.Shape
+	shape, held := f.plan.schedule.Shape, index-f.batch.firstHeld
 	f.index, f.deflated, f.leafGram = index, false, schedule.Range{}
-	f.a = dense.Wrap(f.batch.a[index*shape.M*shape.N:], shape.M, shape.N)
-	f.h = dense.Wrap(f.batch.h[index*shape.M*shape.N:], shape.M, shape.N)
-	f.tau = f.batch.tau[index*shape.K():][:shape.K()]
+	if f.batch.a != nil {
+		f.a = dense.Wrap(f.batch.a[index*shape.M*shape.N:], shape.M, shape.N)
+	}
+	f.h = dense.Wrap(f.batch.h[held*shape.M*shape.N:], shape.M, shape.N)
+	f.tau = f.batch.tau[held*shape.K():][:shape.K()]
 }
 
-func (f *frame[T]) factor(index int) error {
+// matrix is the present matrix of an operand other than H and tau.
+func (f *frame[T]) matrix(name operand.Name) dense.Matrix[T] {
+	o := &f.plan.operands[name]
+	if o.Role == operand.Workspace {
+		return dense.Wrap(f.workspace[name].Slice(o.Rows*o.Columns), o.Rows, o.Columns)
+	}
+	return dense.Wrap(entries[T](f, name), o.Rows, o.Columns)
+}
+
+// entries is the present matrix's part of an argument or a report.
+func entries[E any, T Float](f *frame[T], name operand.Name) []E {
+	bytes := f.plan.operands[name].MatrixBytes()
+	return operand.Entries[E](f.batch.arrays[name][f.index*bytes:][:bytes])
+}
+
+// runSteps takes one matrix through the steps from first on.
+func (f *frame[T]) runSteps(index, first int) error {
 	f.point(index)
-	for i, act := range f.plan.actions {
+	for i := first; i < len(f.plan.actions); i++ {
 		step := &f.plan.schedule.Steps[i]
-		if index < step.Matrices.Lo || index >= step.Matrices.Hi || (f.deflated && step.Kind != schedule.Unscale) {
+		if index < step.Matrices.Lo || index >= step.Matrices.Hi || step.Factors() && f.hasStopped(step) {
 			continue
 		}
 		start := f.startClock()
-		if err := act(f, step); err != nil {
+		if err := f.plan.actions[i](f, step); err != nil {
 			return fmt.Errorf("matrix %d: %w", index, err)
 		}
 		f.stopClock(i, start)
-		if err := f.ctx.Err(); err != nil || f.batch.status[index] == schedule.NotFinite {
+		if err := f.ctx.Err(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// hasStopped reports whether the matrix has no use for a step of the factorization.
+func (f *frame[T]) hasStopped(step *schedule.Step) bool {
+	return f.batch.status[f.index] == schedule.NotFinite || f.deflated && step.Kind != schedule.Unscale
 }
 
 func (f *frame[T]) startClock() (start time.Time) {

@@ -27,7 +27,8 @@ func (f *frame[T]) interleavedGroup(lo, hi int) {
 	negligible := T(math.Ldexp(negligibleSquare[T](), 2-2*schedule.ScaleTarget(m)))
 	for first := lo; first < hi; first += lanes {
 		g := interleaving[T]{f, lanes, min(lanes, hi-first)}
-		a, h := f.batch.a[first*size:], f.batch.h[first*size:]
+		held := first - f.batch.firstHeld
+		a, h := f.batch.a[first*size:], f.batch.h[held*size:]
 		for i := range size / run {
 			g.gather(block[i*stride:], a[i*run:], run, size)
 		}
@@ -36,7 +37,7 @@ func (f *frame[T]) interleavedGroup(lo, hi int) {
 		for i := range size / run {
 			g.scatter(h[i*run:], block[i*stride:], run, size)
 		}
-		g.scatter(f.batch.tau[first*k:], taus, k, k)
+		g.scatter(f.batch.tau[held*k:], taus, k, k)
 		if !finite(peaks) {
 			g.report(first, peaks)
 		}

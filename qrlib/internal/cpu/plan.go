@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"runtime"
 	"time"
-	"unsafe"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -62,10 +63,11 @@ type Config struct {
 type Plan[T Float] struct {
 	schedule    *schedule.Schedule
 	path        simd.Path
-	actions     []action[T] // one for each step
+	operands    [operand.Count]operand.Operand // zero for those that the job lacks
+	actions     []action[T]                    // one for each step
 	custom      PanelFunc[T]
 	onFallback  func(int, schedule.Range)
-	interleaved bool // the one step takes matrices in groups, and has no action
+	interleaved bool // the first step takes matrices in groups, and has no action
 	threads     int
 	group       int // matrices that a thread takes at once
 }
@@ -82,7 +84,7 @@ const (
 
 // NewPlan prepares a schedule that was planned for Limits.
 func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
-	if int(unsafe.Sizeof(T(0))) != s.Options.ElementSize() {
+	if element.Of[T]() != s.Options.Element {
 		return nil, fmt.Errorf("the schedule is for %d-byte elements, not %T", s.Options.ElementSize(), T(0))
 	}
 	path, err := simd.Choose(config.Path)
@@ -95,15 +97,18 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 			return nil, fmt.Errorf("the custom panel must be a non-nil %T, not %T", p.custom, config.CustomPanel)
 		}
 	}
-	p.interleaved = len(s.Steps) == 1 && s.Steps[0].Method == schedule.InterleavedMethod
+	for _, o := range s.Operands() {
+		p.operands[o.Name] = o
+	}
+	p.interleaved = len(s.Steps) > 0 && s.Steps[0].Method == schedule.InterleavedMethod
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		if p.actions[i] = actionFor[T](step); p.actions[i] == nil && !p.interleaved {
+		if p.actions[i] = actionFor[T](step); p.actions[i] == nil && step.Method != schedule.InterleavedMethod {
 			return nil, fmt.Errorf("%w: the CPU cannot run step %d, %s %s%s", schedule.ErrUnsupported, i, step.Kind, step.Method, step.Form)
 		}
 	}
 	// Short rows cost as much as a full vector.
-	work := max(float64(s.Shape.M)*float64(max(s.Shape.N, simd.MaxLanes))*float64(max(s.Shape.K(), simd.MaxLanes)), 1)
+	work := max(float64(s.Shape.M)*float64(max(s.Shape.N+s.Job.Columns, simd.MaxLanes))*float64(max(s.Shape.K(), simd.MaxLanes)), 1)
 	p.threads = int(max(min(float64(s.Limits.Processors), work*float64(s.Shape.Batch)/threadWork), 1))
 	p.group = int(max(groupWork/work, 1))
 	if p.interleaved {
@@ -114,20 +119,13 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 	return p, nil
 }
 
-// Run factors the batch a into h and tau, and sets each matrix's status. The
-// input is left alone unless it is h itself. A matrix that holds NaN or Inf gets
-// NaN throughout its h and tau.
-func (p *Plan[T]) Run(ctx context.Context, a, h, tau []T, status []schedule.Status) error {
-	return p.run(ctx, batch[T]{a, h, tau, status}, nil)
-}
-
-// Profile is Run, and returns the share of its time that each step took.
-func (p *Plan[T]) Profile(ctx context.Context, a, h, tau []T, status []schedule.Status) ([]time.Duration, error) {
+// profile is run, and returns the share of its time that each step took.
+func (p *Plan[T]) profile(ctx context.Context, arrays *operand.Arrays) ([]time.Duration, error) {
 	spent := make([][]time.Duration, p.threads)
 	for thread := range spent {
 		spent[thread] = make([]time.Duration, len(p.actions))
 	}
-	if err := p.run(ctx, batch[T]{a, h, tau, status}, spent); err != nil {
+	if err := p.run(ctx, arrays, spent); err != nil {
 		return nil, err
 	}
 	// Threads work side by side, so the busiest one gives the elapsed time.
@@ -147,25 +145,36 @@ func (p *Plan[T]) Profile(ctx context.Context, a, h, tau []T, status []schedule.
 	return times, nil
 }
 
-// batch is the memory of one run.
+// batch is the memory of one run: the operands of the factorization by their
+// types, and then all of them.
 type batch[T Float] struct {
 	a, h, tau []T
 	status    []schedule.Status
+	arrays    *operand.Arrays
+	// firstHeld is the matrix at which h and tau start. When they are workspace,
+	// each thread has its own, for one group of matrices.
+	firstHeld int
 }
 
-func (p *Plan[T]) run(ctx context.Context, b batch[T], spent [][]time.Duration) error {
-	shape := p.schedule.Shape
-	size := shape.Batch * shape.M * shape.N
-	if len(b.a) < size || len(b.h) < size || len(b.tau) < shape.Batch*shape.K() || len(b.status) < shape.Batch {
-		return fmt.Errorf("a, h, tau and status have lengths %d, %d, %d and %d, too short for %d matrices of %d×%d",
-			len(b.a), len(b.h), len(b.tau), len(b.status), shape.Batch, shape.M, shape.N)
+// run does the job on as many matrices as there are statuses. A is left alone unless
+// it is H itself. A matrix that holds NaN or Inf gets NaN throughout its H and tau.
+func (p *Plan[T]) run(ctx context.Context, arrays *operand.Arrays, spent [][]time.Duration) error {
+	b := batch[T]{
+		a: operand.Entries[T](arrays[operand.A]), h: operand.Entries[T](arrays[operand.H]), tau: operand.Entries[T](arrays[operand.Tau]),
+		status: operand.Entries[schedule.Status](arrays[operand.Status]), arrays: arrays,
 	}
-	clear(b.status[:shape.Batch])
+	matrices := len(b.status)
+	for _, o := range p.operands {
+		if got := len(arrays[o.Name]); o.Role != operand.Workspace && got < matrices*o.MatrixBytes() {
+			return fmt.Errorf("%v has %d bytes, too short for %d matrices of %d×%d", o.Name, got, matrices, o.Rows, o.Columns)
+		}
+	}
+	clear(b.status)
 	if len(p.actions) == 0 {
 		return ctx.Err()
 	}
 	frames := make([]*frame[T], p.threads)
-	err := dense.Run(ctx, p.path, p.threads, ceilDiv(shape.Batch, p.group), func(w *dense.Worker[T], group int) error {
+	err := dense.Run(ctx, p.path, p.threads, ceilDiv(matrices, p.group), func(w *dense.Worker[T], group int) error {
 		f := frames[w.Thread]
 		if f == nil {
 			f = borrowFrame(ctx, w)
@@ -175,7 +184,7 @@ func (p *Plan[T]) run(ctx context.Context, b batch[T], spent [][]time.Duration) 
 			}
 			frames[w.Thread] = f
 		}
-		return f.factorGroup(group*p.group, min((group+1)*p.group, shape.Batch))
+		return f.runGroup(group*p.group, min((group+1)*p.group, matrices))
 	})
 	for _, f := range frames {
 		if f != nil {
@@ -188,9 +197,19 @@ func (p *Plan[T]) run(ctx context.Context, b batch[T], spent [][]time.Duration) 
 // WorkspaceBytes estimates the scratch memory of a run. It stops growing with
 // the batch once every thread has a matrix.
 func (p *Plan[T]) WorkspaceBytes() int64 {
+	bytes := p.factoringBytes()
+	for _, o := range p.operands {
+		if o.Role == operand.Workspace {
+			bytes += int64(min(p.threads*p.group, p.schedule.Shape.Batch) * o.MatrixBytes())
+		}
+	}
+	return bytes
+}
+
+func (p *Plan[T]) factoringBytes() int64 {
 	const packingBytes = 1 << 20 // a thread's packed blocks and partial sums
 	shape := p.schedule.Shape
-	if steps := p.schedule.Steps; len(steps) == 1 && steps[0].Method == schedule.LeftLookingMethod {
+	if steps := p.schedule.Steps; len(steps) > 0 && steps[0].Method == schedule.LeftLookingMethod {
 		layout := layoutOf[T](shape) // blocks for each matrix under way, and a panel for each thread
 		return int64(min(p.threads, shape.Batch)*layout.before(layout.blocks)+p.threads*layout.rows) * simd.LineBytes
 	}

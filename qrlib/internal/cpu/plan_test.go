@@ -152,7 +152,7 @@ func TestProfile(t *testing.T) {
 		plan, b := mustPlan[float32](t, shape, schedule.Options{}, 2, Config{}), outputs[float32](shape)
 		b.a = gaussian[float32](shape)
 		start := time.Now()
-		times, err := plan.Profile(t.Context(), b.a, b.h, b.tau, b.status)
+		times, err := plan.profile(t.Context(), factorArrays(b.a, b.h, b.tau, b.status))
 		elapsed, total := time.Since(start), time.Duration(0)
 		for _, d := range times {
 			total += d

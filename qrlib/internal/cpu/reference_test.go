@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"context"
 	"flag"
 	"math"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
 	"github.com/qrlab/qrlab/qrlib/internal/element"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -152,4 +154,13 @@ func seedRapid(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+}
+
+func factorArrays[T Float](a, h, tau []T, status []schedule.Status) *operand.Arrays {
+	return &operand.Arrays{operand.A: operand.Bytes(a), operand.H: operand.Bytes(h), operand.Tau: operand.Bytes(tau), operand.Status: operand.Bytes(status)}
+}
+
+// Run does a plan that only factors.
+func (p *Plan[T]) Run(ctx context.Context, a, h, tau []T, status []schedule.Status) error {
+	return p.run(ctx, factorArrays(a, h, tau, status), nil)
 }

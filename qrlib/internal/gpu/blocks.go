@@ -45,6 +45,9 @@ func layOutBlocks(s *schedule.Schedule) blockLayout {
 
 // blocksOf lists the blocks whose workspace a step may use.
 func blocksOf(s schedule.Step) []schedule.Range {
+	if !s.Factors() {
+		return nil
+	}
 	blocks := []schedule.Range{s.Block}
 	if s.Kind == schedule.Sweep {
 		blocks = append(blocks, s.Reflectors, s.Next)
@@ -108,13 +111,12 @@ func (f *frame) u(s schedule.Step) view {
 func (f *frame) t(s schedule.Step) view { return f.blockView(s, "T", s.Block.Len(), f.blocks.square) }
 
 func (f *frame) blockView(s schedule.Step, name string, rows, matrixStride int) view {
-	slot, scheduled := f.blocks.slots[s.Block]
-	if !scheduled { // a step made up by a program that goes on after the schedule
+	if !s.Factors() { // it gathers its block afresh
 		return f.temporary(s, name, rows, s.Block.Len())
 	}
 	element := f.Options.ElementSize()
 	return view{
-		Data:         f.Scratch(fmt.Sprintf("%s, slot %d", name, slot), f.Shape.Batch*matrixStride*element),
+		Data:         f.Scratch(fmt.Sprintf("%s, slot %d", name, f.blocks.slots[s.Block]), f.Shape.Batch*matrixStride*element),
 		MatrixStride: int64(matrixStride), RowStride: int64(padded(s.Block.Len(), f.Options)), element: element,
 	}.from(s.Matrices.Lo)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -54,7 +55,7 @@ func TestStridesAreChecked(t *testing.T) {
 		{cuda.Matrix{Data: 16, MatrixStride: 11}, "overlap"},
 		{cuda.Matrix{Data: 16, MatrixStride: -12}, "overlap"},
 	} {
-		_, err := newView("A", c.matrix, schedule.Shape{Batch: 2, M: 3, N: 4}, 4)
+		_, err := newView(operand.Operand{Rows: 3, Columns: 4, EntryBytes: 4}, Operands{A: c.matrix}.memory().Device[operand.A], 2)
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v, want %q", c.matrix, err, c.want)
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/internal/gputest"
 	"github.com/qrlab/qrlab/qrlib/internal/element"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -40,19 +39,19 @@ func optionSpread(variant schedule.Variant) []schedule.Options {
 // kernelsOf lists the kernels that factor a shape and, for the default variant,
 // those that use the factors. An unsupported combination has none.
 func kernelsOf(shape schedule.Shape, options schedule.Options, limits schedule.Limits) (list []cuda.Kernel, err error) {
-	s, err := schedule.Plan(shape, options, limits)
-	if errors.Is(err, schedule.ErrUnsupported) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	jobs := []job.Job{{Op: job.Factor}}
+	jobs := []schedule.Job{{Op: schedule.Factor}}
 	if options.Variant == schedule.AutoVariant && options.Precision == "" {
-		jobs = append(jobs, job.Job{Op: job.QR, Columns: shape.K(), Positive: true}, job.Job{Op: job.Pivot},
-			job.Job{Op: job.Solve, Columns: 2, Refine: options.Element == element.Float64 && shape.N <= shape.M})
+		jobs = append(jobs, schedule.Job{Op: schedule.QR, Columns: shape.K(), Positive: true}, schedule.Job{Op: schedule.Pivot},
+			schedule.Job{Op: schedule.Solve, Columns: 2})
 	}
 	for _, j := range jobs {
-		needs, err := InspectJob(j, s, Config{})
+		s, err := schedule.PlanJob(j, shape, options, limits)
+		if errors.Is(err, schedule.ErrUnsupported) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		needs, err := Inspect(s, Config{})
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,6 @@
 // kernel launches and cuBLAS products, which are replayed as one CUDA graph.
 //
 // Start with frame.go, which says where a step's data is, and lower.go, which
-// picks its kernels. A [Resident] runs a job on device memory, and a [Host]
-// takes a batch in host memory through the GPU in chunks.
+// picks its kernels. An [Engine] runs schedules on device memory, and a [Host]
+// feeds one from host memory, in chunks.
 package gpu

@@ -5,58 +5,63 @@ import (
 	"time"
 
 	"github.com/qrlab/qrlab/internal/cuda"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// Plan is a Resident that only factors, for tests that make their own schedules.
+// Operands are the matrices of one factorization. A zero stride means packed.
+type Operands struct{ A, H, Tau cuda.Matrix }
+
+func (o Operands) memory() *operand.Memory {
+	var m operand.Memory
+	for name, x := range map[operand.Name]cuda.Matrix{operand.A: o.A, operand.H: o.H, operand.Tau: o.Tau} {
+		m.Device[name] = operand.View{Pointer: uintptr(x.Data), MatrixStride: int(x.MatrixStride), RowStride: int(x.RowStride)}
+	}
+	return &m
+}
+
+// Plan is an Engine that only factors, for tests that make their own schedules.
 type Plan struct {
-	*Resident
-	batch int
+	*Engine
+	schedule *schedule.Schedule
 }
 
 func NewPlan(ctx context.Context, device *cuda.Device, s *schedule.Schedule, config Config) (*Plan, error) {
-	resident, err := NewResident(ctx, device, job.Job{Op: job.Factor}, s, config)
-	return &Plan{resident, s.Shape.Batch}, err
-}
-
-func (o Operands) ofJob() Call {
-	return Call{job.Job{Op: job.Factor}, JobOperands{A: o.A, H: o.H, Tau: o.Tau}}
+	engine, err := NewEngine(ctx, device, s, config)
+	return &Plan{engine, s}, err
 }
 
 func (p *Plan) Enqueue(o Operands, stream cuda.Stream) error {
-	return p.Resident.Enqueue(o.ofJob(), stream)
+	return p.Engine.Enqueue(p.schedule, o.memory(), uintptr(stream))
 }
 
 func (p *Plan) Run(ctx context.Context, o Operands) ([]schedule.Status, error) {
-	if err := p.Resident.Run(ctx, o.ofJob()); err != nil {
+	if err := p.Engine.Run(ctx, p.schedule, o.memory()); err != nil {
 		return nil, err
 	}
 	return p.Status()
 }
 
 func (p *Plan) Status() ([]schedule.Status, error) {
-	status := make([]schedule.Status, p.batch)
-	err := p.Read(statusOutput(status))
+	status := make([]schedule.Status, p.schedule.Shape.Batch)
+	err := p.Read(&operand.Memory{Host: operand.Arrays{operand.Status: operand.Bytes(status)}})
 	return settled(status), err
 }
 
 func (p *Plan) Profile(ctx context.Context, o Operands) ([]time.Duration, error) {
-	return p.StepTimes(ctx, o.ofJob())
+	return p.Engine.Profile(ctx, p.schedule, o.memory())
 }
 
-// HostFactor is a HostRunner that only factors, and takes bytes of either type.
-type HostFactor struct{ *HostRunner[float32] }
+// HostFactor is a Host that only factors, and takes bytes of either type.
+type HostFactor struct{ *Host }
 
 func NewHostFactor(ctx context.Context, device *cuda.Device, s *schedule.Schedule, config Config, memoryLimit int) (*HostFactor, error) {
-	runner, err := NewHostRunner[float32](ctx, device, job.Job{Op: job.Factor}, s, config, memoryLimit)
-	return &HostFactor{runner}, err
+	host, err := NewHost(ctx, device, s, config, memoryLimit)
+	return &HostFactor{host}, err
 }
 
 func (f *HostFactor) Factor(ctx context.Context, a, h, tau []byte, status []schedule.Status, progress func(done, total int)) error {
-	transfers := make([]Transfer, arrayCount)
-	transfers[arrayH], transfers[arrayTau].To, transfers[arrayStatus].To = Transfer{From: a, To: h}, tau, cuda.Bytes(status)
-	err := f.Run(ctx, transfers, progress)
+	err := f.Run(ctx, operand.Arrays{operand.A: a, operand.H: h, operand.Tau: tau, operand.Status: operand.Bytes(status)}, progress)
 	settled(status)
 	return err
 }

@@ -4,131 +4,81 @@ import (
 	"math"
 
 	"github.com/qrlab/qrlab/internal/cuda"
-	"github.com/qrlab/qrlab/qrlib/internal/element"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// qMethod is a way to form Q.
-type qMethod int
-
-const (
-	inTile qMethod = iota
-	bySweeps
-	byProducts // the only one that still reads H while it writes Q
-)
-
-// methodOfQ chooses how to form so many columns. The tile is for inTile.
-func methodOfQ(s *schedule.Schedule, columns int) (qMethod, schedule.Tile) {
-	if s.Shape.K() == 0 {
-		return byProducts, schedule.Tile{}
-	}
-	shape := schedule.Shape{Batch: s.Shape.Batch, M: s.Shape.M, N: columns}
-	tile, fits := schedule.ChooseTile(shape, s.Options.ElementSize(), schedule.QTile, s.Limits)
-	sweeps := s.Options.Element == element.Float32 && s.Limits.FastFloat64
-	switch {
-	case fits && (!sweeps || schedule.PrefersTile(shape, s.Limits)):
-		return inTile, tile
-	case sweeps:
-		return bySweeps, schedule.Tile{}
-	}
-	return byProducts, schedule.Tile{}
+// tileQ forms Q in a register tile. R is null if the job has none.
+func (f *frame) tileQ(s schedule.Step) {
+	tile, _ := f.TileOfQ() // the planner has seen that it fits
+	l := f.tileLaunch("q/register_tile_q.cu", "register_tile_q", tile, s.Matrices.Len())
+	l.Args = []any{f.h(s), f.tau(s), f.target(s), f.operand(s, operand.R), int32(s.Matrices.Len()), int32(f.Shape.K())}
+	f.Launch(l)
 }
 
-// formsQOverH reports whether Q or R may take the place of H.
-func formsQOverH(s *schedule.Schedule, columns int) bool {
-	method, _ := methodOfQ(s, columns)
-	return method != byProducts
+func (f *frame) signs(s schedule.Step) {
+	k, q, r := f.Shape.K(), f.operand(s, operand.Q), f.operand(s, operand.R)
+	diagonal := f.temporary(s, "diagonal", 1, k)
+	f.eachEntry(s, "copy_diagonal", 1, k, r, diagonal)
+	f.eachEntry(s, "follow_diagonal", f.Shape.M, k, q, diagonal, false)
+	f.eachEntry(s, "follow_diagonal", k, f.Shape.N, r, diagonal, true)
 }
 
-// formQ writes the first columns of Q and, unless r is null, as many rows of R.
-func (f *frame) formQ(q, r view, columns int) {
-	h, tau := f.output, f.taus
-	switch method, tile := methodOfQ(f.Schedule, columns); method {
-	case inTile:
-		l := f.tileLaunch("q/register_tile_q.cu", "register_tile_q", tile, f.Shape.Batch)
-		l.Args = []any{h, tau, q, r, int32(f.Shape.Batch), int32(f.Shape.K())}
-		f.Launch(l)
-		if r != h {
-			f.copyR(h, r, columns, f.Shape.K())
-		}
-	case bySweeps:
-		s := f.whole()
-		s.Products = schedule.Products{Project: schedule.FP16x3, Apply: schedule.FP16x3}
-		panels := f.packReflectors(s, h, tau)
-		f.copyR(h, r, columns, 0)
-		f.sweepQ(s, panels, q, columns)
-	case byProducts:
-		f.copyR(h, r, columns, 0)
-		f.eachEntry("set_identity", f.Shape.M, columns, q)
-		f.applyQ(q, columns, false, true)
-	}
-}
-
-func (f *frame) thinQR(q, r view, positive bool) {
-	k := f.Shape.K()
-	if k == 0 {
-		return
-	}
-	f.formQ(q, r, k)
-	if positive {
-		diagonal := f.temporary(f.whole(), "diagonal", 1, k)
-		f.eachEntry("copy_diagonal", 1, k, r, diagonal)
-		f.eachEntry("follow_diagonal", f.Shape.M, k, q, diagonal, false)
-		f.eachEntry("follow_diagonal", k, f.Shape.N, r, diagonal, true)
-	}
-}
-
-// copyR writes the columns of R from first on.
-func (f *frame) copyR(h, r view, rows, first int) {
+func (f *frame) copyR(s schedule.Step) {
 	const threads = 256
-	columns := f.Shape.N - first
-	if r.Data == 0 || columns == 0 {
+	h, r, rows, first := f.h(s), f.target(s), f.Job.Columns, s.Columns.Lo
+	if h == r && first >= rows { // these columns have no reflectors to clear
 		return
 	}
-	run := runLength(columns, h.at(0, first), r.at(0, first))
-	blocks := min(ceilDiv(f.Shape.Batch*rows*(columns/run), threads), 4*blocksPerProcessor*f.Limits.Processors)
+	run := runLength(s.Columns.Len(), h.at(0, first), r.at(0, first))
+	blocks := min(ceilDiv(s.Matrices.Len()*rows*(s.Columns.Len()/run), threads), 4*blocksPerProcessor*f.Limits.Processors)
 	f.Launch(cuda.Launch{
 		Kernel: f.kernel("q/copy_r.cu", "copy_r", define("RUN", run)), Grid: cuda.Dim{X: blocks}, Block: cuda.Dim{X: threads},
-		Args: []any{h, r, int64(f.Shape.Batch), int32(rows), int32(first), int32(f.Shape.N)},
+		Args: []any{h, r, int64(s.Matrices.Len()), int32(rows), int32(first), int32(s.Columns.Hi)},
 	})
 }
 
-// sweepQ applies the panels to the identity, last to first. Each sweep finishes
-// one panel and starts the one before it.
-func (f *frame) sweepQ(s schedule.Step, panels []packedPanel, q view, qColumns int) {
-	const width = schedule.SweepWidth
-	a := sweepArguments{From: q, To: q, M: int32(f.Shape.M), Known: math.MaxInt32}
-	for k := len(panels) - 1; k >= -1; k-- {
-		s.Reflectors, a.Applied = s.Next, a.Projected
-		s.Next, s.Columns = schedule.Range{}, schedule.Range{Lo: max(k, 0) * width, Hi: qColumns}
-		if k >= 0 {
-			s.Next, a.Projected = schedule.Range{Lo: k * width, Hi: min((k+1)*width, f.Shape.K())}, panels[k]
-		}
-		if a.M = int32(f.Shape.M); s.Reflectors.Empty() { // only the identity's ones count, and no row below them
-			a.M = int32(qColumns)
-		}
-		f.launchSweep(s, a, true)
-		if !s.Reflectors.Empty() {
-			a.Known = int32(s.Reflectors.Lo)
+// sweepTarget lowers a Sweep, over H or over Q.
+func (f *frame) sweepTarget(s schedule.Step) {
+	if s.Factors() {
+		f.sweep(s)
+		return
+	}
+	a := sweepArguments{From: f.target(s), To: f.target(s), M: int32(f.Shape.M), Known: math.MaxInt32}
+	if s.Reflectors.Empty() { // only the identity's ones count, and no row below them
+		a.M = int32(s.Columns.Hi)
+	} else {
+		a.Applied = f.packedForQ(s, s.Reflectors.Lo)
+		if s.Reflectors.Hi < f.Shape.K() { // the sweep before has written Q from there on
+			a.Known = int32(s.Reflectors.Hi)
 		}
 	}
+	if !s.Next.Empty() {
+		a.Projected = f.packedForQ(s, s.Next.Lo)
+	}
+	f.launchSweep(s, a, true)
+}
+
+// packedForQ is where the Pack step leaves the panel that starts at a column. A
+// matrix's panels follow one another.
+func (f *frame) packedForQ(s schedule.Step, column int) packedPanel {
+	var before, all int
+	for first := 0; first < f.Shape.K(); first += schedule.SweepWidth {
+		if first == column {
+			before = all
+		}
+		all += packedBytes(f.Shape.M-first, s.Products.Project)
+	}
+	base := f.Scratch("packed reflectors", f.Shape.Batch*all)
+	return packedPanel{base.Add(s.Matrices.Lo*all + before), int64(all / wordBytes)}
 }
 
 // packReflectors packs every panel of H for the sweeps.
-func (f *frame) packReflectors(s schedule.Step, h, tau view) []packedPanel {
+func (f *frame) packReflectors(s schedule.Step) {
 	const width = schedule.SweepWidth
+	h, tau := f.h(s), f.tau(s)
 	m, k, mode := f.Shape.M, f.Shape.K(), s.Products.Project
-	panels := make([]packedPanel, ceilDiv(k, width))
-	bytes := 0
-	for i := range panels {
-		panels[i].Words = cuda.Ptr(bytes)
-		bytes += packedBytes(m-i*width, mode)
-	}
-	base := f.Scratch("packed reflectors", f.Shape.Batch*bytes)
-	for i := range panels {
-		panels[i] = packedPanel{base + panels[i].Words, int64(bytes / wordBytes)}
-	}
-
+	panels := ceilDiv(k, width)
 	l := cuda.Launch{
 		Kernel: cuda.Kernel{File: "q/pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
 			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode),
@@ -136,17 +86,15 @@ func (f *frame) packReflectors(s schedule.Step, h, tau view) []packedPanel {
 		Shared: crewBlock{width, 4}.gramBytes() + width,
 	}
 	// Panels go side by side, a block to each, unless they are few and so tall that crews are faster.
-	if 4*len(panels) > int(f.crewFor(s, m, l.Shared).Blocks) && (len(panels) > 1 || m <= crewRows) {
+	if 4*panels > int(f.crewFor(s, m, l.Shared).Blocks) && (panels > 1 || m <= crewRows) {
 		c := crew{Blocks: 1, RowsEach: int32(m)}
-		l.Grid.Y, l.Args = len(panels), []any{h, tau, panels[0], c, int32(m), int32(k)}
-		f.launchCrews(l, c, f.Shape.Batch)
-		return panels
+		l.Grid.Y, l.Args = panels, []any{h, tau, f.packedForQ(s, 0), c, int32(m), int32(k)}
+		f.launchCrews(l, c, s.Matrices.Len())
+		return
 	}
-	for i, panel := range panels {
-		first := i * width
+	for first := 0; first < k; first += width {
 		c := f.crewFor(s, m-first, l.Shared)
-		l.Args = []any{h.at(first, first), tau.at(0, first), panel, c, int32(m - first), int32(k - first)}
-		f.launchCrews(l, c, f.Shape.Batch)
+		l.Args = []any{h.at(first, first), tau.at(0, first), f.packedForQ(s, first), c, int32(m - first), int32(k - first)}
+		f.launchCrews(l, c, s.Matrices.Len())
 	}
-	return panels
 }

@@ -1,10 +1,10 @@
 package gpu
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -14,63 +14,60 @@ type Config struct {
 	CustomPanel string
 }
 
-// Operands are the matrices of one factorization. A zero stride means packed.
-// H may be A itself.
-type Operands struct{ A, H, Tau cuda.Matrix }
-
 // frame is one recording of a schedule: the Recorder, and where the data is.
 // The views that its methods return start at the first of a step's matrices.
 type frame struct {
 	*cuda.Recorder
 	*schedule.Schedule
 	Config Config
-	// Aligned says that every row of A and of H starts on a 16-byte boundary.
-	Aligned bool
 
-	input, output, taus view
-	blocks              blockLayout
-	// status holds an int32 for each matrix. It is scratch memory unless it is
-	// changed before factor.
-	status cuda.Ptr
+	operands [operand.Count]view
+	blocks   blockLayout
 }
 
-const (
-	statusScratch = "status"
-	wordBytes     = 4 // a status or a peak
-)
+const wordBytes = 4 // a status or a peak
 
-// statusOutput reads the status of a run that kept it in scratch memory.
-func statusOutput(status []schedule.Status) cuda.Output {
-	return cuda.Output{Scratch: statusScratch, To: cuda.Bytes(status)}
-}
-
-func newFrame(r *cuda.Recorder, s *schedule.Schedule, config Config, o Operands) *frame {
+// newFrame finds a place for each operand: the caller's, an output that can hold
+// it meanwhile, or scratch memory. Bad strides fail the recording.
+func newFrame(r *cuda.Recorder, s *schedule.Schedule, config Config, views operand.Views) *frame {
 	f := &frame{Recorder: r, Schedule: s, Config: config, blocks: layOutBlocks(s)}
-	f.input, f.output = f.operand("A", o.A, s.Shape), f.operand("H", o.H, s.Shape)
-	f.taus = f.operand("tau", o.Tau, schedule.Shape{Batch: s.Shape.Batch, M: 1, N: s.Shape.K()})
-	if len(s.Steps) > 0 && f.input.Data == f.output.Data && f.input != f.output {
-		f.Fail(errors.New("to factor in place, A and H must have the same strides"))
+	for _, o := range s.Operands() {
+		place := views[o.Name]
+		switch {
+		case o.IsArgument() || place.Pointer != 0:
+		case o.HeldIn != nil:
+			place = views[o.HeldIn[0]]
+		default:
+			place.Pointer = uintptr(r.Scratch(o.Name.String(), s.Shape.Batch*o.MatrixBytes()))
+		}
+		v, err := newView(o, place, s.Shape.Batch)
+		f.Fail(err)
+		f.operands[o.Name] = v
+		for _, input := range o.Overwrites {
+			if other := f.operands[input]; len(s.Steps) > 0 && other.Data == v.Data && other != v {
+				f.Fail(fmt.Errorf("to work in place, %v and %v must have the same strides", input, o.Name))
+			}
+		}
 	}
-	if len(s.Steps) > 0 && (f.taus.Data == f.input.Data || f.taus.Data == f.output.Data) {
-		f.Fail(errors.New("tau must not share memory with A or H"))
-	}
-	f.Aligned = f.input.aligned() && f.output.aligned()
-	f.status = r.Scratch(statusScratch, s.Shape.Batch*wordBytes)
 	return f
 }
 
-// operand is the view of a caller's matrices. Bad strides fail the recording.
-func (f *frame) operand(name string, m cuda.Matrix, shape schedule.Shape) view {
-	v, err := newView(name, m, shape, f.Options.ElementSize())
-	f.Fail(err)
-	return v
+// operand is the part of an operand that belongs to the step's matrices.
+func (f *frame) operand(s schedule.Step, name operand.Name) view {
+	return f.operands[name].from(s.Matrices.Lo)
 }
 
+// target is what the step works towards.
+func (f *frame) target(s schedule.Step) view { return f.operand(s, s.Target) }
+
+// status has an int32 for each of the step's matrices.
+func (f *frame) status(s schedule.Step) cuda.Ptr { return f.operand(s, operand.Status).Data }
+
 // a is the input.
-func (f *frame) a(s schedule.Step) view { return f.input.from(s.Matrices.Lo) }
+func (f *frame) a(s schedule.Step) view { return f.operand(s, operand.A) }
 
 // h is the matrix being factored.
-func (f *frame) h(s schedule.Step) view { return f.output.from(s.Matrices.Lo) }
+func (f *frame) h(s schedule.Step) view { return f.operand(s, operand.H) }
 
 // source is where a step reads its columns.
 func (f *frame) source(s schedule.Step) view {
@@ -81,7 +78,7 @@ func (f *frame) source(s schedule.Step) view {
 }
 
 // tau has one row for each matrix.
-func (f *frame) tau(s schedule.Step) view { return f.taus.from(s.Matrices.Lo) }
+func (f *frame) tau(s schedule.Step) view { return f.operand(s, operand.Tau) }
 
 // scales is Scales in cuda/lib/scaling.cuh.
 type scales struct {
@@ -93,7 +90,7 @@ func (f *frame) scales(s schedule.Step) scales {
 	row := f.Shape.N * wordBytes
 	return scales{
 		Peaks:   f.Scratch("peaks", f.Shape.Batch*row).Add(s.Matrices.Lo * row),
-		Status:  f.status.Add(s.Matrices.Lo * wordBytes),
+		Status:  f.status(s),
 		Columns: int32(f.Shape.N),
 		Target:  int32(schedule.ScaleTarget(f.Shape.M)),
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // A batch goes through the GPU in chunks, so that one is uploaded while another
@@ -20,56 +22,46 @@ const (
 	mostChunks         = 16
 )
 
-// HostJob describes work on a batch in host memory whose matrices are independent.
-type HostJob struct {
-	Batch int
-	// Arrays gives the bytes that each of the job's arrays has for one matrix.
-	Arrays []int
-	// Program returns the work on a chunk of count matrices, given the device
-	// address of each array. It may be asked for several counts; the last is used.
-	Program func(count int) (func(r *cuda.Recorder, arrays []cuda.Ptr), error)
-	// MemoryLimit bounds the device memory, cuBLAS's workspaces aside. Zero
-	// leaves only the device's own limit.
-	MemoryLimit int
-}
-
-// Transfer is the host side of one array of a job. Either part may be nil.
-type Transfer struct {
-	From []byte // uploaded before the work
-	To   []byte // downloaded after it
-}
-
-// Host runs a HostJob, any number of times. Its runs take turns.
+// Host runs a job on batches in host memory: it uploads a chunk, has an Engine
+// run it, and downloads it. Its runs take turns.
 type Host struct {
-	device     *cuda.Device
-	job        HostJob
-	chunk      int // matrices
-	bytes      int
-	mutex      sync.Mutex
-	slots      [][]cuda.Ptr
-	executable *cuda.Executable[int] // keyed by slot
+	device   *cuda.Device
+	batch    int
+	schedule *schedule.Schedule // of one chunk
+	operands []operand.Operand
+	bytes    int
+
+	mutex     sync.Mutex
+	slots     []operand.Views // the operands of each chunk under way
+	allocated []cuda.Ptr
+	engine    *Engine
 }
 
-// NewHost prepares a job with chunks that fit the limit and the free memory.
-func NewHost(ctx context.Context, device *cuda.Device, job HostJob) (*Host, error) {
-	if job.Batch == 0 {
-		return &Host{device: device, job: job}, nil
+// NewHost prepares the job of a schedule, with chunks that fit the free memory and the
+// limit. That leaves cuBLAS's workspaces aside, and zero means no limit.
+func NewHost(ctx context.Context, device *cuda.Device, whole *schedule.Schedule, config Config, memoryLimit int) (*Host, error) {
+	batch := whole.Shape.Batch
+	if batch == 0 {
+		return &Host{device: device, schedule: whole}, nil
 	}
-	preferred := max(smallestChunkBytes/max(job.matrixBytes(), 1), job.Batch/mostChunks, 1)
-	chunks, slots := max(job.Batch/preferred, 1), hostSlots
+	preferred := max(smallestChunkBytes/max(slotBytes(whole.Operands()), 1), batch/mostChunks, 1)
+	chunks, slots := max(batch/preferred, 1), hostSlots
 	for {
-		// Equal chunks share one program; the last may have a few idle matrices.
-		h := &Host{device: device, job: job, chunk: ceilDiv(job.Batch, chunks)}
-		slots = min(hostSlots, ceilDiv(job.Batch, h.chunk), slots)
-		err := h.prepare(ctx, slots)
-		if err == nil {
+		// Equal chunks share one schedule; the last may have a few idle matrices.
+		s, err := whole.ForBatch(ceilDiv(batch, chunks))
+		if err != nil {
+			return nil, err
+		}
+		h := &Host{device: device, batch: batch, schedule: s, operands: s.Operands()}
+		slots = min(hostSlots, ceilDiv(batch, h.Chunk()), slots)
+		if err = h.prepare(ctx, config, slots, memoryLimit); err == nil {
 			return h, nil
 		}
 		err = errors.Join(err, h.Close())
 		switch {
 		case !errors.Is(err, cuda.ErrOutOfMemory):
 			return nil, err
-		case h.chunk > 1:
+		case h.Chunk() > 1:
 			chunks, slots = 2*chunks, hostSlots
 		case slots > 1:
 			slots = 1
@@ -79,76 +71,91 @@ func NewHost(ctx context.Context, device *cuda.Device, job HostJob) (*Host, erro
 	}
 }
 
-func (j HostJob) matrixBytes() (sum int) {
-	for _, bytes := range j.Arrays {
-		sum += bytes
+// inSlot reports whether an operand needs memory of its own for each chunk under way.
+// The uploaded inputs are copies, so whatever may overwrite one does.
+func inSlot(o operand.Operand) bool { return o.Role != operand.Workspace && o.Overwrites == nil }
+
+// slotBytes is the size of a slot for each matrix.
+func slotBytes(operands []operand.Operand) (sum int) {
+	for _, o := range operands {
+		if inSlot(o) {
+			sum += o.MatrixBytes()
+		}
 	}
 	return sum
 }
 
-func (h *Host) prepare(ctx context.Context, slots int) error {
-	program, err := h.job.Program(h.chunk)
+// layOutSlot places the operands of one chunk.
+func (h *Host) layOutSlot(allocate func(operand.Operand) (cuda.Ptr, error)) (slot operand.Views, err error) {
+	for _, o := range h.operands {
+		if o.Overwrites != nil {
+			slot[o.Name] = slot[o.Overwrites[0]]
+		} else if inSlot(o) {
+			address, err := allocate(o)
+			if err != nil {
+				return slot, err
+			}
+			slot[o.Name].Pointer = uintptr(address)
+		}
+	}
+	return slot, nil
+}
+
+func (h *Host) prepare(ctx context.Context, config Config, slots, limit int) error {
+	unallocated, _ := h.layOutSlot(func(o operand.Operand) (cuda.Ptr, error) { return cuda.Placeholder(int(o.Name)), nil })
+	typical := call{h.schedule, unallocated}
+	needs, err := typical.inspect(config)
 	if err != nil {
 		return err
 	}
-	unallocated := make([]cuda.Ptr, len(h.job.Arrays))
-	for i := range unallocated {
-		unallocated[i] = cuda.Placeholder(i)
-	}
-	needs, err := cuda.Inspect(func(r *cuda.Recorder) { program(r, unallocated) })
-	if err != nil {
-		return err
-	}
-	h.bytes = slots*h.chunk*h.job.matrixBytes() + needs.Scratch
-	if limit := h.job.MemoryLimit; limit > 0 && h.bytes > limit {
+	h.bytes = slots*h.Chunk()*slotBytes(h.operands) + needs.Scratch
+	if limit > 0 && h.bytes > limit {
 		return fmt.Errorf("%w: it takes %s, and the memory limit is %s; raise the limit, or use the CPU", cuda.ErrOutOfMemory, cuda.Size(h.bytes), cuda.Size(limit))
 	}
 	h.bytes += needs.BLASBytes
 	for range slots {
-		if err := h.addSlot(ctx); err != nil {
+		slot, err := h.layOutSlot(func(o operand.Operand) (cuda.Ptr, error) { return h.allocate(ctx, h.Chunk()*o.MatrixBytes()) })
+		if err != nil {
 			return err
 		}
+		h.slots = append(h.slots, slot)
 	}
-	h.executable, err = cuda.NewExecutable(ctx, h.device, 0, func(r *cuda.Recorder, slot int) { program(r, h.slots[slot]) })
+	h.engine, err = newEngine(ctx, h.device, typical, config)
 	return err
 }
 
-// addSlot allocates the arrays of one chunk.
-func (h *Host) addSlot(ctx context.Context) (err error) {
-	arrays := make([]cuda.Ptr, len(h.job.Arrays))
-	h.slots = append(h.slots, arrays)
-	for i, bytes := range h.job.Arrays {
-		if arrays[i], err = h.device.Alloc(h.chunk * bytes); err != nil {
-			return err
-		}
+// allocate gives zeros, since the idle matrices of a last, short chunk are worked on too.
+func (h *Host) allocate(ctx context.Context, bytes int) (cuda.Ptr, error) {
+	address, err := h.device.Alloc(bytes)
+	if err != nil {
+		return 0, err
 	}
-	// The idle matrices of a last, short chunk are worked on too.
-	return h.device.Run(ctx, func(r *cuda.Recorder) {
-		for i, bytes := range h.job.Arrays {
-			r.Zero(arrays[i], h.chunk*bytes)
-		}
-	})
+	h.allocated = append(h.allocated, address)
+	return address, h.device.Run(ctx, func(r *cuda.Recorder) { r.Zero(address, bytes) })
 }
 
+// Schedule is that of one chunk.
+func (h *Host) Schedule() *schedule.Schedule { return h.schedule }
+
 // Chunk is the number of matrices that the GPU works on at once.
-func (h *Host) Chunk() int { return h.chunk }
+func (h *Host) Chunk() int { return h.schedule.Shape.Batch }
 
 // DeviceBytes is all the device memory that the Host holds.
 func (h *Host) DeviceBytes() int { return h.bytes }
 
 // Run does the job on these arrays. Progress, unless nil, is told how many
 // matrices are done after each chunk, by one goroutine at a time.
-func (h *Host) Run(ctx context.Context, arrays []Transfer, progress func(done, total int)) error {
+func (h *Host) Run(ctx context.Context, arrays operand.Arrays, progress func(done, total int)) error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if err := cmp.Or(ctx.Err(), h.check(arrays)); err != nil || h.job.Batch == 0 {
+	if err := cmp.Or(ctx.Err(), h.check(arrays)); err != nil || h.batch == 0 {
 		return err
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	run := hostRun{Host: h, arrays: arrays, progress: progress}
 	work := func(slot int) {
-		for first := slot * h.chunk; first < h.job.Batch && ctx.Err() == nil; first += len(h.slots) * h.chunk {
+		for first := slot * h.Chunk(); first < h.batch && ctx.Err() == nil; first += len(h.slots) * h.Chunk() {
 			if err := run.pass(ctx, slot, first); err != nil {
 				fail(err)
 			}
@@ -160,22 +167,19 @@ func (h *Host) Run(ctx context.Context, arrays []Transfer, progress func(done, t
 	}
 	work(0)
 	others.Wait()
-	if run.done == h.job.Batch {
+	if run.done == h.batch {
 		return nil
 	}
 	return context.Cause(ctx)
 }
 
-func (h *Host) check(arrays []Transfer) error {
-	if h.executable == nil && h.job.Batch > 0 {
+func (h *Host) check(arrays operand.Arrays) error {
+	if h.engine == nil && h.batch > 0 {
 		return fmt.Errorf("the plan is %w", cuda.ErrClosed)
 	}
-	if len(arrays) != len(h.job.Arrays) {
-		return fmt.Errorf("the job has %d arrays, not %d", len(h.job.Arrays), len(arrays))
-	}
-	for i, t := range arrays {
-		if want := h.job.Batch * h.job.Arrays[i]; t.From != nil && len(t.From) != want || t.To != nil && len(t.To) != want {
-			return fmt.Errorf("array %d has %d bytes in and %d out, not %d", i, len(t.From), len(t.To), want)
+	for _, o := range h.operands {
+		if got, want := len(arrays[o.Name]), h.batch*o.MatrixBytes(); got != want && (o.IsArgument() || got > 0) {
+			return fmt.Errorf("%v has %d bytes, not %d", o.Name, got, want)
 		}
 	}
 	return nil
@@ -184,39 +188,50 @@ func (h *Host) check(arrays []Transfer) error {
 // hostRun is one run of a Host. One chunk at a time moves in each direction.
 type hostRun struct {
 	*Host
-	arrays   []Transfer
+	arrays   operand.Arrays
 	progress func(done, total int)
 	up, down sync.Mutex
 	done     int // guarded by down
 }
 
 // pass takes the chunk that starts at this matrix through the GPU.
-func (r *hostRun) pass(ctx context.Context, slot, first int) (err error) {
-	end := min(first+r.chunk, r.job.Batch)
+func (r *hostRun) pass(ctx context.Context, slot, first int) error {
+	end := min(first+r.Chunk(), r.batch)
+	arrays, views := r.arrays.Part(first, end, r.batch), r.slots[slot]
+	if err := r.upload(arrays, views); err != nil {
+		return err
+	}
+	if err := r.engine.Run(ctx, r.schedule, &operand.Memory{Device: views}); err != nil {
+		return err
+	}
+	return r.download(arrays, views, end-first)
+}
+
+func (r *hostRun) upload(arrays operand.Arrays, views operand.Views) error {
 	r.up.Lock()
-	for i, bytes := range r.job.Arrays {
-		if from := r.arrays[i].From; from != nil && err == nil {
-			err = r.device.Upload(r.slots[slot][i], from[first*bytes:end*bytes])
-		}
-	}
-	r.up.Unlock()
-	if err != nil {
-		return err
-	}
-	if err := r.executable.Run(ctx, slot); err != nil {
-		return err
-	}
-	r.down.Lock()
-	defer r.down.Unlock()
-	for i, bytes := range r.job.Arrays {
-		if to := r.arrays[i].To; to != nil {
-			if err := r.device.Download(to[first*bytes:end*bytes], r.slots[slot][i]); err != nil {
+	defer r.up.Unlock()
+	for _, o := range r.operands {
+		if o.Role == operand.Input && len(arrays[o.Name]) > 0 {
+			if err := r.device.Upload(cuda.Ptr(views[o.Name].Pointer), arrays[o.Name]); err != nil {
 				return err
 			}
 		}
 	}
-	if r.done += end - first; r.progress != nil {
-		r.progress(r.done, r.job.Batch)
+	return nil
+}
+
+func (r *hostRun) download(arrays operand.Arrays, views operand.Views, matrices int) error {
+	r.down.Lock()
+	defer r.down.Unlock()
+	for _, o := range r.operands {
+		if o.Role != operand.Input && len(arrays[o.Name]) > 0 {
+			if err := r.device.Download(arrays[o.Name], cuda.Ptr(views[o.Name].Pointer)); err != nil {
+				return err
+			}
+		}
+	}
+	if r.done += matrices; r.progress != nil {
+		r.progress(r.done, r.batch)
 	}
 	return nil
 }
@@ -225,14 +240,12 @@ func (r *hostRun) pass(ctx context.Context, slot, first int) (err error) {
 func (h *Host) Close() (err error) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.executable != nil {
-		err = h.executable.Close()
+	if h.engine != nil {
+		err = h.engine.Close()
 	}
-	for _, arrays := range h.slots {
-		for _, array := range arrays {
-			err = errors.Join(err, h.device.Free(array))
-		}
+	for _, address := range h.allocated {
+		err = errors.Join(err, h.device.Free(address))
 	}
-	h.executable, h.slots = nil, nil
+	h.engine, h.slots, h.allocated = nil, nil, nil
 	return err
 }

@@ -4,23 +4,19 @@ import (
 	"testing"
 
 	"github.com/qrlab/qrlab/qrlib/internal/element"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // The planner may change its mind as the batch fills the device, but from there
 // on a hundred times the matrices must take no more launches.
 func TestLaunchesDoNotGrowWithTheBatch(t *testing.T) {
-	launches := func(j job.Job, shape schedule.Shape, double bool) int {
+	launches := func(j schedule.Job, shape schedule.Shape, double bool) int {
 		t.Helper()
-		s, err := schedule.Plan(shape, schedule.Options{Element: elementOf(double)}, schedule.Profiles["h100"])
+		s, err := schedule.PlanJob(j, shape, schedule.Options{Element: elementOf(double)}, schedule.Profiles["h100"])
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !j.Op.Factors() {
-			s.Steps = nil
-		}
-		needs, err := InspectJob(j, s, Config{})
+		needs, err := Inspect(s, Config{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -29,9 +25,9 @@ func TestLaunchesDoNotGrowWithTheBatch(t *testing.T) {
 	for _, size := range [][2]int{{3, 3}, {64, 16}, {300, 130}, {70, 200}} {
 		m, n := size[0], size[1]
 		for _, double := range []bool{false, true} {
-			for _, j := range []job.Job{
-				{Op: job.QR, Columns: min(m, n), Positive: true}, {Op: job.FormQ, Columns: m}, {Op: job.ApplyQ, Columns: 5},
-				{Op: job.Pivot}, {Op: job.Solve, Columns: 2, Refine: double && m >= n}, {Op: job.SolveFactored, Columns: 2},
+			for _, j := range []schedule.Job{
+				{Op: schedule.QR, Columns: min(m, n), Positive: true}, {Op: schedule.FormQ, Columns: m}, {Op: schedule.ApplyQ, Columns: 5},
+				{Op: schedule.Pivot}, {Op: schedule.Solve, Columns: 2}, {Op: schedule.SolveFactored, Columns: 2},
 			} {
 				few, many := launches(j, schedule.Shape{Batch: 600, M: m, N: n}, double), launches(j, schedule.Shape{Batch: 60000, M: m, N: n}, double)
 				if few == 0 || many > few || many > 100 {
@@ -40,10 +36,10 @@ func TestLaunchesDoNotGrowWithTheBatch(t *testing.T) {
 			}
 		}
 	}
-	if got := launches(job.Job{Op: job.QR, Columns: 3}, schedule.Shape{Batch: 8192, M: 3, N: 3}, false); got > 2 {
+	if got := launches(schedule.Job{Op: schedule.QR, Columns: 3}, schedule.Shape{Batch: 8192, M: 3, N: 3}, false); got > 2 {
 		t.Errorf("Q and R of 3×3 matrices take %d launches", got)
 	}
-	if got := launches(job.Job{Op: job.Solve, Columns: 1}, schedule.Shape{Batch: 10000, M: 64, N: 16}, false); got != 2 {
+	if got := launches(schedule.Job{Op: schedule.Solve, Columns: 1}, schedule.Shape{Batch: 10000, M: 64, N: 16}, false); got != 2 {
 		t.Errorf("small systems take %d launches", got)
 	}
 }

@@ -44,7 +44,7 @@ func factorRepeats(t *testing.T, shape schedule.Shape, pattern []float32) (*cuda
 			t.Fatalf("matrix %d has status %d", i, s)
 		}
 	}
-	t.Logf("%s, with %s of workspace", s.Chosen, cuda.Size(plan.ScratchBytes()))
+	t.Logf("%s, with %s of workspace", s.Chosen, cuda.Size(int(plan.WorkspaceBytes())))
 	return d, o.H
 }
 

@@ -3,6 +3,7 @@ package gpu
 import (
 	"fmt"
 
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -44,16 +45,27 @@ var lowerings = map[key]lowering{
 	{schedule.Update, string(schedule.CompactForm)}: (*frame).compactUpdate,
 	{schedule.Update, string(schedule.WYForm)}:      (*frame).wyUpdate,
 	{schedule.Update, string(schedule.FusedForm)}:   (*frame).fusedUpdate,
-	{schedule.Sweep, ""}:                            (*frame).sweep,
+	{schedule.Sweep, ""}:                            (*frame).sweepTarget,
+
+	{schedule.CopyR, ""}:                           (*frame).copyR,
+	{schedule.Identity, ""}:                        (*frame).identity,
+	{schedule.Copy, ""}:                            (*frame).copyB,
+	{schedule.Reflect, ""}:                         (*frame).reflect,
+	{schedule.Pack, ""}:                            (*frame).packReflectors,
+	{schedule.WholeQ, string(schedule.TileMethod)}: (*frame).tileQ,
+	{schedule.Signs, ""}:                           (*frame).signs,
+
+	{schedule.FindPivots, ""}:                          (*frame).findPivots,
+	{schedule.Substitute, ""}:                          (*frame).substitute,
+	{schedule.Substitute, string(schedule.WarpMethod)}: (*frame).solveInWarp,
+	{schedule.Refine, ""}:                              (*frame).refine,
 }
 
-// factor records the schedule. It follows everything recorded before it, in any
-// lane, and precedes everything recorded after it.
-func (f *frame) factor() {
-	f.Join()
-	// A schedule of one step sets the status itself, and so is a single launch.
-	if len(f.Steps) != 1 {
-		f.Zero(f.status, f.Shape.Batch*wordBytes)
+// record lists the launches of every step.
+func (f *frame) record() {
+	// A first step that goes all the way from the input sets the status itself, and may be the only launch.
+	if len(f.Steps) == 0 || !f.Steps[0].ReadsInput || !f.Steps[0].Unscales {
+		f.Zero(f.operands[operand.Status].Data, f.Shape.Batch*wordBytes)
 	}
 	recorded := make([]int, len(f.Steps))
 	for i, s := range f.Steps {

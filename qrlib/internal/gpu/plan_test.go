@@ -9,6 +9,7 @@ import (
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/internal/gputest"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -17,10 +18,12 @@ func factorOnCPU(t testing.TB, shape schedule.Shape, a []float32) (h, tau []floa
 	t.Helper()
 	s, err := schedule.Plan(shape, schedule.Options{}, cpu.Limits(2))
 	noError(t, err)
-	plan, err := cpu.NewPlan[float32](s, cpu.Config{})
+	engine, err := cpu.NewEngine[float32](t.Context(), s, cpu.Config{})
 	noError(t, err)
 	h, tau = make([]float32, len(a)), make([]float32, shape.Batch*shape.K())
-	noError(t, plan.Run(t.Context(), a, h, tau, make([]schedule.Status, shape.Batch)))
+	noError(t, engine.Run(t.Context(), s, &operand.Memory{Host: operand.Arrays{
+		operand.A: operand.Bytes(a), operand.H: operand.Bytes(h), operand.Tau: operand.Bytes(tau), operand.Status: make([]byte, 4*shape.Batch),
+	}}))
 	return h, tau
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
 	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/gpu"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/matgen"
 	"github.com/qrlab/qrlab/qrlib/verify"
@@ -64,11 +65,13 @@ func (r trial[T]) onGPU(t *testing.T, s *schedule.Schedule) error {
 
 func (r trial[T]) onCPU(t *testing.T, s *schedule.Schedule) error {
 	t.Helper()
-	plan, err := cpu.NewPlan[T](s, cpu.Config{})
+	engine, err := cpu.NewEngine[T](t.Context(), s, cpu.Config{})
 	if err != nil {
 		return err
 	}
-	return plan.Run(t.Context(), r.a.Data, r.h.Data, r.tau.Data, r.status)
+	return engine.Run(t.Context(), s, &operand.Memory{Host: operand.Arrays{
+		operand.A: operand.Bytes(r.a.Data), operand.H: operand.Bytes(r.h.Data), operand.Tau: operand.Bytes(r.tau.Data), operand.Status: operand.Bytes(r.status),
+	}})
 }
 
 func (r trial[T]) report(t *testing.T) verify.Report {

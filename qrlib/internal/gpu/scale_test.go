@@ -108,7 +108,7 @@ func BenchmarkScale(b *testing.B) {
 					b.SetBytes(int64(8 * size[0] * size[1] * size[2]))
 				}
 				for b.Loop() {
-					noError(b, plan.Resident.Run(b.Context(), o.ofJob()))
+					noError(b, plan.Engine.Run(b.Context(), plan.schedule, o.memory()))
 				}
 			})
 		}

@@ -2,7 +2,7 @@ package gpu
 
 import (
 	"github.com/qrlab/qrlab/internal/cuda"
-	"github.com/qrlab/qrlab/qrlib/internal/job"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -15,62 +15,51 @@ type system struct {
 	M, N, RHS int32
 }
 
-// solveFactored forms QᵀB from H and tau, and finishes each system.
-func (f *frame) solveFactored(j job.Job, b, x view, records cuda.Ptr) {
-	c := f.temporary(f.whole(), "QᵀB", f.Shape.M, j.Columns)
-	f.copyChecked(b, c, j.Columns)
-	f.applyQ(c, j.Columns, true, false)
-	f.finishSystems(j, system{f.output, c, x, int32(f.Shape.M), int32(f.Shape.N), int32(j.Columns)}, records)
-	f.refine(j, f.output, b, x, records)
+// substitute finishes each system from R and QᵀB.
+func (f *frame) substitute(s schedule.Step) {
+	f.finishSystems(s, system{f.h(s), f.operand(s, operand.C), f.target(s), int32(f.Shape.M), int32(f.Shape.N), int32(s.Columns.Hi)})
 }
 
-// registerClass is the ROWS and COLUMNS of cuda/solve/solve_small.cu for a system.
-func registerClass(shape schedule.Shape, rhs int) (rows, columns int) {
-	return ceilPowerOfTwo(ceilDiv(shape.M, 32)), 1 + roundUp(max(shape.N+rhs-1, 1), 4)
+// unsolved is where solve_small.cu leaves [R QᵀB], with the residuals as one more row.
+func (f *frame) unsolved(s schedule.Step) view {
+	return f.temporary(s, "unsolved", f.Shape.N+1, f.Shape.N+s.Columns.Hi)
 }
 
-// solvesInRegisters reports whether cuda/solve/solve_small.cu takes a system. It has
-// its own way to factor, so it does only when the user has asked for none.
-func solvesInRegisters(s *schedule.Schedule, rhs int) bool {
-	const mostRows, mostColumns, mostRegisters = 16, 49, 168
-	rows, columns := registerClass(s.Shape, rhs)
-	automatic := schedule.Options{Element: s.Options.Element, Variant: schedule.AutoVariant, Precision: schedule.Auto}
-	return s.Options == automatic && 0 < s.Shape.N && s.Shape.N <= min(s.Shape.M, 32) &&
-		rows <= mostRows && columns <= mostColumns && rows*columns*s.Options.ElementSize()/wordBytes <= mostRegisters
-}
+func (f *frame) records(s schedule.Step) cuda.Ptr { return f.operand(s, operand.Records).Data }
 
-// solveInRegisters is two launches: the second finishes the systems that the
-// first found to be rank-deficient, or nearly.
-func (f *frame) solveInRegisters(j job.Job, b, x view, records cuda.Ptr) {
-	m, n := f.Shape.M, f.Shape.N
-	rows, columns := registerClass(f.Shape, j.Columns)
-	unsolved := f.temporary(f.whole(), "unsolved", n+1, n+j.Columns)
+// solveInWarp is two launches: the second finishes the systems that the first
+// found to be rank-deficient, or nearly.
+func (f *frame) solveInWarp(s schedule.Step) {
+	m, n, rhs := f.Shape.M, f.Shape.N, s.Columns.Hi
+	rows, columns := f.WarpClass()
+	unsolved := f.unsolved(s)
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("solve/solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns), define("RUN", runLength(n, f.input))),
+		Kernel: f.kernel("solve/solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns), define("RUN", runLength(n, f.a(s)))),
 		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32},
 		Shared: (min(columns, 32)+2)*columns*f.Options.ElementSize() + wordBytes,
 		Args: []any{
-			f.input, b, x, unsolved, f.status, records, j.Tolerances,
-			int32(m), int32(n), int32(j.Columns), int32(schedule.ScaleTarget(m)),
+			f.a(s), f.operand(s, operand.B), f.target(s), unsolved, f.status(s), f.records(s), f.Job.Tolerances,
+			int32(m), int32(n), int32(rhs), int32(schedule.ScaleTarget(m)),
 		},
 	})
-	f.finishSystems(j, system{unsolved, unsolved.at(0, n), x, int32(n + 1), int32(n), int32(j.Columns)}, records)
-	f.refine(j, unsolved, b, x, records)
+	f.finishSystems(s, system{unsolved, unsolved.at(0, n), f.target(s), int32(n + 1), int32(n), int32(rhs)})
 }
 
-// refine is triangle.Refine, if the job asks for it.
-func (f *frame) refine(j job.Job, r, b, x view, records cuda.Ptr) {
-	if !j.Refine {
-		return
+// refine is triangle.Refine. Its Method is that of the step that left R.
+func (f *frame) refine(s schedule.Step) {
+	j, m, n := f.Job, f.Shape.M, f.Shape.N
+	b, x, records := f.operand(s, operand.B), f.target(s), f.records(s)
+	r, residuals := f.h(s), f.operand(s, operand.C) // QᵀB is done with
+	if s.Method == schedule.WarpMethod {
+		r, residuals = f.unsolved(s), f.temporary(s, "residuals", m, j.Columns)
 	}
-	s, m, n := f.whole(), f.Shape.M, f.Shape.N
-	residuals, steps := f.temporary(s, "QᵀB", m, j.Columns), f.temporary(s, "steps", n, j.Columns)
+	steps := f.temporary(s, "steps", n, j.Columns)
 	rows := tilesOf(f.Shape.Batch, m, j.Columns).spread(f.Limits.Processors)
-	f.Launch(rows.launch(f.kernel("solve/refine.cu", "exact_residuals"), f.input, b, x, residuals, records, int32(n)))
+	f.Launch(rows.launch(f.kernel("solve/refine.cu", "exact_residuals"), f.a(s), b, x, residuals, records, int32(n)))
 	columns := tilesOf(f.Shape.Batch, m, n).spread(f.Limits.Processors)
 	count := columns.Slabs * columns.Lanes
 	parts := f.Scratch("parts of Aᵀr", f.Shape.Batch*j.Columns*n*int(count)*16)
-	f.Launch(columns.launch(f.kernel("solve/refine.cu", "exact_projections"), f.input, residuals, parts, int32(j.Columns)))
+	f.Launch(columns.launch(f.kernel("solve/refine.cu", "exact_projections"), f.a(s), residuals, parts, int32(j.Columns)))
 	f.Launch(cuda.Launch{
 		Kernel: f.kernel("solve/refine.cu", "correct"),
 		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32 * min(ceilDiv(n, 32), solverWarps)}, Shared: 8 * solverWarps,
@@ -78,18 +67,19 @@ func (f *frame) refine(j job.Job, r, b, x view, records cuda.Ptr) {
 	})
 }
 
-func (f *frame) finishSystems(j job.Job, s system, records cuda.Ptr) {
-	k, n := f.Shape.K(), f.Shape.N
-	l, space := f.blockEach(n+j.Columns, columnsWords(k, n, j.Columns)+2*k+columnsWords(n, k, 0)+j.Columns*n)
-	l.Kernel, l.Args = f.kernel("solve/solve.cu", "solve_systems"), []any{s, f.status, records, space, j.Tolerances, int32(f.Shape.Batch)}
+func (f *frame) finishSystems(s schedule.Step, each system) {
+	k, n, rhs := f.Shape.K(), f.Shape.N, s.Columns.Hi
+	l, space := f.blockEach(n+rhs, columnsWords(k, n, rhs)+2*k+columnsWords(n, k, 0)+rhs*n)
+	l.Kernel = f.kernel("solve/solve.cu", "solve_systems")
+	l.Args = []any{each, f.status(s), f.records(s), space, f.Job.Tolerances, int32(f.Shape.Batch)}
 	f.Launch(l)
 }
 
-func (f *frame) findPivots(j job.Job, order, rank cuda.Ptr) {
+func (f *frame) findPivots(s schedule.Step) {
 	k, n := f.Shape.K(), f.Shape.N
 	l, space := f.blockEach(n, columnsWords(k, n, 0)+2*k)
 	l.Kernel = f.kernel("solve/pivot.cu", "find_pivots")
-	l.Args = []any{f.output, f.status, order, rank, space, j.Tolerances, int32(f.Shape.Batch), int32(k), int32(n)}
+	l.Args = []any{f.h(s), f.status(s), f.target(s).Data, f.operand(s, operand.Rank).Data, space, f.Job.Tolerances, int32(f.Shape.Batch), int32(k), int32(n)}
 	f.Launch(l)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -43,10 +44,11 @@ func (v view) matrix() cuda.Matrix {
 }
 
 // newView checks a caller's matrices, and fills in the strides left zero.
-func newView(name string, m cuda.Matrix, shape schedule.Shape, element int) (view, error) {
-	batch, rows, columns := int64(shape.Batch), int64(shape.M), int64(shape.N)
-	v := view{Data: m.Data, RowStride: cmp.Or(m.RowStride, columns), element: element}
-	v.MatrixStride = cmp.Or(m.MatrixStride, rows*v.RowStride)
+func newView(o operand.Operand, place operand.View, matrices int) (view, error) {
+	name, element := o.Name, o.EntryBytes
+	batch, rows, columns := int64(matrices), int64(o.Rows), int64(o.Columns)
+	v := view{Data: cuda.Ptr(place.Pointer), RowStride: cmp.Or(int64(place.RowStride), columns), element: element}
+	v.MatrixStride = cmp.Or(int64(place.MatrixStride), rows*v.RowStride)
 	stacked := batch == 1 || v.MatrixStride >= (rows-1)*v.RowStride+columns
 	sideBySide := v.MatrixStride >= columns && v.RowStride >= (batch-1)*v.MatrixStride+columns
 	switch {

@@ -3,7 +3,6 @@ package gpu
 import (
 	"testing"
 
-	"github.com/qrlab/qrlab/qrlib/internal/job"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -13,13 +12,13 @@ func TestWorkspaceIsWithinTheInputAnd128MiB(t *testing.T) {
 		{60, 1024, 1024}, {1, 8192, 8192}, {1000, 512, 32}, {64, 4096, 128}, {1, 1000000, 64}, {64, 128, 1024},
 	} {
 		shape := schedule.Shape{Batch: size[0], M: size[1], N: size[2]}
-		s, err := schedule.Plan(shape, schedule.Options{}, schedule.Profiles["h100"])
-		noError(t, err)
-		for _, j := range []job.Job{{Op: job.Factor}, {Op: job.QR, Columns: shape.K(), Positive: true}} {
-			needs, err := InspectJob(j, s, Config{})
+		for _, j := range []schedule.Job{{Op: schedule.Factor}, {Op: schedule.QR, Columns: shape.K(), Positive: true}} {
+			s, err := schedule.PlanJob(j, shape, schedule.Options{}, schedule.Profiles["h100"])
+			noError(t, err)
+			needs, err := Inspect(s, Config{})
 			noError(t, err)
 			if limit := 4*shape.Batch*shape.M*shape.N + 128<<20; needs.Scratch > limit {
-				t.Errorf("%v, job %d: %d MiB of workspace, over %d", shape, j.Op, needs.Scratch>>20, limit>>20)
+				t.Errorf("%v, %v: %d MiB of workspace, over %d", shape, j.Op, needs.Scratch>>20, limit>>20)
 			}
 		}
 	}

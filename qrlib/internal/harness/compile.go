@@ -5,17 +5,26 @@ import (
 
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib"
-	"github.com/qrlab/qrlab/qrlib/internal/inspect"
+	"github.com/qrlab/qrlab/qrlib/internal/backend"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // CPUTarget is the one target that is no GPU.
-const CPUTarget = "cpu"
+const CPUTarget = backend.CPUTarget
 
 // Describe returns the schedule that a plan would have on a target of
-// [qrlib.Describe], and its kernels, with those for Q and R if qr is set.
+// [qrlib.Describe], and its kernels: those of Q and R if qr is set, or else of the factorization.
 func Describe[T qrlib.Float](target string, shape qrlib.Shape, qr bool, options []qrlib.Option) (*schedule.Schedule, []cuda.Kernel, error) {
-	return inspect.Plan(inspect.Request{Target: target, Shape: schedule.Shape(shape), Float64: IsFloat64[T](), QR: qr, Options: options})
+	c, err := backend.Configure(element.Of[T](), options)
+	if err != nil {
+		return nil, nil, err
+	}
+	op := schedule.Factor
+	if qr {
+		op = schedule.QR
+	}
+	return c.Describe(target, op, schedule.Shape(shape))
 }
 
 // OwnKernels has a kernel of the generator and one of the checker, which is

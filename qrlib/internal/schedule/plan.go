@@ -20,8 +20,13 @@ var ErrOption = errors.New("bad option")
 // planner is a schedule under construction.
 type planner struct{ Schedule }
 
-// Plan makes the schedule for a shape on a device. An empty shape has no steps.
+// Plan makes the schedule of a factorization. An empty shape has no steps.
 func Plan(shape Shape, options Options, limits Limits) (*Schedule, error) {
+	return PlanJob(Job{}, shape, options, limits)
+}
+
+// PlanJob makes the schedule of a job, for a shape of A on a device.
+func PlanJob(job Job, shape Shape, options Options, limits Limits) (*Schedule, error) {
 	options.Variant = cmp.Or(options.Variant, AutoVariant)
 	options.Precision = cmp.Or(options.Precision, Auto)
 	if shape.Batch < 0 || shape.M < 0 || shape.N < 0 {
@@ -30,7 +35,7 @@ func Plan(shape Shape, options Options, limits Limits) (*Schedule, error) {
 	if err := options.validate(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOption, err)
 	}
-	s, err := attempt(shape, options, limits)
+	s, err := attempt(job, shape, options, limits)
 	if err == nil {
 		return s, nil
 	}
@@ -38,7 +43,7 @@ func Plan(shape Shape, options Options, limits Limits) (*Schedule, error) {
 	var others []Variant
 	for _, e := range Registry() {
 		options.Variant = e.Name
-		if _, err := attempt(shape, options, limits); err == nil {
+		if _, err := attempt(job, shape, options, limits); err == nil {
 			others = append(others, e.Name)
 		}
 	}
@@ -49,8 +54,16 @@ func Plan(shape Shape, options Options, limits Limits) (*Schedule, error) {
 	return nil, err
 }
 
+// ForBatch is the schedule of the same job for another number of matrices.
+func (s *Schedule) ForBatch(matrices int) (*Schedule, error) {
+	if matrices == s.Shape.Batch {
+		return s, nil
+	}
+	return PlanJob(s.Job, Shape{matrices, s.Shape.M, s.Shape.N}, s.Options, s.Limits)
+}
+
 // attempt plans with validated options.
-func attempt(shape Shape, options Options, limits Limits) (*Schedule, error) {
+func attempt(job Job, shape Shape, options Options, limits Limits) (*Schedule, error) {
 	entry, _ := Lookup(options.Variant)
 	if !limits.GPU && !entry.CPU {
 		return nil, errors.New("it is a way to place data on a GPU, and has no CPU form")
@@ -58,17 +71,27 @@ func attempt(shape Shape, options Options, limits Limits) (*Schedule, error) {
 	if limits.GPU && max(shape.Batch, shape.M, shape.N) > math.MaxInt32 {
 		return nil, errors.New("on a GPU each dimension must be under 2³¹")
 	}
-	p := planner{Schedule{Shape: shape, Options: options, Limits: limits, Chosen: options.Variant}}
-	if shape.Batch == 0 || shape.K() == 0 {
-		if p.Chosen == AutoVariant {
-			p.Chosen = Unblocked
-		}
-		return &p.Schedule, nil
+	if limits.GPU && job.Columns > math.MaxInt32/4 {
+		return nil, fmt.Errorf("on a GPU an operand must have under 2²⁹ columns, not %d; use the CPU", job.Columns)
 	}
-	if err := entry.plan(&p); err != nil {
+	p := planner{Schedule{Job: job, Shape: shape, Options: options, Limits: limits}}
+	if err := operations[job.Op].plan(&p); err != nil {
 		return nil, err
 	}
 	return &p.Schedule, nil
+}
+
+// factor appends the steps of the variant that was asked for.
+func (p *planner) factor() error {
+	p.Chosen = p.Options.Variant
+	if p.Shape.Batch == 0 || p.Shape.K() == 0 {
+		if p.Chosen == AutoVariant {
+			p.Chosen = Unblocked
+		}
+		return nil
+	}
+	entry, _ := Lookup(p.Chosen)
+	return entry.plan(p)
 }
 
 func (o Options) validate() error {
@@ -104,6 +127,24 @@ func (p *planner) add(s Step) int {
 	}
 	p.Steps = append(p.Steps, s)
 	return len(p.Steps) - 1
+}
+
+// then appends a step of lane 0 that waits for all the earlier ones. An empty batch gets none.
+func (p *planner) then(s Step) {
+	if p.Shape.Batch == 0 {
+		return
+	}
+	seen := map[int]bool{0: true}
+	for i, earlier := range slices.Backward(p.Steps) {
+		if !earlier.Factors() { // it has waited for them already
+			break
+		}
+		if !seen[earlier.Lane] {
+			seen[earlier.Lane], s.After = true, append(s.After, i)
+		}
+	}
+	slices.Sort(s.After)
+	p.add(s)
 }
 
 func list[S ~string](names []S) string {

@@ -1,7 +1,11 @@
-// Package schedule plans a batched Householder QR as a list of steps over
-// index ranges. The blocking logic lives here alone; the CPU and GPU executors
-// only carry the steps out.
+// Package schedule plans every operation as a list of steps over index ranges: the
+// factorization, Q, products with Q, pivoting and solving. All choices are made
+// here; the CPU and GPU executors only carry the steps out.
+//
+// Start with operations.go, which has each operation's operands and planner.
 package schedule
+
+import "github.com/qrlab/qrlab/qrlib/internal/operand"
 
 // Shape is a batch of M×N matrices.
 type Shape struct{ Batch, M, N int }
@@ -54,6 +58,32 @@ const (
 	Unscale Kind = "unscale"
 )
 
+// The kinds of step that use a finished H and tau. Columns are those of the Target.
+const (
+	// CopyR writes Columns of R from H.
+	CopyR Kind = "copy-r"
+	// Identity sets the Target to the first columns of the identity.
+	Identity Kind = "identity"
+	// Copy sets the Target to B, and marks the matrices whose B holds NaN or Inf.
+	Copy Kind = "copy"
+	// Reflect gathers Reflectors from H, and multiplies Columns by their product or,
+	// if Transposed, by its transpose.
+	Reflect Kind = "reflect"
+	// Pack splits every panel's V and T for the Sweep steps that form Q. Those
+	// take the panels last to first, and start from the identity.
+	Pack Kind = "pack"
+	// WholeQ forms Q in one go by Method, and writes the square part of R if the job has one.
+	WholeQ Kind = "form-q"
+	// Signs negates the columns of Q and the rows of R where R's diagonal is negative.
+	Signs Kind = "signs"
+	// FindPivots finds the order of the columns, and the rank, from R.
+	FindPivots Kind = "pivot"
+	// Substitute finds X and its record from R and C.
+	Substitute Kind = "solve"
+	// Refine improves X by one step of iterative refinement.
+	Refine Kind = "refine"
+)
+
 // Method says how a Panel step works.
 type Method string
 
@@ -78,7 +108,10 @@ type Products struct {
 
 // Step is one piece of work on a range of matrices.
 type Step struct {
-	Kind       Kind
+	Kind Kind
+	// Target is the operand that the step works towards. It is H for the steps of
+	// the factorization, and for no others.
+	Target     operand.Name
 	Matrices   Range
 	Reflectors Range
 	Next       Range // the reflectors that follow, for JoinT, JoinU and Sweep
@@ -104,6 +137,8 @@ type Step struct {
 	Unscales bool
 	// Packs makes a Panel leave V and T split for a Sweep in Products.
 	Packs bool
+	// Transposed makes a Reflect step multiply by the transpose.
+	Transposed bool
 
 	// Steps of one Lane run in order. After lists the earlier steps of other
 	// lanes that must finish first. Even lanes hold the critical path and take
@@ -112,13 +147,18 @@ type Step struct {
 	After []int
 }
 
-// Schedule is a planned factorization. Its steps are listed in an order in
+// Factors reports whether the step is part of the factorization.
+func (s Step) Factors() bool { return s.Target == operand.H }
+
+// Schedule is a planned job. Its steps are listed in an order in
 // which they can also run one by one.
 type Schedule struct {
+	Job     Job
 	Shape   Shape
 	Options Options
 	Limits  Limits
-	// Chosen is the variant that the steps follow: never AutoVariant.
+	// Chosen is the variant that the factorization follows: never AutoVariant, and
+	// empty if the job starts from H.
 	Chosen Variant
 	Steps  []Step
 }

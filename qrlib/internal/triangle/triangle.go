@@ -13,26 +13,18 @@ import (
 	"math"
 
 	"github.com/qrlab/qrlab/qrlib/internal/element"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // Float is the element type of the matrices.
 type Float = element.Float
 
-// Tolerances are the thresholds of a call. The layout is that of the CUDA struct.
-type Tolerances struct {
-	// Rank is the size up to which a pivot among unit columns counts as zero.
-	Rank float64
-	// Noise is the relative error to expect in R. Norms closer than this are
-	// tied, and a smaller coefficient of one unit column in another is zero.
-	Noise float64
-}
+// Tolerances are the thresholds of a call.
+type Tolerances = schedule.Tolerances
 
 // Record is what is learnt about one matrix, as numbers in the order that the
 // kernels write them: status, rank, condition, then two for each right-hand side.
 type Record []float64
-
-// RecordLen is the length of a Record for this many right-hand sides.
-func RecordLen(rhs int) int { return 3 + 2*rhs }
 
 // Status gives the flags of schedule.Status.
 func (r Record) Status() int32 { return int32(r[0]) }

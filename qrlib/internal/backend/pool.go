@@ -1,4 +1,4 @@
-package qrlib
+package backend
 
 import (
 	"io"
@@ -68,8 +68,5 @@ func (p *pool) trim(count int, bytes int64) {
 	}
 }
 
-// ReleaseMemory frees the plans and the GPU memory, at most 2 GiB, that calls on
-// host data keep for the next call of the same shape. This happens by itself
-// when the library runs out of GPU memory, so it is needed only to make room for
-// another library.
+// ReleaseMemory closes every idle worker.
 func ReleaseMemory() { idleWorkers.trim(0, 0) }

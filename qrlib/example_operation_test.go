@@ -1,0 +1,92 @@
+package qrlib_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/qrlab/qrlab/qrlib"
+)
+
+func ExampleDescribeOperation() {
+	s, err := qrlib.DescribeOperation[float32]("h100", qrlib.OpFormQ, qrlib.Shape{Batch: 200, M: 512, N: 128}, 128)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(s)
+	// Output:
+	// 200×512×128 float32 on NVIDIA H100: form-q, 4 steps
+	// step  kind   target  reflectors  next    columns  products
+	// 0     pack   q       0:128                        fp16x3
+	// 1     sweep  q                   64:128  64:128   fp16x3
+	// 2     sweep  q       64:128      0:64    0:128    fp16x3
+	// 3     sweep  q       0:64                0:128    fp16x3
+}
+
+func ExampleOperations() {
+	fmt.Println(qrlib.Operations()[:4])
+	// Output: [factor qr pivot solve]
+}
+
+// onCPU puts a batch of zeros in a buffer.
+func onCPU(batch, m, n int) *qrlib.Buffer[float32] {
+	buffer, err := qrlib.NewBuffer[float32](qrlib.CPU(), qrlib.Shape{Batch: batch, M: m, N: n})
+	if err == nil {
+		err = buffer.Upload(qrlib.NewBatch[float32](batch, m, n))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return buffer
+}
+
+func printKinds(profile *qrlib.Profile, err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, step := range profile.Steps {
+		fmt.Println(step.Kind) // and step.Time
+	}
+}
+
+func ExampleProfileOperation() {
+	a := onCPU(10, 8, 4)
+	defer a.Close()
+	printKinds(qrlib.ProfileOperation(context.Background(), qrlib.OpPivot, []*qrlib.Buffer[float32]{a}))
+	// Output:
+	// panel
+	// pivot
+}
+
+func ExamplePlan_ProfileQR() {
+	a := onCPU(10, 8, 4)
+	defer a.Close()
+	plan, err := qrlib.NewPlan[float32](a.Device(), a.Shape())
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer plan.Close()
+	printKinds(plan.ProfileQR(context.Background(), a))
+	// Output:
+	// panel
+	// copy-r
+	// identity
+	// reflect
+}
+
+func ExampleSolvePlan_Profile() {
+	a, b := onCPU(10, 8, 4), onCPU(10, 8, 1)
+	defer a.Close()
+	defer b.Close()
+	plan, err := qrlib.NewSolvePlan[float32](a.Device(), a.Shape(), 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer plan.Close()
+	printKinds(plan.Profile(context.Background(), a, b))
+	// Output:
+	// panel
+	// copy
+	// reflect
+	// solve
+}

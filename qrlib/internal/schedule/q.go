@@ -1,0 +1,139 @@
+package schedule
+
+import (
+	"slices"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
+)
+
+// thinQR factors, and forms Q and R.
+func (p *planner) thinQR() error {
+	if err := p.factor(); err != nil || p.Shape.K() == 0 {
+		return err
+	}
+	p.stepsOfQ(true)
+	if p.Job.Positive {
+		p.then(Step{Kind: Signs, Target: operand.Q, Columns: Range{0, p.Job.Columns}})
+	}
+	return nil
+}
+
+func (p *planner) formQ() error {
+	p.stepsOfQ(false)
+	return nil
+}
+
+func (p *planner) applyQ() error {
+	p.multiplyByQ(operand.X, p.Job.Transposed)
+	return nil
+}
+
+// stepsOfQ forms the job's columns of Q from H and, if withR is set, as many rows of R.
+func (p *planner) stepsOfQ(withR bool) {
+	k, columns := p.Shape.K(), Range{0, p.Job.Columns}
+	copyR := func(first int) {
+		if withR && first < p.Shape.N {
+			p.then(Step{Kind: CopyR, Target: operand.R, Columns: Range{first, p.Shape.N}})
+		}
+	}
+	sweeps := k > 0 && p.Limits.GPU && p.Limits.FastFloat64 && p.Options.Element == element.Float32
+	switch _, fits := p.TileOfQ(); {
+	case columns.Empty():
+	case fits && (!sweeps || PrefersTile(p.shapeOfQ(), p.Limits)):
+		p.then(Step{Kind: WholeQ, Target: operand.Q, Method: TileMethod, Reflectors: Range{0, k}, Columns: columns})
+		copyR(k) // the tile has written the square part
+	case sweeps:
+		products := Products{Project: FP16x3, Apply: FP16x3}
+		p.then(Step{Kind: Pack, Target: operand.Q, Reflectors: Range{0, k}, Products: products})
+		copyR(0)
+		p.sweepsOfQ(products)
+	default:
+		copyR(0)
+		p.then(Step{Kind: Identity, Target: operand.Q, Columns: columns})
+		p.reflect(operand.Q, false)
+	}
+}
+
+func (s *Schedule) shapeOfQ() Shape { return Shape{s.Shape.Batch, s.Shape.M, s.Job.Columns} }
+
+// TileOfQ is the register tile that would form the job's Q, if one fits.
+func (s *Schedule) TileOfQ() (Tile, bool) {
+	if !s.Limits.GPU || s.Shape.K() == 0 {
+		return Tile{}, false
+	}
+	return ChooseTile(s.shapeOfQ(), s.Options.ElementSize(), QTile, s.Limits)
+}
+
+// sweepsOfQ applies the panels to the identity, last to first. Each sweep finishes
+// one panel and starts the one before it.
+func (p *planner) sweepsOfQ(products Products) {
+	step := Step{Kind: Sweep, Target: operand.Q, Products: products}
+	for _, panel := range slices.Backward(cut(Range{0, p.Shape.K()}, SweepWidth)) {
+		step.Reflectors, step.Next, step.Columns = step.Next, panel, Range{panel.Lo, p.Job.Columns}
+		p.then(step)
+	}
+	step.Reflectors, step.Next = step.Next, Range{}
+	p.then(step)
+}
+
+// holdersOfH names the one of thin Q and R that has the shape of H, if H can wait there.
+// A tile and the sweeps have read all of H before they write Q; Reflect steps have not.
+func (s *Schedule) holdersOfH() []operand.Name {
+	switch {
+	case !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Kind == WholeQ || step.Kind == Pack }):
+		return nil
+	case s.Shape.M < s.Shape.N:
+		return []operand.Name{operand.R}
+	}
+	return []operand.Name{operand.Q}
+}
+
+// multiplyByQ sets the target to Q·B or Qᵀ·B.
+func (p *planner) multiplyByQ(target operand.Name, transposed bool) {
+	if p.Shape.M > 0 && p.Job.Columns > 0 {
+		p.then(Step{Kind: Copy, Target: target, Columns: Range{0, p.Job.Columns}})
+		p.reflect(target, transposed)
+	}
+}
+
+// reflect multiplies the target by Q or Qᵀ, a block of reflectors at a time.
+func (p *planner) reflect(target operand.Name, transposed bool) {
+	exact := FP32
+	if p.Options.Element == element.Float64 {
+		exact = FP64
+	}
+	step := Step{Kind: Reflect, Target: target, Transposed: transposed, Columns: Range{0, p.Job.Columns}}
+	all := Range{0, p.Shape.K()}
+	if !p.Limits.GPU && p.Shape.M*p.Job.Columns <= tinyTarget && !all.Empty() {
+		step.Method, step.Reflectors = ReflectorMethod, all
+		p.then(step)
+		return
+	}
+	blocks := cut(all, p.reflectWidth())
+	if !transposed {
+		slices.Reverse(blocks)
+	}
+	for _, block := range blocks {
+		step.Reflectors, step.Products = block, Products{Project: exact, Apply: exact}
+		if target == operand.Q { // the columns before the block are still the identity's
+			step.Columns.Lo = block.Lo
+		}
+		p.then(step)
+	}
+}
+
+// tinyTarget is the most entries for which a CPU's plain loops beat gathering blocks.
+const tinyTarget = 128
+
+// reflectWidth is the number of reflectors in a block. A wider one costs more to
+// gather, and passes over the target less often.
+func (p *planner) reflectWidth() int {
+	switch {
+	case p.Limits.GPU || p.Job.Columns > 512:
+		return 64
+	case p.Job.Columns > 64:
+		return 32
+	}
+	return 16
+}
