@@ -91,6 +91,9 @@ var implementations = []string{QRLab, CuSOLVER, CuBLAS, OpenBLAS, Gonum}
 
 func isBuiltIn(implementation string) bool { return slices.Contains(implementations, implementation) }
 
+// IsPeer reports whether the case is of one of the other libraries that [Run] can time.
+func (c Case) IsPeer() bool { return c.Implementation != QRLab && isBuiltIn(c.Implementation) }
+
 // Bounds on a case, far beyond any machine, that keep its sizes within an int.
 const (
 	maxBytes   = 1 << 50

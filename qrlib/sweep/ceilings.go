@@ -21,8 +21,8 @@ const (
 	gpuProduct                    = 4096
 	gpuCeilingTries, cpuCopyTries = 4, 3
 
-	// The CPU's multiply-adds run in bursts of a few milliseconds, so that some escape interruption.
-	peakRounds, peakTries = 1 << 21, 20
+	// The CPU's multiply-adds run in bursts of under a millisecond, so that most escape interruption.
+	burstRounds, bursts = 1 << 16, 200
 )
 
 // ceilingKey is all that the ceilings depend on.
@@ -98,27 +98,35 @@ func (b *bench) gpuCeilings(ctx context.Context, arithmetic cuda.Arithmetic) (be
 // the threads at once.
 func cpuCeilings[T qrlib.Float](ctx context.Context, threads int) (best Ceilings, err error) {
 	from, to := slices.Repeat([]byte{1}, copyBytes), make([]byte, copyBytes)
-	copyTime, err := fastest(ctx, cpuCopyTries, threads, func(part int) {
-		first, end := harness.Share(copyBytes, part, threads)
-		copy(to[first:end], from[first:end])
-	})
-	if err != nil {
-		return best, err
+	for range cpuCopyTries {
+		t, err := wallTime(func() error {
+			return plain.Parallel(ctx, threads, threads, func(part int) {
+				first, end := harness.Share(copyBytes, part, threads)
+				copy(to[first:end], from[first:end])
+			})
+		})
+		if err != nil {
+			return best, err
+		}
+		best.GBPerSecond = max(best.GBPerSecond, rate(2*copyBytes, t))
 	}
-	threads = min(threads, runtime.GOMAXPROCS(0)) // no more can run at once
-	flops := make([]float64, threads)
-	peakTime, err := fastest(ctx, peakTries, threads, func(part int) { flops[part] = peak.Run[T](peakRounds) })
-	return Ceilings{rate(2*copyBytes, copyTime), rate(float64(threads)*flops[0], peakTime)}, err
+	rates := make([]float64, min(threads, runtime.GOMAXPROCS(0))) // no more can run at once
+	err = plain.Parallel(ctx, len(rates), len(rates), func(thread int) { rates[thread] = burstRate[T]() })
+	for _, gflops := range rates {
+		best.GFLOPS += gflops
+	}
+	return best, err
 }
 
-// fastest is the least time, over some tries, for every thread to do its part.
-func fastest(ctx context.Context, tries, threads int, work func(part int)) (time.Duration, error) {
-	times := make([]time.Duration, tries)
+// burstRate is one thread's GFLOP/s in its median burst. The best burst could be
+// one in which a thread that shares its core had already finished.
+func burstRate[T qrlib.Float]() float64 {
+	var flops float64
+	times := make([]time.Duration, bursts)
 	for i := range times {
-		var err error
-		if times[i], err = wallTime(func() error { return plain.Parallel(ctx, threads, threads, work) }); err != nil {
-			return 0, err
-		}
+		start := time.Now()
+		flops = peak.Run[T](burstRounds)
+		times[i] = time.Since(start)
 	}
-	return slices.Min(times), nil
+	return rate(flops, median(times))
 }

@@ -9,6 +9,13 @@ import (
 // DefaultThreshold is the least relative change in time that is worth a verdict.
 const DefaultThreshold = 0.05
 
+const (
+	// cpuWander is about the most by which steady times of one case differ on a shared CPU.
+	cpuWander = 1.5
+	// enoughRecords of a case show its wander themselves.
+	enoughRecords = 3
+)
+
 // Verdict says how a case changed from one run to another.
 type Verdict string
 
@@ -52,6 +59,9 @@ type Change struct {
 // Timed reports whether both runs timed the case.
 func (c Change) Timed() bool { return c.Old.MS > 0 && c.New.MS > 0 }
 
+// Device is the one on which the case last ran.
+func (c Change) Device() string { return cmp.Or(c.NewRecord, c.OldRecord, &Record{}).Device }
+
 // Ratio is the new time over the old, or NaN unless both were taken.
 func (c Change) Ratio() float64 {
 	if !c.Timed() {
@@ -68,7 +78,7 @@ func (c Change) RatioRange() (low, high float64) {
 // Regressed reports whether the case got slower or broke. A peer never
 // regresses: a change in its time tells of the machine.
 func (c Change) Regressed() bool {
-	return (c.Verdict == Slower || c.Verdict == Broken) && (c.Implementation == QRLab || !isBuiltIn(c.Implementation))
+	return (c.Verdict == Slower || c.Verdict == Broken) && !c.IsPeer()
 }
 
 // Comparison is two runs, case by case.
@@ -122,6 +132,9 @@ func severalDevices(records []Record) bool {
 // Interference only ever adds time, so the slowest pass tells of one accident and
 // not of the noise. The range therefore reaches down to the fastest pass, and as
 // far above the median as that is below it, or to the slowest record's median.
+//
+// A CPU is the exception. A busy neighbour can slow every pass of a case alike, which
+// only several records would show. With fewer, the range goes on towards the slowest pass.
 func summarize(records []Record) (latest *Record, t Timing) {
 	if len(records) == 0 {
 		return nil, t
@@ -141,7 +154,11 @@ func summarize(records []Record) (latest *Record, t Timing) {
 	slices.Sort(medians)
 	last := len(medians) - 1
 	median := medians[last/2]/2 + medians[(last+1)/2]/2
-	return latest, Timing{MS: median, LowMS: fastest, HighMS: max(min(2*median-fastest, slowest), medians[last]), Records: len(medians)}
+	high := 2*median - fastest
+	if !latest.GPU && len(medians) < enoughRecords {
+		high = max(high, cpuWander*median)
+	}
+	return latest, Timing{MS: median, LowMS: fastest, HighMS: max(min(high, slowest), medians[last]), Records: len(medians)}
 }
 
 func (c Change) judge(threshold float64) (v Verdict, detail string) {

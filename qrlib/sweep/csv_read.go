@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/csv"
 	"errors"
@@ -27,11 +26,7 @@ import (
 // defaults to 1, m to n, and the implementation to the name given. A row without
 // a residual is not [Record.Checked]. Columns of any other name are passed over.
 func ReadCSV(r io.Reader, implementation string) ([]Record, error) {
-	in := bufio.NewReader(r)
-	if start, _ := in.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-		_, _ = in.Discard(len(start))
-	}
-	table := csv.NewReader(in)
+	table := csv.NewReader(afterByteOrderMark(r))
 	header, err := table.Read()
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

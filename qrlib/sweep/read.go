@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // maxLineBytes bounds one record, a long profile included.
@@ -19,24 +21,26 @@ const maxLineBytes = 64 << 20
 // ends in NUL bytes, as a crash may leave it. Any other damage is an error that
 // gives the line, and comes with the records before it.
 func Read(r io.Reader) ([]Record, error) {
-	in := bufio.NewReader(r)
-	if start, _ := in.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
-		_, _ = in.Discard(len(start))
-	}
+	records, _, err := read(r)
+	return records, err
+}
+
+// read is Read, and also gives the damage to the last line that it passed over.
+func read(r io.Reader) (records []Record, torn, err error) {
+	in := afterByteOrderMark(r)
 	if startsArray(in) {
-		return readArray(in)
+		records, err = readArray(in)
+		return records, nil, err
 	}
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, maxLineBytes)
-	var records []Record
-	var torn error
 	for number := 1; lines.Scan(); number++ {
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
 			continue
 		}
 		if torn != nil {
-			return records, torn
+			return records, nil, torn
 		}
 		if written := trimUnwritten(line); len(written) < len(line) {
 			line, torn = written, fmt.Errorf("line %d ends in NUL bytes", number)
@@ -49,16 +53,24 @@ func Read(r io.Reader) ([]Record, error) {
 		case isTorn(line):
 			torn = fmt.Errorf("line %d is cut short", number)
 		default:
-			return records, fmt.Errorf("line %d: %w", number, err)
+			return records, nil, fmt.Errorf("line %d: %w", number, err)
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return records, fmt.Errorf("a line is longer than %d MiB: not a results file", maxLineBytes>>20)
+		return records, nil, fmt.Errorf("a line is longer than %d MiB: not a results file", maxLineBytes>>20)
 	}
-	return records, lines.Err()
+	return records, torn, lines.Err()
 }
 
 const byteOrderMark = "\xef\xbb\xbf"
+
+func afterByteOrderMark(r io.Reader) *bufio.Reader {
+	in := bufio.NewReader(r)
+	if start, _ := in.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = in.Discard(len(start))
+	}
+	return in
+}
 
 // trimUnwritten drops the white space and NUL bytes at the end of a text. A crash
 // leaves NULs where the file had grown but its data had not reached the disk.
@@ -132,6 +144,29 @@ func ReadFile(path string) ([]Record, error) {
 		return records, fmt.Errorf("%s: %w", path, err)
 	}
 	return records, nil
+}
+
+// Load reads a results file or, if the name ends in .csv, a table as [ReadCSV] does,
+// with the file's name for the implementation. The warning, if there is one,
+// tells of a damaged last line, which [ReadFile] passes over.
+func Load(path string) (records []Record, warning string, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, "", err
+	}
+	defer func() { _ = file.Close() }()
+	in, extension := afterByteOrderMark(file), filepath.Ext(path)
+	var torn error
+	// `qrlab bench -o` writes JSON Lines under any name.
+	if start, _ := in.Peek(1); strings.EqualFold(extension, ".csv") && string(start) != "{" {
+		records, err = ReadCSV(in, strings.TrimSuffix(filepath.Base(path), extension))
+	} else if records, torn, err = read(in); torn != nil {
+		warning = torn.Error() + ", as a crash may leave it; the whole records are read"
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return records, warning, err
 }
 
 // Write writes records in JSON Lines.

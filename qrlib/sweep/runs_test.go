@@ -125,7 +125,7 @@ func timing(least, median, most float64) Record {
 }
 
 func TestCompareTellsAChangeFromNoise(t *testing.T) {
-	steady, slow := timing(0.99, 1, 1.01), timing(1.29, 1.3, 1.31)
+	steady, slow, interrupted := timing(0.99, 1, 1.01), timing(1.29, 1.3, 1.31), timing(0.99, 1, 50)
 	with := func(r Record, change func(*Record)) Record { change(&r); return r }
 	missing := with(steady, func(r *Record) { r.Reason = "out of memory" })
 	peer := func(r *Record) { r.Implementation = Gonum }
@@ -134,22 +134,25 @@ func TestCompareTellsAChangeFromNoise(t *testing.T) {
 		want          Verdict
 		regressed     bool
 	}{
-		"under the threshold":   {[]Record{steady}, []Record{timing(1.03, 1.04, 1.05)}, Unchanged, false},
-		"slower":                {[]Record{steady}, []Record{slow}, Slower, true},
-		"faster":                {[]Record{slow}, []Record{steady}, Faster, false},
-		"a wide spread":         {[]Record{steady}, []Record{timing(0.99, 1.3, 2)}, Noise, false},
-		"one interrupted pass":  {[]Record{timing(0.99, 1, 50)}, []Record{slow}, Slower, true},
-		"no spread":             {[]Record{timing(0, 1, 0)}, []Record{timing(0, 1.1, 0)}, Slower, true},
-		"runs that wander":      {[]Record{steady, slow, steady}, []Record{slow}, Noise, false},
-		"an earlier commit":     {[]Record{with(slow, func(r *Record) { r.Commit = "a" }), steady}, []Record{slow}, Slower, true},
-		"another device":        {[]Record{with(slow, func(r *Record) { r.Device = "b" })}, []Record{steady}, Faster, false},
-		"a slower peer":         {[]Record{with(steady, peer)}, []Record{with(slow, peer)}, Slower, false},
-		"faster but inaccurate": {[]Record{slow}, []Record{with(steady, func(r *Record) { r.Promise = false })}, Broken, true},
-		"cannot run":            {[]Record{steady}, []Record{missing}, Broken, true},
-		"ran on a second try":   {[]Record{steady}, []Record{missing, steady}, Unchanged, false},
-		"added":                 {nil, []Record{steady}, Added, false},
-		"removed":               {[]Record{steady}, nil, Removed, false},
-		"never ran":             {[]Record{missing}, []Record{missing}, NotRun, false},
+		"under the threshold":           {[]Record{steady}, []Record{timing(1.03, 1.04, 1.05)}, Unchanged, false},
+		"slower":                        {[]Record{steady}, []Record{slow}, Slower, true},
+		"faster":                        {[]Record{slow}, []Record{steady}, Faster, false},
+		"a wide spread":                 {[]Record{steady}, []Record{timing(0.99, 1.3, 2)}, Noise, false},
+		"one interrupted pass on a GPU": {[]Record{with(interrupted, func(r *Record) { r.GPU = true })}, []Record{slow}, Slower, true},
+		"a busy CPU":                    {[]Record{interrupted}, []Record{slow}, Noise, false},
+		"a busy CPU, three times":       {[]Record{interrupted, interrupted, interrupted}, []Record{slow}, Slower, true},
+		"twice the time on a busy CPU":  {[]Record{interrupted}, []Record{timing(1.9, 2, 50)}, Slower, true},
+		"no spread":                     {[]Record{timing(0, 1, 0)}, []Record{timing(0, 1.1, 0)}, Slower, true},
+		"runs that wander":              {[]Record{steady, slow, steady}, []Record{slow}, Noise, false},
+		"an earlier commit":             {[]Record{with(slow, func(r *Record) { r.Commit = "a" }), steady}, []Record{slow}, Slower, true},
+		"another device":                {[]Record{with(slow, func(r *Record) { r.Device = "b" })}, []Record{steady}, Faster, false},
+		"a slower peer":                 {[]Record{with(steady, peer)}, []Record{with(slow, peer)}, Slower, false},
+		"faster but inaccurate":         {[]Record{slow}, []Record{with(steady, func(r *Record) { r.Promise = false })}, Broken, true},
+		"cannot run":                    {[]Record{steady}, []Record{missing}, Broken, true},
+		"ran on a second try":           {[]Record{steady}, []Record{missing, steady}, Unchanged, false},
+		"added":                         {nil, []Record{steady}, Added, false},
+		"removed":                       {[]Record{steady}, nil, Removed, false},
+		"never ran":                     {[]Record{missing}, []Record{missing}, NotRun, false},
 	} {
 		if got := Compare(test.before, test.after, DefaultThreshold).Changes; len(got) != 1 || got[0].Verdict != test.want || got[0].Regressed() != test.regressed {
 			t.Errorf("%s: got %#v", name, got)
