@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
 )
 
 // Axis describes an axis of [Lines].
@@ -143,12 +144,13 @@ func logTicks(lo, hi float64) []plot.Tick {
 }
 
 // tickAt puts the ticks at the values themselves, if they are a few whole
-// numbers well apart, as sizes and widths are.
-func (s *scale) tickAt(values []float64) {
+// numbers well apart, as sizes and widths are. The axis is about width long.
+func (s *scale) tickAt(values []float64, width vg.Length) {
+	apart := (s.max - s.min) * max(1.0/16, float64(33/width))
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	var ticks []plot.Tick
 	for i, value := range values {
-		crowded := i > 0 && s.place(value)-s.place(values[i-1]) < (s.max-s.min)/16
+		crowded := i > 0 && s.place(value)-s.place(values[i-1]) < apart
 		if crowded || value != math.Round(value) || math.Abs(value) > 1e7 {
 			return
 		}

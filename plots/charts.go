@@ -13,5 +13,6 @@ func Charts() []Chart {
 	return []Chart{
 		{"runtime", Runtime}, {"errors", Errors}, {"tradeoff", Tradeoff}, {"ladder", Ladder},
 		{"speedup", Speedup}, {"roofline", Roofline}, {"timeline", Timeline},
+		{"time-by-size", TimeBySize}, {"rate-by-size", RateBySize}, {"error-by-size", ErrorBySize},
 	}
 }

@@ -46,6 +46,7 @@ func Diagram(title string, groups []string, boxes ...Box) *Figure {
 		}
 	}
 	f.height = 19 * vg.Length(min(rows, maxRows))
+	f.least = vg.Point{X: 180, Y: f.height}
 	f.body = func(c draw.Canvas) {
 		for _, b := range boxes {
 			within := area(c, c.X(float64(b.Columns.Lo)/float64(columns))+0.7, c.Y(1-float64(b.Rows.Hi)/float64(rows))+0.7,
@@ -63,7 +64,7 @@ func (b Box) draw(c draw.Canvas, colour color.RGBA) {
 		fill(c, colour, c.Min.X, c.Min.Y, c.Max.X, c.Max.Y)
 		x, align = c.Center().X, text.XCenter
 	}
-	lines := wrap(smallText, b.Text, max(c.Size().X-10, 14))
+	lines := wrap(smallText, b.Text, max(c.Size().X-10, 14), 4)
 	for i, line := range lines {
 		write(c, smallText, align, x, c.Center().Y+leading*(vg.Length(len(lines)-1)/2-vg.Length(i)), line)
 	}

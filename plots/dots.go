@@ -28,7 +28,7 @@ func Runtime(records []sweep.Record) *Figure {
 // Errors draws the residual of each method against the gate, with a row for
 // each shape and family.
 func Errors(records []sweep.Record) *Figure {
-	t, f := tabulate("Error against the gate", records)
+	t, f := tabulate("Error against the gate", records, needErrors)
 	t.dots(f, residualLabel+" of the worst matrix", func(r sweep.Record) []float64 { return []float64{r.Residual} }, gateOf)
 	f.legend = append(f.legend, legendEntry{"gate", mark{alarm, dash}})
 	return f
@@ -62,7 +62,8 @@ func (t *results) dots(f *Figure, label string, measure func(sweep.Record) []flo
 		return
 	}
 	rowHeight := min(max(vg.Length(12+3*len(t.methods)), 100/vg.Length(len(t.problems))), 44)
-	f.legend, f.height = t.legend(), axisHeight+rowHeight*vg.Length(len(t.problems))
+	f.legend = t.legend()
+	f.setRows(t.problems, rowHeight, 11, max(130, bodyText.Width(label)))
 	f.body = func(c draw.Canvas) {
 		within := newFrame(c, fit(Axis{Label: label, Log: true}, values), rowScale(t.problems))
 		for i, problem := range t.problems {

@@ -1,19 +1,15 @@
 package plots
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
 const (
-	pageWidth  vg.Length = 8.5 * vg.Inch
-	margin     vg.Length = 12
-	bodyWidth            = pageWidth - 2*margin
-	lineHeight vg.Length = 14
 	// labelWidth bounds the name of a row or a series.
 	labelWidth vg.Length = 190
 	// maxRows and maxSeries keep a chart of a huge sweep legible. It says what it left out.
@@ -28,9 +24,15 @@ type Figure struct {
 	stored bool   // they were recorded, and not measured just now
 	notes  []string
 	legend []legendEntry
+	page   Page
 
-	height vg.Length         // of the body
 	body   func(draw.Canvas) // nil if there are no data
+	height vg.Length         // of the body, on a page that sets none
+	// least is the smallest legible body. Without it, the body is a pair of axes
+	// that keeps its proportions on a narrow page.
+	least vg.Point
+	// heightAt replaces height in a body whose height follows from its width.
+	heightAt func(width vg.Length) vg.Length
 }
 
 type legendEntry struct {
@@ -61,6 +63,17 @@ func (f *Figure) String() string {
 	return f.title + ". " + f.source
 }
 
+// Caption gives all the words above the legend: the title, the notes and the source.
+func (f *Figure) Caption() string {
+	var sentences []string
+	for _, line := range slices.Concat([]string{f.title}, f.notes, []string{f.source}) {
+		if line != "" {
+			sentences = append(sentences, strings.TrimSuffix(line, ".")+".")
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
 // first keeps at most limit items, and notes on the figure what it drops.
 func first[T any](f *Figure, items []T, limit int, what string) []T {
 	if len(items) > limit {
@@ -70,86 +83,10 @@ func first[T any](f *Figure, items []T, limit int, what string) []T {
 	return items
 }
 
-// band is one horizontal strip of a figure.
-type band struct {
-	height vg.Length
-	paint  func(draw.Canvas)
-}
-
-func (f *Figure) bands() []band {
-	var bands []band
-	paragraph := func(style text.Style, height vg.Length, words string) {
-		for _, line := range wrap(style, words, bodyWidth) {
-			bands = append(bands, band{height, func(c draw.Canvas) { write(c, style, text.XLeft, c.Min.X, c.Center().Y, line) }})
-		}
-	}
-	paragraph(titleText, 20, f.title)
-	for _, note := range f.notes {
-		paragraph(noteText, lineHeight-1, note)
-	}
-	if f.stored {
-		paragraph(coloured(boldText, recorded), lineHeight-1, f.source)
-	} else {
-		paragraph(noteText, lineHeight-1, f.source)
-	}
-	bands = append(bands, band{height: 5})
-	if f.Empty() {
-		paragraph(bodyText, 60, "There are no data to draw.")
-		return bands
-	}
-	bands = append(bands, f.legendBands()...)
-	return append(bands, band{height: 6}, band{cmp.Or(f.height, 270), f.body})
-}
-
-// legendBands flows the legend over as many lines as it needs.
-func (f *Figure) legendBands() []band {
-	const sample, gap = 16, 14
-	var bands []band
-	for entries := f.legend; len(entries) > 0; {
-		var line []legendEntry
-		var starts []vg.Length
-		for x := vg.Length(0); len(entries) > 0; entries = entries[1:] {
-			name := shorten(bodyText, entries[0].name, bodyWidth-sample)
-			end := x + sample + bodyText.Width(name)
-			if end > bodyWidth && len(line) > 0 {
-				break
-			}
-			line, starts = append(line, legendEntry{name, entries[0].mark}), append(starts, x)
-			x = end + gap
-		}
-		bands = append(bands, band{lineHeight + 1, func(c draw.Canvas) {
-			for i, entry := range line {
-				x, y := c.Min.X+starts[i], c.Center().Y
-				entry.mark.draw(c, vg.Point{X: x + 6, Y: y})
-				write(c, bodyText, text.XLeft, x+sample, y, entry.name)
-			}
-		}})
-	}
-	return bands
-}
-
-// render draws the figure on a canvas of the size that it needs.
-func render[C vg.CanvasSizer](f *Figure, newCanvas func(width, height vg.Length) C) C {
-	bands := f.bands()
-	height := 2 * margin
-	for _, b := range bands {
-		height += b.height
-	}
-	canvas := newCanvas(pageWidth, height)
-	c := draw.New(canvas)
-	fill(c, paper, 0, 0, pageWidth, height)
-	top := height - margin
-	for _, b := range bands {
-		if b.paint != nil {
-			b.paint(area(c, margin, top-b.height, pageWidth-margin, top))
-		}
-		top -= b.height
-	}
-	return canvas
-}
-
-// area is the part of the canvas within these edges.
-func area(c draw.Canvas, left, bottom, right, top vg.Length) draw.Canvas {
-	c.Rectangle = vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}
-	return c
+// setRows sizes a body that is a row for each name over an axis. The data need
+// some width beside the names.
+func (f *Figure) setRows(names []string, height, leastHeight, leastWidth vg.Length) {
+	rows := vg.Length(len(names))
+	f.height = axisHeight + height*rows
+	f.least = vg.Point{X: min(widest(noteText, names), labelWidth) + leastWidth, Y: axisHeight + leastHeight*rows}
 }

@@ -17,16 +17,17 @@ type frame struct {
 
 // newFrame draws the axes. The caller draws the grid, over any background.
 func newFrame(c draw.Canvas, x, y scale) frame {
-	p := plot.New()
+	p, label := plot.New(), pageOf(c).inFont(bodyText)
 	p.BackgroundColor = nil
 	for axis, s := range map[*plot.Axis]scale{&p.X: x, &p.Y: y} {
 		axis.Min, axis.Max, axis.Padding = s.min, s.max, 0
 		axis.LineStyle = solid(rule, 0.6)
-		axis.Label.Text, axis.Label.Padding = shorten(bodyText, s.Label, bodyWidth), 5
-		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = bodyText.Font, muted
+		axis.Label.Padding = 5
+		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = label.Font, muted
 		axis.Tick.Marker, axis.Tick.LineStyle, axis.Tick.Length = plot.ConstantTicks(s.ticks), solid(rule, 0.6), 3
-		axis.Tick.Label.Font, axis.Tick.Label.Color = noteText.Font, ink
+		axis.Tick.Label.Font, axis.Tick.Label.Color = pageOf(c).inFont(noteText).Font, ink
 	}
+	p.X.Label.Text, p.Y.Label.Text = shorten(label, x.Label, c.Size().X), shorten(label, y.Label, c.Size().Y)
 	p.X.Tick.Label.YAlign, p.Y.Tick.Label.YAlign = text.YTop-0.2, text.YCenter
 	c = draw.Crop(c, 0, -6, 0, 0)
 	p.Draw(c)

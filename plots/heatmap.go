@@ -74,10 +74,17 @@ func HeatMap(title string, matrices ...Matrix) *Figure {
 	const gap, caption, key = 12, 18, 58
 	lines := (len(matrices) + 5) / 6
 	perLine := (len(matrices) + lines - 1) / lines
-	width := min((bodyWidth-key)/vg.Length(perLine)-gap, 230/vg.Length(aspect))
-	height := width * vg.Length(aspect)
-	f.height = (height + caption + 4) * vg.Length(lines)
+	sizeAt := func(bodyWidth vg.Length) (width, height vg.Length) { // of one matrix
+		width = min((bodyWidth-key)/vg.Length(perLine)-gap, 230/vg.Length(aspect))
+		return width, width * vg.Length(aspect)
+	}
+	f.least.X = key + (40+gap)*vg.Length(perLine)
+	f.heightAt = func(bodyWidth vg.Length) vg.Length {
+		_, height := sizeAt(bodyWidth)
+		return (height + caption + 4) * vg.Length(lines)
+	}
 	f.body = func(c draw.Canvas) {
+		width, height := sizeAt(c.Size().X)
 		for i, m := range matrices {
 			left, top := c.Min.X+(width+gap)*vg.Length(i%perLine), c.Max.Y-(height+caption+4)*vg.Length(i/perLine)-caption
 			write(c, bodyText, text.XLeft, left, top+9, shorten(bodyText, m.name, width+gap-4))
@@ -140,8 +147,8 @@ func decade(exponent int, plain bool) string {
 // drawCells fills the canvas with a grid of colours. Each cell becomes many
 // pixels, so that its edges stay sharp when the image is scaled.
 func drawCells(c draw.Canvas, rows, cols int, colour func(i, j int) color.RGBA) {
-	size := c.Size()
-	picture := image.NewRGBA(image.Rect(0, 0, max(int(size.X.Dots(pictureDPI)), cols), max(int(size.Y.Dots(pictureDPI)), rows)))
+	size, dpi := c.Size(), min(pageOf(c).pixelsPerInch(), 600)
+	picture := image.NewRGBA(image.Rect(0, 0, max(int(size.X.Dots(dpi)), cols), max(int(size.Y.Dots(dpi)), rows)))
 	high, wide := picture.Rect.Dy(), picture.Rect.Dx()
 	for i := range rows {
 		for j := range cols {

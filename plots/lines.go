@@ -60,7 +60,7 @@ func Lines(title string, x, y Axis, series ...Series) *Figure {
 		if arrows && !x.Log && !y.Log {
 			across, up = sameUnit(c, across, up)
 		} else {
-			across.tickAt(xs)
+			across.tickAt(xs, c.Size().X)
 		}
 		within := newFrame(c, across, up)
 		within.grid()
@@ -97,9 +97,8 @@ func sameUnit(c draw.Canvas, x, y scale) (scale, scale) {
 	return stretch(x, span), stretch(y, span/aspect)
 }
 
-func (s Series) draw(f frame, look mark) {
-	const fewPoints = 40
-	var pieces [][]vg.Point // a failure breaks the line
+// pieces places the points, in runs that a failure breaks.
+func (s Series) pieces(f frame) (pieces [][]vg.Point) {
 	for i := range s.X {
 		if failed(s.X[i]) || failed(s.Y[i]) {
 			pieces = append(pieces, nil)
@@ -110,7 +109,11 @@ func (s Series) draw(f frame, look mark) {
 		}
 		pieces[len(pieces)-1] = append(pieces[len(pieces)-1], f.at(s.X[i], s.Y[i]))
 	}
-	for _, piece := range pieces {
+	return pieces
+}
+
+func (s Series) draw(f frame, look mark) {
+	for _, piece := range s.pieces(f) {
 		switch {
 		case len(piece) < 2 || s.Style == Points:
 		case s.Style == Guide:
@@ -121,6 +124,11 @@ func (s Series) draw(f frame, look mark) {
 			f.StrokeLines(solid(look.colour, 1.6), piece)
 		}
 	}
+	s.drawMarks(f, look)
+}
+
+func (s Series) drawMarks(f frame, look mark) {
+	const fewPoints = 40
 	for i := range s.X {
 		if s.Style == Points || (s.Style == Line && (len(s.X) <= fewPoints || failed(s.Y[i]))) {
 			f.point(look, s.X[i], s.Y[i])

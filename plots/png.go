@@ -1,15 +1,19 @@
 package plots
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	"image/png"
 	"io"
 	"maps"
+	"math"
 	"slices"
 
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgimg"
 )
 
@@ -20,14 +24,36 @@ const (
 )
 
 func (f *Figure) writePNG(w io.Writer) error {
-	canvas := render(f, func(width, height vg.Length) *vgimg.Canvas {
-		return vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(pictureDPI))
-	})
+	l, err := f.layOut()
+	if err != nil {
+		return err
+	}
+	dpi := l.page.pixelsPerInch()
+	if pixels := l.width.Dots(dpi) * l.height.Dots(dpi); pixels > maxPixels {
+		return fmt.Errorf("the picture would have %.0f million pixels, and the limit is %.0f; lower the resolution, or write a PDF", pixels/1e6, maxPixels/1e6)
+	}
+	canvas := vgimg.NewWith(vgimg.UseWH(l.width, l.height), vgimg.UseDPI(int(dpi)))
+	l.paint(canvas)
 	picture := canvas.Image()
 	if full, ok := picture.(*image.RGBA); ok {
 		picture = reduce(full)
 	}
-	return (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(w, picture)
+	var file bytes.Buffer
+	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&file, picture); err != nil {
+		return err
+	}
+	_, err = w.Write(withResolution(file.Bytes(), l.page.DPI))
+	return err
+}
+
+// withResolution adds a pHYs chunk, from which a document takes the picture's size.
+func withResolution(file []byte, dpi int) []byte {
+	const headerEnd, metre = 33, 1 // the end of the signature and IHDR; the chunk's code for its unit
+	perMetre := binary.BigEndian.AppendUint32(nil, uint32(math.Round(float64(dpi)/0.0254)))
+	data := slices.Concat(perMetre, perMetre, []byte{metre})
+	chunk := slices.Concat(binary.BigEndian.AppendUint32(nil, uint32(len(data))), []byte("pHYs"), data)
+	chunk = binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:]))
+	return slices.Insert(file, headerEnd, chunk...)
 }
 
 // reduce maps a picture to 256 colours, which makes its file much

@@ -60,5 +60,8 @@ func provenance(records []sweep.Record) (sentence string, stored bool) {
 	}
 	sentence = when(len(live) > 0, "Measured on "+strings.Join(live, " and ")+". ") +
 		when(len(kept) > 0, "Recorded on "+strings.Join(kept, " and ")+when(!latest.IsZero(), latest.Format(", 2 January 2006"))+"; not measured in this run.")
+	if unknown := distinct(records, func(r sweep.Record) string { return when(r.Device == "", r.Implementation) }); len(unknown) > 0 {
+		sentence = strings.TrimSpace(sentence) + " No device is given for " + some(unknown) + "."
+	}
 	return strings.TrimSpace(sentence), len(kept) > 0
 }

@@ -14,7 +14,7 @@ import (
 // input and output. The roof comes from the highest ceilings among the records
 // (see sweep.Config): the memory's rate on the left, the arithmetic's on the right.
 func Roofline(records []sweep.Record) *Figure {
-	t, f := tabulate("Roofline", sweep.Select(records, func(r sweep.Record) bool { return timed(r) && r.Flops() > 0 }))
+	t, f := tabulate("Roofline", records, needTime, needWork)
 	var roof sweep.Ceilings
 	var drawn []sweep.Record
 	var intensities, rates []float64

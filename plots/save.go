@@ -14,16 +14,20 @@ import (
 
 // Write encodes the figure in a format: "png", "svg" or "pdf".
 func (f *Figure) Write(w io.Writer, format string) error {
-	var err error
-	switch format {
-	case "png":
-		err = f.writePNG(w)
-	case "svg":
-		_, err = render(f, vgsvg.New).WriteTo(w)
-	case "pdf":
-		_, err = render(f, newPDF).WriteTo(w)
-	default:
-		err = fmt.Errorf("unknown picture format %q; choose png, svg or pdf", format)
+	if format != "png" && format != "svg" && format != "pdf" {
+		return fmt.Errorf("unknown picture format %q; choose png, svg or pdf", format)
+	}
+	if format == "png" {
+		return f.writePNG(w)
+	}
+	l, err := f.layOut()
+	if err != nil {
+		return err
+	}
+	if format == "svg" {
+		_, err = drawVector(l, vgsvg.New).WriteTo(w)
+	} else {
+		_, err = drawVector(l, newPDF).WriteTo(w)
 	}
 	return err
 }

@@ -35,8 +35,7 @@ func Schedule(s *qrlib.Schedule) *Figure {
 			steps = append(steps, step)
 		}
 	}
-	const perRow = 8
-	if steps = first(f, steps, 5*perRow, "steps"); len(steps) == 0 {
+	if steps = first(f, steps, 40, "steps"); len(steps) == 0 {
 		return f
 	}
 	f.legend = []legendEntry{
@@ -48,11 +47,19 @@ func Schedule(s *qrlib.Schedule) *Figure {
 		f.legend = append(f.legend, legendEntry{"written in Q, R or X", mark{laterStage.colour, swatch}})
 	}
 	const gap, caption = 9, 26
-	pitch := (bodyWidth + gap) / perRow
-	width := pitch - gap
-	height := width * vg.Length(max(0.4, min(float64(s.Shape.M)/float64(s.Shape.N), 1.6)))
-	f.height = (height + caption) * vg.Length((len(steps)+perRow-1)/perRow)
+	const leastPitch = 70
+	gridAt := func(bodyWidth vg.Length) (perRow int, pitch, height vg.Length) {
+		perRow = int((bodyWidth + gap) / leastPitch)
+		pitch = (bodyWidth + gap) / vg.Length(perRow)
+		return perRow, pitch, (pitch - gap) * vg.Length(max(0.4, min(float64(s.Shape.M)/float64(s.Shape.N), 1.6)))
+	}
+	f.heightAt = func(bodyWidth vg.Length) vg.Length {
+		perRow, _, height := gridAt(bodyWidth)
+		return (height + caption) * vg.Length((len(steps)+perRow-1)/perRow)
+	}
 	f.body = func(c draw.Canvas) {
+		perRow, pitch, height := gridAt(c.Size().X)
+		width := pitch - gap
 		for i, step := range steps {
 			left, top := c.Min.X+pitch*vg.Length(i%perRow), c.Max.Y-(height+caption)*vg.Length(i/perRow)
 			write(c, smallText, text.XLeft, left, top-10, shorten(smallText, fmt.Sprintf("%d %s", i+1, step.Kind), pitch))

@@ -17,8 +17,8 @@ import (
 // method among the records is than the fastest peer. If there is no peer, the
 // comparison is with the fastest of the other methods.
 func Speedup(records []sweep.Record) *Figure {
-	t, f := tabulate("Speed-up", sweep.Select(records, timed))
-	own := slices.IndexFunc(t.records, func(r sweep.Record) bool { return !isPeer(r) })
+	t, f := arrange("Speed-up", records, needTime)
+	own := slices.IndexFunc(t.records, isOurs)
 	if own < 0 {
 		return f
 	}
@@ -32,8 +32,10 @@ func Speedup(records []sweep.Record) *Figure {
 	}
 	var m speedupMap
 	m.cells = map[[3]int]speedup{}
+	compared := 0
 	for _, r := range t.records {
 		if other, ok := rival[t.problemOf(r)]; ok && t.methodOf(r) == subject {
+			compared++
 			key, ratio := [3]int{r.Batch, r.M, r.N}, other.MS/r.MS
 			if old, seen := m.cells[key]; !seen || ratio < old.ratio { // of several families, the least favourable
 				m.cells[key] = speedup{ratio, t.methodOf(other)}
@@ -44,10 +46,13 @@ func Speedup(records []sweep.Record) *Figure {
 	if len(m.cells) == 0 {
 		return f
 	}
+	f.Noted(when(compared > len(m.cells), "Of several inputs of one shape, the least favourable is shown."))
+	f.Noted(when(compared < len(t.problems), fmt.Sprintf("Not drawn: %s that one side lacks.", counted(len(t.problems)-compared, "problem"))))
 	slices.Sort(m.batches)
 	slices.SortFunc(m.sizes, func(a, b [2]int) int { return cmp.Or(cmp.Compare(a[1], b[1]), cmp.Compare(a[0], b[0])) })
 	m.batches, m.sizes = first(f, m.batches, 24, "batch sizes"), first(f, m.sizes, 14, "matrix sizes")
 	f.title = fmt.Sprintf("Speed-up of %s over the fastest %s", subject, cmp.Or(when(peers, "library"), "other method"))
+	f.least = vg.Point{X: 60 + 48*vg.Length(len(m.sizes)), Y: axisHeight + 24*vg.Length(len(m.batches))}
 	f.height, f.body = axisHeight+32*vg.Length(len(m.batches)), m.draw
 	return f
 }

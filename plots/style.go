@@ -74,6 +74,7 @@ func coloured(style text.Style, colour color.Color) text.Style {
 
 // write draws one line of text, centred on y.
 func write(c draw.Canvas, style text.Style, align text.XAlignment, x, y vg.Length, words string) {
+	style = pageOf(c).inFont(style)
 	style.XAlign = align
 	c.FillText(style, vg.Point{X: x, Y: y + style.Font.Size/10}, words)
 }
@@ -95,6 +96,13 @@ func dashed(colour color.Color) draw.LineStyle {
 	return draw.LineStyle{Color: colour, Width: 1.1, Dashes: []vg.Length{4, 2.5}}
 }
 
+// strokes are the dash patterns that tell apart curves of one colour.
+var strokes = [][]vg.Length{nil, {6, 3}, {1.4, 2.2}, {7, 2.2, 1.4, 2.2}, {3, 3}, {12, 3}}
+
+func stroked(colour color.Color, stroke int) draw.LineStyle {
+	return draw.LineStyle{Color: colour, Width: 1.4, Dashes: strokes[stroke]}
+}
+
 // shorten puts words on one line of at most this width.
 func shorten(style text.Style, words string, width vg.Length) string {
 	letters := []rune(strings.Join(strings.Fields(strings.ToValidUTF8(words, "?")), " "))
@@ -113,9 +121,8 @@ func shorten(style text.Style, words string, width vg.Length) string {
 	return string(letters) + "…"
 }
 
-// wrap breaks words into lines of at most this width.
-func wrap(style text.Style, words string, width vg.Length) []string {
-	const maxLines = 4
+// wrap breaks words into at most so many lines of this width.
+func wrap(style text.Style, words string, width vg.Length, maxLines int) []string {
 	var lines []string
 	for _, word := range strings.Fields(words) {
 		if last := len(lines) - 1; last >= 0 && (last == maxLines-1 || style.Width(lines[last]+" "+word) <= width) {

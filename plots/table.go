@@ -36,16 +36,25 @@ type scientific float64
 func Results(records []sweep.Record) *Table {
 	t := NewTable("shape", "family", "method", "ms", "GFLOP/s", "residual", "orthogonality", "gate")
 	t.caption, _ = provenance(records)
-	devices := trait(func(r sweep.Record) string { return r.Device }).varies(records)
+	t.caption = strings.TrimSpace(t.caption + " " + emulationNote(sweep.Select(records, sweep.Record.Ran)))
+	devices := len(distinct(records, deviceTrait)) > 1
 	for _, r := range records {
 		family := r.Family + when(r.Cond != 0, fmt.Sprint(" cond=", r.Cond))
 		method := r.Label() + when(r.DType == sweep.Float64, " float64") + when(r.Op == sweep.OpQR, ", Q and R") +
-			when(r.Threads > 0, fmt.Sprint(" threads=", r.Threads)) + when(devices, " on "+r.Device)
-		if !r.Ran() {
-			t.Add(r.ShapeLabel(), family, method, "", "", "", "", "did not run: "+r.Reason)
-			continue
+			when(r.Threads > 0, fmt.Sprint(" threads=", r.Threads)) + when(r.Seed > 0, fmt.Sprint(" seed=", r.Seed)) +
+			when(r.RunLabel != "", " ("+r.RunLabel+")") + when(devices && r.Device != "", " on "+r.Device)
+		var orthogonality any = scientific(r.Orthogonality)
+		if r.Gate && failed(r.Orthogonality) { // it cannot have been measured
+			orthogonality = ""
 		}
-		t.Add(r.ShapeLabel(), family, method, r.MS, r.GFLOPS(), scientific(r.Residual), scientific(r.Orthogonality), when(r.Gate, "passes")+when(!r.Gate, "FAILS"))
+		switch {
+		case !r.Ran():
+			t.Add(r.ShapeLabel(), family, method, "", "", "", "", "did not run: "+r.Reason)
+		case !r.Checked():
+			t.Add(r.ShapeLabel(), family, method, r.MS, r.GFLOPS(), "", "", "not checked")
+		default:
+			t.Add(r.ShapeLabel(), family, method, r.MS, r.GFLOPS(), scientific(r.Residual), orthogonality, when(r.Gate, "passes")+when(!r.Gate, "FAILS"))
+		}
 	}
 	return t
 }

@@ -101,7 +101,7 @@ func (t track) panelShare() float64 {
 // Timeline draws the steps of each record that has a profile (see sweep.Config).
 // Records of one problem share a time axis; otherwise each fills the width.
 func Timeline(records []sweep.Record) *Figure {
-	t, f := tabulate("Where the time goes", sweep.Select(records, func(r sweep.Record) bool { return len(r.Steps) > 0 }))
+	t, f := tabulate("Where the time goes", records, needProfile)
 	var tracks []track
 	for _, r := range first(f, t.records, maxSeries, "profiles") {
 		name := when(len(t.problems) > 1, t.problemOf(r)+" ") + when(len(t.methods) > 1, t.methodOf(r))
@@ -118,21 +118,24 @@ func Timeline(records []sweep.Record) *Figure {
 	}
 	f.Noted("Each step is timed on its own." + when(slices.ContainsFunc(tracks, func(t track) bool { return t.lanes > 1 }),
 		" Steps on different lanes are drawn as early as their dependencies allow."))
-	f.height = axisHeight + 30*vg.Length(len(tracks))
-	f.body = func(c draw.Canvas) { drawTracks(c, tracks, len(t.problems) > 1) }
+	var names []string
+	for _, t := range tracks {
+		names = append(names, t.name)
+	}
+	f.setRows(names, 30, 22, 170)
+	f.body = func(c draw.Canvas) { drawTracks(c, tracks, names, len(t.problems) > 1) }
 	return f
 }
 
-func drawTracks(c draw.Canvas, tracks []track, shares bool) {
-	var names []string
+func drawTracks(c draw.Canvas, tracks []track, names []string, shares bool) {
 	axis, ends := Axis{Label: "time (ms)"}, []float64{0}
 	for _, t := range tracks {
-		names, ends = append(names, t.name), append(ends, t.total)
+		ends = append(ends, t.total)
 	}
 	if shares {
 		axis, ends = Axis{Label: "share of the time (%)"}, []float64{0, 100}
 	}
-	within := newFrame(draw.Crop(c, 0, -34, 0, 0), fit(axis, ends), rowScale(names))
+	within := newFrame(draw.Crop(c, 0, -46, 0, 0), fit(axis, ends), rowScale(names))
 	within.gridX()
 	for i, t := range tracks {
 		unit := 1.0

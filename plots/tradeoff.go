@@ -17,7 +17,7 @@ import (
 // problems it takes the geometric mean of the times and the worst residual,
 // relative to the gate if that differs among them.
 func Tradeoff(records []sweep.Record) *Figure {
-	t, f := tabulate("Time against error", records)
+	t, f := tabulate("Time against error", records, needErrors)
 	if len(t.records) == 0 {
 		return f
 	}

@@ -1,0 +1,81 @@
+package plots
+
+import (
+	"image/color"
+	"maps"
+	"slices"
+
+	"github.com/qrlab/qrlab/qrlib/sweep"
+)
+
+// chooseLooks gives each method a mark. Where precisions differ, the shape is
+// always the precision's, and the colour tells the rest. A second run is hollow.
+func (t *results) chooseLooks() {
+	t.looks = map[string]mark{}
+	ours := sweep.Select(t.records, isOurs)
+	byPrecision, byVariant := precisionTrait.varies(ours), variantTrait.varies(ours)
+	colours := map[string]color.RGBA{} // by all that names a method but its precision
+	runs := map[string][]string{}      // by implementation
+	for _, r := range t.records {
+		if _, done := t.looks[t.methodOf(r)]; done {
+			continue
+		}
+		const clearOfAuto = 4 // a name of the user's own starts further along the cycle
+		place := len(t.looks) + clearOfAuto
+		look, keepsColour := markOf(r.Precision, place), false
+		switch {
+		case isPeer(r):
+			look = markOf(peerName(r), place)
+		case byPrecision && len(t.own) > 1:
+			rest := r
+			rest.Precision = ""
+			group := words(rest, t.own)
+			if _, chosen := colours[group]; !chosen {
+				colours[group] = freeColour(markOf(r.Variant, place).colour, func(c color.RGBA) bool {
+					return slices.Contains(slices.Collect(maps.Values(colours)), c)
+				})
+			}
+			look.colour = colours[group]
+		case !byPrecision && r.Variant != "auto":
+			look, keepsColour = markOf(r.Variant, place), byVariant
+		}
+		runs[r.Implementation] = appendNew(runs[r.Implementation], t.runOf(r))
+		if slices.Index(runs[r.Implementation], t.runOf(r))%2 == 1 {
+			look.shape |= hollow
+		}
+		t.looks[t.methodOf(r)] = t.unused(look, keepsColour)
+	}
+}
+
+// unused changes a look's shape, or else its colour, until no other method has it.
+func (t *results) unused(look mark, keepsColour bool) mark {
+	taken := slices.Collect(maps.Values(t.looks))
+	if !keepsColour {
+		look.colour = freeColour(look.colour, func(c color.RGBA) bool { return slices.Contains(taken, mark{c, look.shape}) })
+		return look
+	}
+	for range shapeCount {
+		if slices.Contains(taken, look) {
+			look.shape = (look.shape&^hollow+1)%shapeCount | look.shape&hollow
+		}
+	}
+	return look
+}
+
+// freeColour is the colour wanted or, if that is taken, the first of the cycle that is not.
+func freeColour(wanted color.RGBA, taken func(color.RGBA) bool) color.RGBA {
+	for _, colour := range append([]color.RGBA{wanted}, cycle...) {
+		if !taken(colour) {
+			return colour
+		}
+	}
+	return wanted
+}
+
+func (t *results) legend() []legendEntry {
+	var entries []legendEntry
+	for _, method := range t.methods {
+		entries = append(entries, legendEntry{method, t.looks[method]})
+	}
+	return entries
+}
