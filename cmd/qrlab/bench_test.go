@@ -107,7 +107,7 @@ func TestShardsOfASweepMerge(t *testing.T) {
 		t.Errorf("%d records; the file went from %d to %d bytes; the table is\n%s", len(records), len(before), len(after), rows)
 	}
 	refuse(t, exitUsage, "overwrite", "sweep", "merge", merged, "-o", merged)
-	refuse(t, exitFailed, "line 1", "sweep", "merge", table, "-o", merged)
+	refuse(t, exitFailed, "line 1", "sweep", "merge", textFile(t, "notes.txt", "notes\n"), "-o", merged)
 }
 
 func TestVerifySummarizes(t *testing.T) {

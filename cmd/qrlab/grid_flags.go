@@ -109,6 +109,7 @@ func (f *timingFlags) add(cmd *cobra.Command) {
 	cmd.Flag("peers").NoOptDefVal = everyPeer
 	cmd.Flags().DurationVar(&f.config.Budget, "budget", 0, "time for the repeats of each case (default 100ms on a GPU, 500ms on the CPU)")
 	cmd.Flags().BoolVar(&f.config.Ceilings, "floor", false, "measure the device's ceilings, which give each case its floor")
+	cmd.Flags().StringVar(&f.config.Label, "label", "", "a name for this run, which keeps its records apart from other runs' in a results file")
 	cmd.Flags().BoolVar(&f.config.Profile, "profile", false, "also time each step")
 }
 

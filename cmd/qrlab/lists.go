@@ -1,15 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/sweep"
 )
 
 const filterUsage = `only the cases with all these words; commas separate alternatives: "512x512 ones,mixed batch=1"`
@@ -58,24 +57,6 @@ func listFlag[S ~string](cmd *cobra.Command, items *[]S, name, usage string, cho
 
 // shapesFlag adds --shape.
 func shapesFlag(cmd *cobra.Command, shapes *[]qrlib.Shape) {
-	cmd.Flags().Var(list[qrlib.Shape]{shapes, "BxMxN", parseShape}, "shape", "a batch of B matrices of M×N, or MxN for one; may be repeated")
-}
-
-func parseShape(word string) ([]qrlib.Shape, error) {
-	var sizes []int
-	for part := range strings.SplitSeq(strings.ReplaceAll(strings.ToLower(word), "×", "x"), "x") {
-		size, err := strconv.Atoi(part)
-		if err != nil || size < 1 {
-			sizes = nil
-			break
-		}
-		sizes = append(sizes, size)
-	}
-	if len(sizes) == 2 {
-		sizes = append([]int{1}, sizes...)
-	}
-	if len(sizes) != 3 {
-		return nil, errors.New("give positive sizes as BxMxN or MxN, such as 640x512x512")
-	}
-	return []qrlib.Shape{{Batch: sizes[0], M: sizes[1], N: sizes[2]}}, nil
+	const usage = "a batch of B matrices of M×N, or MxN for one; a size may be a range, as in 8x16..512x16..512 or 100..900+200x64; may be repeated"
+	cmd.Flags().Var(list[qrlib.Shape]{shapes, "BxMxN", sweep.ParseShapes}, "shape", usage)
 }

@@ -2,11 +2,14 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +21,9 @@ import (
 func init() { register(newPlotCommand) }
 
 type plotOptions struct {
-	folder, format, filter, title string
-	charts                        []string
+	output, format, filter string
+	charts, labels         []string
+	pageFlags
 }
 
 func newPlotCommand() *cobra.Command {
@@ -28,16 +32,18 @@ func newPlotCommand() *cobra.Command {
 		Use:   "plot RESULTS.jsonl...",
 		Short: "Draw charts and tables from the results of sweeps",
 		Example: `  qrlab plot results.jsonl -o charts
-  qrlab plot shard-*.jsonl --chart ladder --filter '512×512' --format pdf`,
+  qrlab plot shard-*.jsonl --chart ladder --filter 512x512 --format pdf
+  qrlab plot sizes.jsonl torch.csv --chart time-by-size --page column -o time.pdf`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error { return plotResults(cmd, paths, options) },
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&options.folder, "output", "o", filepath.Join("build", "plots"), "`folder` for the files")
+	flags.StringVarP(&options.output, "output", "o", filepath.Join("build", "plots"), "`folder` for the files or, with one --chart, a file that ends in .png, .svg or .pdf")
 	flags.StringSliceVar(&options.charts, "chart", nil, "what to make (default all that have data): "+orList(chartNames()))
-	flags.StringVar(&options.filter, "filter", "", "keep the cases that match this `regexp`, as in \"640×512×512 dense cond=2 float32 factor qrlab auto\"")
-	flags.StringVar(&options.title, "title", "", "title in place of each chart's own")
-	choiceFlag(cmd, &options.format, "format", "format of the charts", "png", "svg", "pdf")
+	flags.StringVar(&options.filter, "filter", "", filterUsage+"; failing that, a regexp")
+	labelsFlag(cmd, &options.labels)
+	options.addPageFlags(cmd)
+	choiceFlag(cmd, &options.format, "format", "format of the charts", pictureFormats...)
 	completeFlag(cmd, "chart", chartNames()...)
 	return cmd
 }
@@ -56,7 +62,11 @@ func plotResults(cmd *cobra.Command, paths []string, options plotOptions) error 
 			return usagef("unknown chart %q; choose %s", name, orList(chartNames()))
 		}
 	}
-	records, err := recordsToPlot(paths, options.filter)
+	oneFile, err := options.writesOneFile(cmd)
+	if err = cmp.Or(err, options.validatePage()); err != nil {
+		return err
+	}
+	records, err := options.records(cmd, paths)
 	if err != nil {
 		return err
 	}
@@ -66,7 +76,10 @@ func plotResults(cmd *cobra.Command, paths []string, options plotOptions) error 
 	}
 	written := []string{}
 	for _, file := range files {
-		path := filepath.Join(options.folder, file.name)
+		path := filepath.Join(options.output, file.name)
+		if oneFile {
+			path = options.output
+		}
 		if err := atomicfile.CheckDistinct(path, paths...); err != nil {
 			return err
 		}
@@ -86,27 +99,57 @@ func plotResults(cmd *cobra.Command, paths []string, options plotOptions) error 
 	return nil
 }
 
-func recordsToPlot(paths []string, filter string) ([]sweep.Record, error) {
-	pattern, err := regexp.Compile(filter)
+// writesOneFile reports whether -o names the picture of a single chart rather than
+// a folder. If so, it takes the format from that name.
+func (o *plotOptions) writesOneFile(cmd *cobra.Command) (bool, error) {
+	format, known := pictureFormat(o.output)
+	if info, err := os.Stat(o.output); !known || len(o.charts) != 1 || o.charts[0] == "table" || (err == nil && info.IsDir()) {
+		return false, nil
+	}
+	if cmd.Flag("format").Changed && o.format != format {
+		return false, usagef("--format %s does not fit the name %s", o.format, o.output)
+	}
+	o.format = format
+	return true, nil
+}
+
+// records reads the files, keeps their runs apart, and applies the filter.
+func (o plotOptions) records(cmd *cobra.Command, paths []string) ([]sweep.Record, error) {
+	sets, err := readLabelled(cmd, paths, o.labels)
 	if err != nil {
-		return nil, usagef("--filter: %w", err)
+		return nil, err
 	}
-	var records []sweep.Record
-	for _, path := range paths {
-		more, err := sweep.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		records = sweep.Merge(records, more)
-	}
+	labelRivals(cmd, paths, sets)
+	records := mergeAloud(cmd, sets)
 	if len(records) == 0 {
 		return nil, fmt.Errorf("there is no record in %s", orList(paths))
 	}
+	if kept := sweep.Filter(records, o.filter); len(kept) > 0 {
+		return kept, nil
+	}
+	pattern, err := regexp.Compile(o.filter)
+	if err != nil {
+		return nil, usagef("--filter: no case has these words, and they are not a regexp: %w", err)
+	}
 	kept := sweep.Select(records, func(r sweep.Record) bool { return pattern.MatchString(r.String()) })
 	if len(kept) == 0 {
-		return nil, fmt.Errorf("--filter %q matches none of %d cases, such as %q", filter, len(records), records[0].String())
+		return nil, fmt.Errorf("--filter %q matches none of %d cases, such as %q", o.filter, len(records), records[0].String())
 	}
+	notef(cmd, "no case has the words %q; as a regexp, it matches %d of %d", o.filter, len(kept), len(records))
 	return kept, nil
+}
+
+// chartNeeds says what gives a chart its data, where that is not plain.
+func chartNeeds(name string) string {
+	switch {
+	case name == "timeline":
+		return "; it needs a sweep with --profile"
+	case name == "speedup":
+		return "; it needs qrlab and another method on one problem"
+	case strings.HasSuffix(name, "-by-size"):
+		return "; it needs one method at two sizes or more"
+	}
+	return ""
 }
 
 type plotFile struct {
@@ -123,17 +166,17 @@ func (o plotOptions) render(cmd *cobra.Command, records []sweep.Record) ([]plotF
 		}
 		figure := chart.Draw(records)
 		if figure.Empty() && len(o.charts) > 0 {
-			return nil, fmt.Errorf("the results have no data for the %s chart", chart.Name)
+			return nil, fmt.Errorf("the results have no data for the %s chart%s", chart.Name, chartNeeds(chart.Name))
 		} else if figure.Empty() {
-			notef(cmd, "no %s chart: the results have no data for it", chart.Name)
+			notef(cmd, "no %s chart: the results have no data for it%s", chart.Name, chartNeeds(chart.Name))
 			continue
 		}
-		if o.title != "" {
-			figure.Titled(o.title)
-		}
 		var picture bytes.Buffer
-		if err := figure.Write(&picture, o.format); err != nil {
-			return nil, err
+		if err := o.present(cmd, figure).Write(&picture, o.format); errors.Is(err, plots.ErrTooSmall) && len(o.charts) == 0 {
+			notef(cmd, "no %s chart: %v", chart.Name, err)
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", chart.Name, err)
 		}
 		files = append(files, plotFile{chart.Name + "." + o.format, picture.Bytes()})
 	}

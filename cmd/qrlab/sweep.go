@@ -26,6 +26,7 @@ func newSweepCommand() *cobra.Command {
 		Long: `Time and check every combination of the lists given, and append each record to a results
 file as it is made. Run the same command again to resume. 'qrlab plot' draws the results.`,
 		Example: `  qrlab sweep --shape 40x176x176,8x512x512 --variant all --precision fp32,tf32 --peers -o results.jsonl
+  qrlab sweep --shape 8x16..512x16..512 --label before -o sizes.jsonl
   qrlab sweep --suite ladder --shard 0/8 -o part0.jsonl
   qrlab sweep merge part*.jsonl -o results.csv`,
 		Args: cobra.NoArgs,
@@ -48,6 +49,8 @@ file as it is made. Run the same command again to resume. 'qrlab plot' draws the
 			if part.Count > 0 {
 				cases = sweep.Shard(cases, part.Index, part.Count)
 			}
+			reused := 0
+			f.config.Reused = func(sweep.Record) { reused++ }
 			records, err := f.run(cmd, cases)
 			if err == nil && csv != "" {
 				err = saveRecords(csv, records, sweep.WriteCSV)
@@ -55,7 +58,11 @@ file as it is made. Run the same command again to resume. 'qrlab plot' draws the
 			if err != nil {
 				return err
 			}
-			return cmp.Or(reportRecords(cmd, f.config.Output, records), judgeRecords(records))
+			done := counted(countRan(records)-reused, "case") + " timed"
+			if reused > 0 {
+				done += fmt.Sprintf(", %d already in the file", reused)
+			}
+			return cmp.Or(reportRecords(cmd, f.config.Output, done, records), judgeRecords(records))
 		},
 	}
 	f.add(cmd)
@@ -70,11 +77,12 @@ file as it is made. Run the same command again to resume. 'qrlab plot' draws the
 
 func newSweepMergeCommand() *cobra.Command {
 	var output string
+	var labels []string
 	cmd := &cobra.Command{
 		Use:     "merge RESULTS.jsonl... -o OUT",
 		Aliases: []string{"export"},
 		Short:   "Join results files into one, or export them as CSV",
-		Long:    "Join results files, keeping the last record of each case and device. An output that ends in .csv is written as CSV.",
+		Long:    "Join results files, keeping the last record of each case, device and label. A file that ends in .csv is read or written as CSV.",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if output == "" {
@@ -83,25 +91,22 @@ func newSweepMergeCommand() *cobra.Command {
 			if err := atomicfile.CheckDistinct(output, paths...); err != nil {
 				return usageError{err}
 			}
-			var sets [][]sweep.Record
-			for _, path := range paths {
-				records, err := sweep.ReadFile(path)
-				if err != nil {
-					return err
-				}
-				sets = append(sets, records)
+			sets, err := readLabelled(cmd, paths, labels)
+			if err != nil {
+				return err
 			}
-			records, write := sweep.Merge(sets...), sweep.Write
+			records, write := mergeAloud(cmd, sets), sweep.Write
 			if isCSV(output) {
 				write = sweep.WriteCSV
 			}
 			if err := saveRecords(output, records, write); err != nil {
 				return err
 			}
-			return reportRecords(cmd, output, records)
+			return reportRecords(cmd, output, counted(countRan(records), "record")+" with a time", records)
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the file to write")
+	labelsFlag(cmd, &labels)
 	return cmd
 }
 
@@ -122,12 +127,13 @@ func saveRecords(path string, records []sweep.Record, write func(io.Writer, []sw
 	return atomicfile.WriteFile(path, text.Bytes())
 }
 
-// reportRecords prints the records with --json, and otherwise their count.
-func reportRecords(cmd *cobra.Command, path string, records []sweep.Record) error {
+func countRan(records []sweep.Record) int { return len(sweep.Select(records, sweep.Record.Ran)) }
+
+// reportRecords prints the records with --json, and otherwise what was done.
+func reportRecords(cmd *cobra.Command, path, done string, records []sweep.Record) error {
 	if wantsJSON(cmd) {
 		return printJSON(cmd, append([]sweep.Record{}, records...))
 	}
-	ran := len(sweep.Select(records, sweep.Record.Ran))
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s: %d cases timed, %d could not run\n", path, ran, len(records)-ran)
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s: %s, %d could not run\n", path, done, len(records)-countRan(records))
 	return err
 }
