@@ -237,7 +237,18 @@ func (c curves) draw(f *Figure, y Axis, gates []Series, measure func(sweep.Recor
 			}
 		}
 		for _, line := range slices.Backward(lines) { // the first method's marks lie on top
-			line.drawMarks(within, line.look)
+			line.drawSomeMarks(within)
+		}
+	}
+}
+
+// drawSomeMarks marks every failure, and enough points to tell the curve by.
+func (c curve) drawSomeMarks(f frame) {
+	const mostMarks = 24
+	stride := 1 + (len(c.X)-1)/mostMarks
+	for i := range c.X {
+		if i%stride == 0 || failed(c.Y[i]) {
+			f.point(c.look, c.X[i], c.Y[i])
 		}
 	}
 }

@@ -124,10 +124,6 @@ func (s Series) draw(f frame, look mark) {
 			f.StrokeLines(solid(look.colour, 1.6), piece)
 		}
 	}
-	s.drawMarks(f, look)
-}
-
-func (s Series) drawMarks(f frame, look mark) {
 	const fewPoints = 40
 	for i := range s.X {
 		if s.Style == Points || (s.Style == Line && (len(s.X) <= fewPoints || failed(s.Y[i]))) {
