@@ -8,6 +8,9 @@ import (
 
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/sweep"
 )
 
 // GoNB sends a display's metadata as a gob.
@@ -44,6 +47,42 @@ func (t *Table) Show() {
 		return
 	}
 	display(&protocol.DisplayData{Data: map[protocol.MIMEType]any{protocol.MIMETextHTML: t.HTML(), protocol.MIMETextPlain: t.String()}})
+}
+
+// Show displays each value under the cell of a GoNB notebook: a batch, a
+// factorization, a solution or a sweep's records as tables, and a schedule as its
+// picture and its steps. Any other value is printed, as are these anywhere else.
+func Show(values ...any) {
+	for _, value := range values {
+		switch v := value.(type) {
+		case interface{ Show() }:
+			v.Show()
+		case []sweep.Record:
+			Results(v).Show()
+		case *qrlib.Schedule:
+			if gonbui.IsNotebook {
+				Schedule(v).Show()
+			}
+			showText(v.String(), "")
+		case interface{ HTML() string }:
+			showText(fmt.Sprint(v), v.HTML())
+		default:
+			showText(fmt.Sprint(v), "")
+		}
+	}
+}
+
+// showText displays rather than prints, which keeps it in order with the pictures.
+func showText(text, html string) {
+	if !gonbui.IsNotebook {
+		fmt.Println(text)
+		return
+	}
+	forms := map[protocol.MIMEType]any{protocol.MIMETextPlain: text}
+	if html != "" {
+		forms[protocol.MIMETextHTML] = html
+	}
+	display(&protocol.DisplayData{Data: forms})
 }
 
 // display waits for the kernel, which drops what it has not read when the cell ends.

@@ -8,9 +8,28 @@ import (
 // printedSide is the most matrices, rows or columns that a batch prints.
 const printedSide = 10
 
-// String prints the matrices to six digits, leaving out the middle of a large
-// batch or matrix.
-func (b *Batch[T]) String() string {
+// entryFormat is that of an entry, unless another is asked for.
+const entryFormat = "%.6g"
+
+// String prints the matrices to six digits. Of a large batch or matrix it leaves
+// out the middle, and gives the shape.
+func (b *Batch[T]) String() string { return b.formatEntries(entryFormat) }
+
+// Format makes the verbs of floating-point numbers, such as %.3f and %.17g, apply
+// to each entry. With %v and %s the batch prints as [Batch.String] does.
+func (b *Batch[T]) Format(to fmt.State, verb rune) {
+	format := fmt.FormatString(to, verb)
+	switch {
+	case strings.ContainsRune("eEfFgG", verb):
+		fmt.Fprint(to, b.formatEntries(format))
+	case format == "%#v" && b != nil:
+		fmt.Fprintf(to, "&%#v", *b)
+	default:
+		fmt.Fprintf(to, format, b.String())
+	}
+}
+
+func (b *Batch[T]) formatEntries(format string) string {
 	if err := b.Validate(); err != nil {
 		return err.Error()
 	}
@@ -23,30 +42,47 @@ func (b *Batch[T]) String() string {
 			parts = append(parts, "…")
 			continue
 		}
-		parts = append(parts, b.formatMatrix(matrix))
+		parts = append(parts, bracketRows(b.printedCells(matrix, format)))
 	}
-	return strings.Join(parts, "\n\n")
+	text := strings.Join(parts, "\n\n")
+	if max(b.Batch, b.M, b.N) > printedSide {
+		text += "\n" + b.shapeAndType()
+	}
+	return text
 }
 
-func (b *Batch[T]) formatMatrix(matrix int) string {
-	rows, columns := printedIndices(b.M), printedIndices(b.N)
-	lines := make([]string, len(rows))
-	cells := make([]string, len(rows))
-	for _, j := range columns {
-		width := 1
-		for at, i := range rows {
-			cells[at] = "…"
+func (b *Batch[T]) shapeAndType() string { return fmt.Sprintf("%v %T", b.Shape, T(0)) }
+
+// printedCells gives the text of the entries of a matrix that are printed.
+func (b *Batch[T]) printedCells(matrix int, format string) (rows [][]string) {
+	for _, i := range printedIndices(b.M) {
+		var row []string
+		for _, j := range printedIndices(b.N) {
+			cell := "…"
 			if i >= 0 && j >= 0 {
-				cells[at] = fmt.Sprintf("%.6g", b.At(matrix, i, j)+0) // adding zero turns −0 into 0
-				width = max(width, len(cells[at]))
+				cell = fmt.Sprintf(format, b.At(matrix, i, j)+0) // adding zero turns −0 into 0
 			}
+			row = append(row, cell)
 		}
-		for at := range lines {
-			lines[at] += fmt.Sprintf(" %*s", width, cells[at])
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// bracketRows aligns the columns to the right.
+func bracketRows(rows [][]string) string {
+	lines := make([]string, len(rows))
+	for j := range rows[0] {
+		width := 0
+		for _, row := range rows {
+			width = max(width, len([]rune(row[j])))
+		}
+		for i, row := range rows {
+			lines[i] += fmt.Sprintf(" %*s", width, row[j])
 		}
 	}
-	for at, line := range lines {
-		lines[at] = "[" + line[1:] + "]"
+	for i, line := range lines {
+		lines[i] = "[" + line[1:] + "]"
 	}
 	return strings.Join(lines, "\n")
 }
