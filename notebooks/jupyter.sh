@@ -3,7 +3,6 @@
 # in this checkout, and never into the user's own Jupyter.
 #
 #   jupyter.sh lab [FLAG...]   JupyterLab, on loopback, with its token
-#   jupyter.sh repl            a terminal prompt with qrlab imported
 #   jupyter.sh site FOLDER     the course as HTML
 #   jupyter.sh run COMMAND...  any command, with all of these on the PATH
 set -euo pipefail
@@ -24,7 +23,7 @@ have_jupyter() {
 
 # Installs Jupyter with the first of these tools that is present and succeeds.
 create_environment() {
-  local prefix=$own/jupyter packages=(jupyterlab jupyter_console nbconvert nbformat) tool
+  local prefix=$own/jupyter packages=(jupyterlab nbconvert nbformat) tool
   for tool in micromamba conda uv python3; do
     have $tool || continue
     say "Installing Jupyter in .env/jupyter with $tool. This happens once."
@@ -49,12 +48,12 @@ find_jupyter() {
   PATH=$own/jupyter/bin:$PATH
 }
 
-# The arguments are flags for the kernel.
+# With --go_work, a notebook in any folder imports this checkout's packages.
 install_kernel() {
   "$go" build -o "$own/bin/" github.com/janpfeifer/gonb golang.org/x/tools/cmd/goimports
   PATH=$own/bin:$PATH
   local log
-  log=$(JUPYTER_DATA_DIR=$kernels gonb --install --force_deps --stderrthreshold=FATAL --logtostderr=false "$@" 2>&1) || {
+  log=$(JUPYTER_DATA_DIR=$kernels gonb --install --force_deps --stderrthreshold=FATAL --logtostderr=false --go_work="$root" 2>&1) || {
     say "$log"
     exit 1
   }
@@ -75,11 +74,6 @@ case $action in
     [ "$(id -u)" != 0 ] || set -- --allow-root "$@"
     exec jupyter lab --ip=127.0.0.1 --LabApp.default_url=/lab/tree/notebooks/00_tour.ipynb "$@"
     ;;
-  repl)
-    find_jupyter console
-    install_kernel --raw_error --go_work="$root"
-    exec jupyter console --kernel=gonb --config="$root/notebooks/repl.py" "$@"
-    ;;
   site)
     find_jupyter nbconvert
     folder=${1:?name the folder for the site}
@@ -92,12 +86,12 @@ case $action in
     say "The course starts at $folder/index.html"
     ;;
   run)
-    find_jupyter lab console nbconvert
+    find_jupyter lab nbconvert
     install_kernel
     exec "$@"
     ;;
   *)
-    say "usage: jupyter.sh lab|repl|site|run"
+    say "usage: jupyter.sh lab|site|run"
     exit 2
     ;;
 esac

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,6 +17,7 @@ type CellError struct {
 	Cell   int    // counted from 1 among the code cells, as Jupyter shows it
 	Cause  string // in one line
 	Report string // all that the compiler or the program said
+	Exited bool   // the program ran, and Cause is only how it ended
 }
 
 // Error gives the cell and the cause.
@@ -26,13 +28,24 @@ var (
 	colour  = regexp.MustCompile("\x1b\\[[0-9;]*m")
 )
 
-// causeOf picks a panic, the first compile error, or else the last line.
+// causeOf picks a panic, the first compile error, or else the last line that is
+// not just the exit status.
 func causeOf(text string) string {
 	if found := telling.FindStringSubmatch(text); found != nil {
 		return found[1] + found[2]
 	}
-	text = strings.TrimSpace(text)
-	return text[strings.LastIndexByte(text, '\n')+1:]
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	if last := len(lines) - 1; last > 0 && strings.HasPrefix(lines[last], "exit status ") {
+		return lines[last-1]
+	}
+	return lines[len(lines)-1]
+}
+
+// makesWorkspace reports whether a cell creates go.work, and would fail to if it
+// were there.
+func (n *Notebook) makesWorkspace() bool {
+	creates := regexp.MustCompile(`(?m)^!\*\s*go work init`)
+	return slices.ContainsFunc(n.Cells, func(c Cell) bool { return c.IsCode() && creates.MatchString(string(c.Source)) })
 }
 
 // Execute runs the code cells in order on a new kernel whose working folder is
@@ -46,8 +59,14 @@ func (n *Notebook) Execute(ctx context.Context, tools Tools, dir string) error {
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return err
 	}
+	where := setting{dir: dir}
+	if !n.makesWorkspace() {
+		if where.module, err = FindModule(dir); err != nil {
+			return err
+		}
+	}
 	n.clear()
-	k, err := startKernel(ctx, tools, dir)
+	k, err := startKernel(ctx, tools, where)
 	if err != nil {
 		return err
 	}

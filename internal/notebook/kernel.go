@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/go-zeromq/zmq4"
@@ -44,8 +45,15 @@ type kernel struct {
 	sockets []zmq4.Socket
 }
 
-// startKernel starts GoNB in the folder dir and waits until it answers.
-func startKernel(ctx context.Context, tools Tools, dir string) (*kernel, error) {
+// setting is where a kernel's cells run.
+type setting struct {
+	dir       string   // their working folder
+	module    string   // the folder of the qrlab that they import, or empty
+	variables []string // added to their environment
+}
+
+// startKernel starts GoNB and waits until it answers.
+func startKernel(ctx context.Context, tools Tools, where setting) (*kernel, error) {
 	folder, err := os.MkdirTemp("", "qrlab-")
 	if err != nil {
 		return nil, err
@@ -54,7 +62,7 @@ func startKernel(ctx context.Context, tools Tools, dir string) (*kernel, error) 
 	k.alive, k.end = context.WithCancelCause(context.Background())
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("it does not answer"))
 	defer cancel()
-	if err = k.launch(tools, dir); err == nil {
+	if err = k.launch(tools, where); err == nil {
 		err = k.connect(ctx)
 	}
 	if err != nil {
@@ -64,7 +72,7 @@ func startKernel(ctx context.Context, tools Tools, dir string) (*kernel, error) 
 	return k, nil
 }
 
-func (k *kernel) launch(tools Tools, dir string) error {
+func (k *kernel) launch(tools Tools, where setting) error {
 	connection, err := json.Marshal(map[string]any{
 		"transport": "ipc", "ip": filepath.Join(k.folder, "s"), "signature_scheme": "hmac-sha256", "key": k.session.key,
 		"shell_port": shellPort, "iopub_port": broadcastPort, "stdin_port": stdinPort, "control_port": controlPort, "hb_port": heartbeatPort,
@@ -77,9 +85,9 @@ func (k *kernel) launch(tools Tools, dir string) error {
 		return err
 	}
 	var logged lastLine
-	process := exec.Command(tools.Kernel, "--kernel", file, "--raw_error")
-	process.Dir, process.Stderr = dir, &logged
-	process.Env = append(tools.environment(), "TMPDIR="+k.folder, HeadlessVariable+"=1")
+	process := exec.Command(tools.Kernel, "--kernel", file, "--raw_error", "--go_work="+where.module)
+	process.Dir, process.Stderr = where.dir, &logged
+	process.Env = slices.Concat(Environment(), where.variables, []string{"PATH=" + tools.path(), "TMPDIR=" + k.folder, HeadlessVariable + "=1"})
 	process.WaitDelay = time.Second
 	leadGroup(process)
 	if err := process.Start(); err != nil {

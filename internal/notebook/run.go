@@ -41,7 +41,11 @@ func Run(ctx context.Context, paths []string, options Options) ([]Result, error)
 	if err != nil || len(paths) == 0 {
 		return nil, err
 	}
-	tools, err := FindTools(ctx, filepath.Dir(paths[0]))
+	module, err := FindModule(filepath.Dir(paths[0]))
+	if err != nil {
+		return nil, err
+	}
+	tools, err := FindTools(ctx, module)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// create writes a notebook of code cells into a new folder of this module's workspace.
+// create writes a notebook of code cells into a new folder.
 func create(t *testing.T, name string, cells ...string) string {
 	t.Helper()
 	n := Notebook{Major: 4, Minor: 4, Cells: []Cell{{Type: "markdown", Source: "# A <title>\n"}}}
@@ -25,17 +25,11 @@ func create(t *testing.T, name string, cells ...string) string {
 	return path
 }
 
-// run runs notebooks with this module's tools, which a temporary folder cannot find.
 func run(t *testing.T, options Options, paths ...string) []Result {
 	t.Helper()
 	if runtime.GOOS == "windows" {
 		t.Skip("GoNB does not run on Windows")
 	}
-	tools, err := FindTools(t.Context(), ".")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", strings.Join([]string{filepath.Dir(tools.Kernel), filepath.Dir(tools.GoImports), os.Getenv("PATH")}, ":"))
 	options.Folder = t.TempDir()
 	results, err := Run(t.Context(), paths, options)
 	if err != nil {
@@ -160,5 +154,28 @@ func TestPicturesAreSavedAndUpdatesReplaceTheirDisplay(t *testing.T) {
 	}
 	if got := strings.Join(found, ","); got != "one,two" {
 		t.Errorf("the pictures hold %q, want one,two", got)
+	}
+}
+
+func TestANotebookInAnyFolderImportsTheLibraryAndKeepsAValue(t *testing.T) {
+	const (
+		imports = "import (\n\"github.com/qrlab/qrlab/notebooks/lab\"\n\"github.com/qrlab/qrlab/qrlib\"\n)\nvar size = 2\n"
+		kept    = `var a = lab.Keep("a", func() *qrlib.Batch[float32] { fmt.Print("computed "); return qrlib.NewBatch[float32](1, size, size) })`
+		use     = "\n%%\nfmt.Print(a.Shape)"
+		unkept  = "%%\nlab.Keep(\"b\", func() *os.File { return os.Stdin })"
+	)
+	path := create(t, "anywhere", imports+kept+use, "var unrelated = 1"+use, "var size = 3"+use, unkept)
+	t.Setenv("GOPROXY", "off")
+	// The second kernel must not see what the first kept.
+	for _, result := range append(run(t, Options{}, path), run(t, Options{}, path)...) {
+		var failed *CellError
+		if !errors.As(result.Err, &failed) || failed.Cell != 4 || !strings.HasPrefix(failed.Cause, `"b" cannot be kept: a *os.File`) {
+			t.Fatalf("got %v, want a refusal of the file in cell 4", result.Err)
+		}
+		for i, want := range []Text{"computed 1×2×2", "1×2×2", "computed 1×3×3"} {
+			if got := read(t, result.Saved).Cells[1+i].Outputs; len(got) != 1 || got[0].Text != want {
+				t.Errorf("cell %d printed %+v, want %q", 1+i, got, want)
+			}
+		}
 	}
 }

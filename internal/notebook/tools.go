@@ -58,10 +58,15 @@ func findTool(ctx context.Context, dir, name, source string) (string, error) {
 	return path, nil
 }
 
-// environment is the kernel's: it finds goimports, and links cells without
-// debugging information, which is most of the time that a short cell takes.
-func (t Tools) environment() []string {
-	environment := append(os.Environ(), "PATH="+filepath.Dir(t.GoImports)+string(os.PathListSeparator)+os.Getenv("PATH"), "GOWORK=auto")
+// path is the kernel's PATH, on which it finds goimports.
+func (t Tools) path() string {
+	return filepath.Dir(t.GoImports) + string(os.PathListSeparator) + os.Getenv("PATH")
+}
+
+// Environment is that in which Go builds cells. It links them without debugging
+// information, which is most of the time that a short cell takes.
+func Environment() []string {
+	environment := append(os.Environ(), "GOWORK=auto")
 	flags, err := exec.Command("go", "env", "GOFLAGS").Output()
 	if err != nil {
 		return environment // the first cell will say what is wrong with go

@@ -1,4 +1,5 @@
-// Package lab serves any GoNB notebook: it turns an error into a plain message.
+// Package lab serves any GoNB notebook: it turns an error into a plain message,
+// and keeps a value from cell to cell.
 package lab
 
 import (
