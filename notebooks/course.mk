@@ -18,8 +18,8 @@ notebooks: $(QRLAB) ## Run every notebook and solution into build/notebooks
 lab: ## Open the course in JupyterLab
 	$(JUPYTER) lab $(LAB_FLAGS)
 
-repl: ## Start a Go prompt with qrlab imported
-	$(JUPYTER) repl
+repl: $(QRLAB) ## Start a Go prompt with qrlab imported
+	$(QRLAB) repl -o build/charts
 
 site: ## Render the course to HTML in build/site
 	$(JUPYTER) site build/site

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qrlab/qrlab/internal/notebook"
+	"github.com/qrlab/qrlab/qrlib"
 )
 
 func init() { register(newNotebookCommand) }
@@ -53,10 +54,8 @@ func runNotebooks(cmd *cobra.Command, paths []string, options notebook.Options) 
 	if options.Parallel < 1 || options.Timeout < 0 || options.Folder == "" {
 		return usagef("--parallel must be at least 1, --timeout not negative and --output not empty")
 	}
-	if cmd.Flag("device").Changed {
-		if err := os.Setenv("QRLAB_DEVICE", deviceName(cmd)); err != nil {
-			return err
-		}
+	if err := passOnDevice(cmd); err != nil {
+		return err
 	}
 	options.Finished = func(result notebook.Result) { reportNotebook(cmd, result) }
 	results, err := notebook.Run(cmd.Context(), paths, options)
@@ -80,6 +79,17 @@ func runNotebooks(cmd *cobra.Command, paths []string, options notebook.Options) 
 		return errors.New(strings.Join(failures, "\n       "))
 	}
 	return err
+}
+
+// passOnDevice makes the device of --device the one that cells get by default.
+func passOnDevice(cmd *cobra.Command) error {
+	if !cmd.Flag("device").Changed {
+		return nil
+	}
+	if _, err := qrlib.OpenDevice(deviceName(cmd)); errors.Is(err, qrlib.ErrOption) {
+		return err
+	}
+	return os.Setenv("QRLAB_DEVICE", deviceName(cmd))
 }
 
 func reportNotebook(cmd *cobra.Command, result notebook.Result) {
