@@ -42,13 +42,6 @@ func Fill[T qrlib.Float](ctx context.Context, buffer *qrlib.Buffer[T], spec Spec
 	})
 }
 
-// deviceSpec is Spec in cuda/checking/generate.cu.
-type deviceSpec struct {
-	Cond, Scale, Epsilon float64
-	Seed, First          int64
-	Count, Family, M, N  int32
-}
-
 func recordFill[T qrlib.Float](r *cuda.Recorder, a cuda.Ptr, shape qrlib.Shape, spec Spec) {
 	launch := func(entry string, threads int, args ...any) {
 		harness.Launch(r, harness.Kernel[T](harness.GenerateFile, entry), threads, args...)
@@ -58,7 +51,7 @@ func recordFill[T qrlib.Float](r *cuda.Recorder, a cuda.Ptr, shape qrlib.Shape, 
 	chunk := harness.Chunk(shape.Batch, m*n+(m+n)*terms)
 	for first := 0; first < shape.Batch; first += chunk {
 		count := min(chunk, shape.Batch-first)
-		part := deviceSpec{
+		part := harness.GeneratorSpec{
 			Cond: spec.Cond, Scale: spec.Scale, Epsilon: harness.Epsilon[T](), Seed: int64(spec.Seed), First: int64(first),
 			Count: int32(count), Family: int32(slices.Index(families, spec.Family)), M: int32(m), N: int32(n),
 		}

@@ -64,24 +64,18 @@ func newBufferChecker[T qrlib.Float](ctx context.Context, f form, a, x, y *qrlib
 	return c, err
 }
 
-// tally is Tally in cuda/checking/check.cu.
-type tally struct {
-	inputNorm, differenceNorm, columnResidual, orthogonality float64
-	_, notFinite                                             int32
-}
-
 func (c *bufferChecker[T]) check(ctx context.Context) (Report, error) {
 	if c.program == nil {
 		return c.checkOnHost(ctx)
 	}
-	tallies := make([]tally, c.a.Shape().Batch)
+	tallies := make([]harness.Tally, c.a.Shape().Batch)
 	if err := c.program.Run(ctx, struct{}{}, cuda.Output{Scratch: tallyScratch, To: cuda.Bytes(tallies)}); err != nil {
 		return Report{}, err
 	}
 	matrices := make([]Errors, len(tallies))
 	for i, t := range tallies {
-		matrices[i] = Errors{relative(t.differenceNorm, t.inputNorm), t.columnResidual, t.orthogonality}
-		if t.notFinite != 0 {
+		matrices[i] = Errors{relative(t.DifferenceNorm, t.InputNorm), t.ColumnResidual, t.Orthogonality}
+		if t.NotFinite != 0 {
 			matrices[i] = notFinite()
 		}
 	}

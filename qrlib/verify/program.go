@@ -11,18 +11,6 @@ import (
 
 const tallyScratch = "tallies"
 
-// The parts that check_widen copies, as in cuda/checking/check.cu.
-const (
-	partScaled = iota
-	partScaledUpper
-	partWhole
-	partReflectors
-	partIdentity
-)
-
-// extent is Extent in cuda/checking/check.cu.
-type extent struct{ Count, M, N, Bands, BandRows int32 }
-
 // operand is a run of packed matrices of T.
 type operand struct {
 	data          cuda.Ptr
@@ -38,7 +26,7 @@ type pass[T qrlib.Float] struct {
 
 // record lists the work of a check on a GPU.
 func (c *bufferChecker[T]) record(r *cuda.Recorder) {
-	const tallySize = int(unsafe.Sizeof(tally{}))
+	const tallySize = int(unsafe.Sizeof(harness.Tally{}))
 	shape := c.a.Shape()
 	inner := shape.K()
 	if c.form == explicitForm {
@@ -68,9 +56,10 @@ func (p *pass[T]) launch(entry string, threadsPerMatrix int, args ...any) {
 
 // extent cuts a's rows into about as many bands as each has rows, which keeps
 // both stages of a column's sum short.
-func (p *pass[T]) extent(a operand) extent {
+func (p *pass[T]) extent(a operand) harness.Extent {
 	bandRows := max(32, int(math.Sqrt(float64(a.rows))))
-	return extent{int32(p.count), int32(a.rows), int32(a.columns), int32((a.rows + bandRows - 1) / bandRows), int32(bandRows)}
+	bands := (a.rows + bandRows - 1) / bandRows
+	return harness.Extent{Count: int32(p.count), M: int32(a.rows), N: int32(a.columns), Bands: int32(bands), BandRows: int32(bandRows)}
 }
 
 // measure marks the matrices that are not finite, and finds a's exponents.
@@ -92,7 +81,7 @@ func (p *pass[T]) compact(a, h, tau operand) {
 	if k > 1024 {
 		width = 128
 	}
-	v, gram, transposedT := p.widen("v", h, k, partReflectors), p.matrix("gram", k, width), p.matrix("t", k, width)
+	v, gram, transposedT := p.widen("v", h, k, harness.PartReflectors), p.matrix("gram", k, width), p.matrix("t", k, width)
 	block := func(first int) wide { return v.block(first, first, m-first, min(width, k-first)) }
 	for first := 0; first < k; first += width {
 		b := block(first)
@@ -111,13 +100,13 @@ func (p *pass[T]) compact(a, h, tau operand) {
 		p.product(c, 1, -1, b, weights)
 	}
 
-	c := p.widen("c", a, n, partScaled)
+	c := p.widen("c", a, n, harness.PartScaled)
 	for first := 0; first < k; first += width {
 		apply(first, c.block(first, 0, m-first, n), true)
 	}
 	p.residuals(a, h, compactForm, c)
 
-	q := p.widen("c", h, k, partIdentity)
+	q := p.widen("c", h, k, harness.PartIdentity)
 	for first := (k - 1) / width * width; first >= 0; first -= width {
 		apply(first, q.block(first, first, m-first, k-first), false)
 	}
@@ -126,8 +115,8 @@ func (p *pass[T]) compact(a, h, tau operand) {
 
 // explicit subtracts Q·R from A.
 func (p *pass[T]) explicit(a, q, r operand) {
-	c, wideQ := p.widen("c", a, a.columns, partScaled), p.widen("q", q, q.columns, partWhole)
-	p.product(c, 1, -1, wideQ, p.widen("r", r, r.columns, partScaledUpper))
+	c, wideQ := p.widen("c", a, a.columns, harness.PartScaled), p.widen("q", q, q.columns, harness.PartWhole)
+	p.product(c, 1, -1, wideQ, p.widen("r", r, r.columns, harness.PartScaledUpper))
 	p.residuals(a, r, explicitForm, c)
 	p.orthogonality(wideQ)
 }

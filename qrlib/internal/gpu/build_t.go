@@ -8,6 +8,11 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
+// A block's threads, the least order of its square, and the padding of the square's rows.
+const buildTThreads, buildTLeaf, buildTPadding = 256, 16, 4
+
+var buildTAssertions = cuda.All(cuda.Equal("THREADS", buildTThreads), cuda.Equal("LEAF", buildTLeaf), cuda.Equal("TILE", buildTPadding))
+
 // buildT forms T from S = VᵀV and tau.
 func (f *frame) buildT(s schedule.Step) {
 	offset := s.Reflectors.Lo - s.Block.Lo
@@ -17,20 +22,20 @@ func (f *frame) buildT(s schedule.Step) {
 // triangularFactor forms the T of the step's Reflectors by its Builder. It
 // reads only the strict upper triangle of gram.
 func (f *frame) triangularFactor(s schedule.Step, t, gram, tau view) {
-	const threads, leaf, padding = 256, 16, 4 // THREADS, LEAF and TILE in cuda/updates/build_t.cu
 	builder, width := cmp.Or(s.Builder, schedule.BlockInverse), s.Reflectors.Len()
-	order := max(ceilPowerOfTwo(width), leaf)
+	order := max(ceilPowerOfTwo(width), buildTLeaf)
 	rows := order
 	if builder == schedule.Doubling {
 		rows *= 3
 	}
-	shared, inShared, spill := rows*(order+padding)*f.Options.ElementSize(), 1, view{}
+	shared, inShared, spill := rows*(order+buildTPadding)*f.Options.ElementSize(), 1, view{}
 	if shared > f.Limits.SharedPerBlock {
-		shared, inShared, spill = 0, 0, f.temporary(s, "T's squares", rows, order+padding)
+		shared, inShared, spill = 0, 0, f.temporary(s, "T's squares", rows, order+buildTPadding)
 	}
+	kernel := f.kernel("updates/build_t.cu", "build_t", define("BUILDER", strings.ReplaceAll(string(builder), "-", "_")), define("IN_SHARED", inShared))
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("updates/build_t.cu", "build_t", define("BUILDER", strings.ReplaceAll(string(builder), "-", "_")), define("IN_SHARED", inShared)),
-		Grid:   cuda.Dim{X: s.Matrices.Len()}, Block: cuda.Dim{X: threads}, Shared: shared,
+		Kernel: kernel.Asserting(buildTAssertions),
+		Grid:   cuda.Dim{X: s.Matrices.Len()}, Block: cuda.Dim{X: buildTThreads}, Shared: shared,
 		Args: []any{t, gram, tau, spill, int32(width), int32(order)},
 	})
 }

@@ -19,6 +19,6 @@ func (f *frame) byRows(k cuda.Kernel, s schedule.Step, rows int, args ...any) cu
 // buildU starts at the Block's first row, so that U gets V's zeros above the pivots.
 func (f *frame) buildU(s schedule.Step) {
 	offset, rows := s.Reflectors.Lo-s.Block.Lo, f.Shape.M-s.Block.Lo
-	f.Launch(f.byRows(f.kernel("updates/build_u.cu", "build_u"), s, rows,
+	f.Launch(f.byRows(f.kernel("updates/build_u.cu", "build_u").Asserting(sharedMatrixHeader), s, rows,
 		f.v(s).at(0, offset), f.u(s).at(0, offset), f.tau(s).at(0, s.Reflectors.Lo), f.gram(s), int32(rows), int32(s.Reflectors.Len())))
 }

@@ -22,6 +22,10 @@ type crew struct {
 	Blocks, RowsEach   int32
 }
 
+var groupAssertions = cuda.All(
+	cuda.Layout[crew]("GroupMemory"), cuda.Equal("THREADS", crewThreads), cuda.Equal("GRAM_ROWS", gramRows),
+	cuda.AtMost("BlockGroup::SLOT * sizeof(double)", crewSlot))
+
 // crewFor shares a panel's rows among enough blocks to reach every multiprocessor.
 func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
 	matrices := s.Matrices.Len()
@@ -41,6 +45,7 @@ func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
 
 // launchCrews runs a crew for each matrix, with its blocks resident together.
 func (f *frame) launchCrews(l cuda.Launch, c crew, matrices int) {
+	l.Kernel = l.Kernel.Asserting(groupAssertions)
 	l.Grid.X, l.Block.X = matrices*int(c.Blocks), crewThreads
 	l.Cooperative = c.Blocks > 1
 	f.Launch(l)
@@ -51,10 +56,12 @@ type choleskyArguments struct {
 	From, To, Tau, V, T  view
 	Packed               packedPanel
 	Scales               scales
-	Crew                 crew
+	Group                crew
 	Rows, Width, First   int32
 	ReadsInput, Unscales int32
 }
+
+var choleskyLayout = cuda.Layout[choleskyArguments]("CholeskyPanel")
 
 func (f *frame) choleskyPanel(s schedule.Step) {
 	first, width := s.Reflectors.Lo, s.Reflectors.Len()
@@ -73,11 +80,12 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 		p.V, p.T = f.v(s), f.t(s)
 	}
 	shared := block.panelBytes(s.Packs || plain)
-	p.Crew = f.crewFor(s, f.Shape.M-first, shared)
+	p.Group = f.crewFor(s, f.Shape.M-first, shared)
 	kernel := f.kernel("cholesky/cholesky_panel.cu", "cholesky_panel",
 		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)),
 		define("FORMS_T", flag(s.Packs || plain)), define("PACKS", flag(s.Packs)), define("MODE", mode))
-	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Crew, s.Matrices.Len())
+	kernel = kernel.Asserting(choleskyLayout, fitsShared(shared)).Asserting(packedIn(mode)...)
+	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Group, s.Matrices.Len())
 }
 
 // crewBlock is a block of a crew, for a panel of this WIDTH and element size.

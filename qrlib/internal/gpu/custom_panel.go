@@ -16,6 +16,7 @@ const (
 func (f *frame) customPanel(s schedule.Step) {
 	kernel, panel := f.kernel("custom_panel.cu", "custom_panel"), f.panelArgument(s)
 	kernel.Source, panel.V = f.Config.CustomPanel, view{}
+	kernel.Assertions = nil // the reader's source need not include our headers
 	if kernel.Source == "" {
 		f.Fail(errors.New("a custom panel on a GPU needs CUDA source"))
 	}

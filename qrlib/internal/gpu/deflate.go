@@ -29,20 +29,25 @@ type deflateArgument struct {
 	M, N, Corner, Parts int32
 }
 
+const deflationSumBytes = 16
+
+var deflateAssertions = cuda.All(cuda.Layout[deflateArgument]("Deflation"), cuda.Equal("sizeof(*Deflation::sums)", deflationSumBytes), warpHeader)
+
 func (f *frame) deflate(s schedule.Step) {
-	const warps, rowsPerWarp, sumBytes = 4, 8, 16
+	const warps, rowsPerWarp = 4, 8
 	matrices := s.Matrices.Len()
 	blocks := min(ceilDiv(f.Shape.M, warps*rowsPerWarp), ceilDiv(f.Limits.Processors*blocksPerProcessor, matrices))
 	earlier := f.stopped(s)
 	earlier.Column = int32(s.Columns.Lo - 1)
 	argument := deflateArgument{
 		H: f.h(s), Tau: f.tau(s), Scales: f.scales(s), Stopped: earlier, Tolerance: f.Options.Deflation,
-		Sums: f.scratch(s, "deflation sums", matrices*blocks*warps*sumBytes),
+		Sums: f.scratch(s, "deflation sums", matrices*blocks*warps*deflationSumBytes),
 		M:    int32(f.Shape.M), N: int32(f.Shape.N), Corner: int32(s.Columns.Lo), Parts: int32(blocks * warps),
 	}
 	for _, entry := range []string{"deflate_weigh", "deflate_stop"} {
 		f.Launch(cuda.Launch{
-			Kernel: f.kernel("scaling/deflate.cu", entry), Grid: cuda.Dim{X: matrices * blocks}, Block: cuda.Dim{X: warps * warpThreads}, Args: []any{argument},
+			Kernel: f.kernel("scaling/deflate.cu", entry).Asserting(deflateAssertions),
+			Grid:   cuda.Dim{X: matrices * blocks}, Block: cuda.Dim{X: warps * warpThreads}, Args: []any{argument},
 		})
 	}
 }

@@ -10,6 +10,7 @@ func inGlobalMemory(k cuda.Kernel, blocks, rows int, args ...any) cuda.Launch {
 	// With fewer rows than this, a warp costs more in the sums than it saves.
 	const rowsPerWarp, doubleBytes = 32, 8
 	threads := min(ceilDiv(rows, rowsPerWarp), mostWarps) * warpThreads
+	k = k.Asserting(deflationHeader, warpHeader)
 	return cuda.Launch{Kernel: k, Grid: cuda.Dim{X: blocks}, Block: cuda.Dim{X: threads}, Shared: threads * doubleBytes, Args: args}
 }
 
@@ -31,5 +32,6 @@ func (f *frame) unblocked(s schedule.Step) {
 
 func (f *frame) globalPanel(s schedule.Step) {
 	panel := f.panelArgument(s)
-	f.Launch(inGlobalMemory(f.kernel("panels/global_panel.cu", "global_panel"), s.Matrices.Len(), int(panel.Rows), panel, f.stopped(s)))
+	kernel := f.kernel("panels/global_panel.cu", "global_panel").Asserting(panelHeader)
+	f.Launch(inGlobalMemory(kernel, s.Matrices.Len(), int(panel.Rows), panel, f.stopped(s)))
 }

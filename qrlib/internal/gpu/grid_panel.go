@@ -8,13 +8,15 @@ import (
 )
 
 const (
-	gridMostWarps, gridGroup = 16, 8 // MOST_WARPS and GROUP in cuda/panels/grid_panel.cu
+	gridMostWarps, gridGroup = 16, 8 // of a block; and the rows that a warp takes at a time
 	// gridShortestSlice gives every warp one group of rows. More blocks than
 	// that would only make the barrier slower.
 	gridShortestSlice = gridMostWarps * gridGroup
 	// gridLongestWave bounds the mailboxes' memory where no block waits for another.
 	gridLongestWave = 1 << 14
 )
+
+var gridAssertions = cuda.All(cuda.Equal("MOST_WARPS", gridMostWarps), cuda.Equal("GROUP", gridGroup))
 
 // gridPanel splits each matrix over enough blocks to fill the device, or over
 // more if its rows then fit in shared memory.
@@ -42,7 +44,7 @@ func (f *frame) gridPanel(s schedule.Step) {
 		shared += slice * width * element
 	}
 	f.inWaves(s, wave, blocks, cuda.Launch{
-		Kernel: f.kernel("panels/grid_panel.cu", "grid_panel", define("SPAN", span)),
+		Kernel: f.kernel("panels/grid_panel.cu", "grid_panel", define("SPAN", span)).Asserting(gridAssertions, cuda.Equal("WIDTH * sizeof(real)", rowBytes)),
 		Block:  cuda.Dim{X: warps * warpThreads}, Shared: shared,
 		Args: []any{f.scratch(s, "mailboxes", wave*2*(blocks+1)*rowBytes), int32(slice), inShared},
 	})

@@ -47,6 +47,7 @@ func (f *frame) inWaves(s schedule.Step, wave, blocks int, l cuda.Launch) {
 	matrices, rest := s.Matrices.Len(), l.Args
 	counters := f.scratch(s, "panel counters", matrices*wordBytes)
 	f.Zero(counters, matrices*wordBytes)
+	l.Kernel = l.Kernel.Asserting(panelHeader, deflationHeader, warpHeader)
 	l.Cooperative = blocks > 1
 	for first := 0; first < matrices; first += wave {
 		part := s

@@ -89,7 +89,7 @@ func (f *frame) gram(s schedule.Step) view {
 const (
 	innerProductsFile    = "updates/inner_products.cu"
 	narrowTile, wideTile = 32, 64 // the orders of a block's results
-	chunkRows            = 16     // CHUNK in that file
+	chunkRows            = 16     // the rows that a block takes at a time
 	// A part of the rows is long enough to pay for its block, and short enough
 	// for a running sum of its chunks to be accurate.
 	shortestPart, longestPart = 128, 4096
@@ -112,8 +112,9 @@ func (f *frame) innerProducts(s schedule.Step, x, y, out view, rows, xColumns, y
 	if parts > 1 {
 		partial = f.temporary(s, "partial sums", parts*xColumns, yColumns)
 	}
+	kernel := f.kernel(innerProductsFile, "inner_products", define("TILE", tile))
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel(innerProductsFile, "inner_products", define("TILE", tile)),
+		Kernel: kernel.Asserting(cuda.Equal("CHUNK", chunkRows), cuda.Equal("THREADS", threads)),
 		Grid:   cuda.Dim{X: blocks * parts}, Block: cuda.Dim{X: threads}, Shared: 2 * chunkRows * tile * f.Options.ElementSize(),
 		Args: []any{x, y, partial, int32(rows), int32(xColumns), int32(yColumns), int32(partRows)},
 	})

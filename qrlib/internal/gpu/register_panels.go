@@ -21,12 +21,16 @@ func (f *frame) registerPanel(s schedule.Step) { f.warpPipeline(s, "register_pan
 
 func (f *frame) clusterPanel(s schedule.Step) { f.warpPipeline(s, "cluster_panel", 2) }
 
+// mbarrierSize is what schedule.Stage.SharedBytes allows for.
+var mbarrierSize = cuda.Equal("sizeof(MBarrier)", 8)
+
 // warpPipeline gives each matrix a block, or a cluster of them, with a warp for each stage.
 func (f *frame) warpPipeline(s schedule.Step, name string, cluster int) {
 	kernel, stage, ok := f.stageKernel(s, name)
 	if !ok {
 		return
 	}
+	kernel = kernel.Asserting(panelHeader, deflationHeader, warpHeader, mbarrierSize)
 	blocks := max(cluster, 1)
 	warps := ceilDiv(s.Reflectors.Len(), blocks*stage.Columns)
 	f.Launch(cuda.Launch{
@@ -44,7 +48,8 @@ func (f *frame) columnPipeline(s schedule.Step) {
 	wave := min(s.Matrices.Len(), max(stage.Resident(f.Limits)/stages, 1))
 	boards := 2 * (warpThreads + 1) * stage.Columns * f.Options.ElementSize()
 	f.inWaves(s, wave, stages, cuda.Launch{
-		Kernel: kernel, Block: cuda.Dim{X: stage.Threads}, Shared: boards,
+		Kernel: kernel.Asserting(cuda.Equal("2 * sizeof(BlockTeam<COLUMNS>::Board)", boards)),
+		Block:  cuda.Dim{X: stage.Threads}, Shared: boards,
 		Args: []any{f.scratch(s, "slots", wave*stages*stage.SlotBytes())},
 	})
 }

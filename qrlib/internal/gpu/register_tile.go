@@ -31,6 +31,7 @@ func (f *frame) factorInTile(s schedule.Step, tile schedule.Tile) {
 		tile.Sheet = 0
 	}
 	l := f.tileLaunch("tile/register_tile.cu", "register_tile", tile, s.Matrices.Len(), define("WHOLE", flag(s.ReadsInput)), define("STAGING", tile.Sheet))
+	l.Kernel = l.Kernel.Asserting(scalingHeader)
 	l.Args = []any{from, to, f.tau(s).at(0, first), f.scales(s), int32(s.Matrices.Len()), int32(first)}
 	f.Launch(l)
 }
@@ -40,8 +41,10 @@ func (f *frame) tileLaunch(file, entry string, t schedule.Tile, matrices int, de
 	defines = append(defines,
 		define("TILE_ROWS", t.M), define("TILE_COLUMNS", t.N), define("ROW_LANES", t.RowLanes), define("COLUMN_GROUPS", t.ColumnGroups),
 		define("STAGE", t.Stage), define("THREADS", t.Threads()), define("BLOCKS_PER_SM", t.Resident))
+	// Each team has a struct Shared, and a staging buffer.
+	fits := fitsShared(t.SharedBytes()/t.Teams() - t.Sheet*t.ElementSize)
 	return cuda.Launch{
-		Kernel: f.kernel(file, entry, defines...),
+		Kernel: f.kernel(file, entry, defines...).Asserting(cuda.Equal("TEAMS", t.Teams()), fits),
 		Grid:   cuda.Dim{X: ceilDiv(matrices, t.Teams())}, Block: cuda.Dim{X: t.Threads()}, Shared: t.SharedBytes(),
 	}
 }

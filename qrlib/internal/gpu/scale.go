@@ -3,10 +3,13 @@ package gpu
 import (
 	"errors"
 
+	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-const scaleFile = "scaling/scale.cu"
+func (f *frame) scaleKernel(entry string) cuda.Kernel {
+	return f.kernel("scaling/scale.cu", entry).Asserting(scalingHeader)
+}
 
 // shortWalk is the number of rows for each thread up to which a second launch
 // costs more than it gains from more blocks.
@@ -22,19 +25,19 @@ func (f *frame) scaleColumns(s schedule.Step) {
 	whole := tilesOf(s.Matrices.Len(), f.Shape.M, s.Columns.Hi)
 	copies := s.Kind == schedule.Scale
 	if whole.blocks() >= 4*f.Limits.Processors || whole.Rows <= shortWalk*whole.Lanes {
-		f.Launch(whole.launch(f.kernel(scaleFile, "scale_whole_columns"), f.a(s), f.h(s), f.scales(s), copies))
+		f.Launch(whole.launch(f.scaleKernel("scale_whole_columns"), f.a(s), f.h(s), f.scales(s), copies))
 		return
 	}
 	slabs := whole.spread(f.Limits.Processors)
 	f.Zero(f.scales(s).Peaks, s.Matrices.Len()*f.Shape.N*wordBytes)
-	f.Launch(slabs.launch(f.kernel(scaleFile, "measure_slabs"), f.a(s), f.scales(s)))
+	f.Launch(slabs.launch(f.scaleKernel("measure_slabs"), f.a(s), f.scales(s)))
 	if copies {
-		f.Launch(slabs.launch(f.kernel(scaleFile, "scale_slabs"), f.a(s), f.h(s), f.scales(s)))
+		f.Launch(slabs.launch(f.scaleKernel("scale_slabs"), f.a(s), f.h(s), f.scales(s)))
 	}
 }
 
 // unscaleColumns lowers Unscale.
 func (f *frame) unscaleColumns(s schedule.Step) {
 	t := tilesOf(s.Matrices.Len(), min(f.Shape.M, s.Columns.Hi), s.Columns.Len()).spread(f.Limits.Processors)
-	f.Launch(t.launch(f.kernel(scaleFile, "unscale_r"), f.h(s), f.scales(s), int32(s.Columns.Lo)))
+	f.Launch(t.launch(f.scaleKernel("unscale_r"), f.h(s), f.scales(s), int32(s.Columns.Lo)))
 }

@@ -59,6 +59,8 @@ type sweepArguments struct {
 	ReadsInput, Known                          int32
 }
 
+var sweepAssertions = cuda.All(cuda.Layout[sweepArguments]("Sweep"), cuda.Equal("STRIP_COLUMNS / TILES", stripTile), warpHeader)
+
 func (f *frame) sweep(s schedule.Step) {
 	a := sweepArguments{From: f.source(s), To: f.h(s), Scales: f.scales(s), ReadsInput: flag(s.ReadsInput), M: int32(f.Shape.M)}
 	if !s.Reflectors.Empty() {
@@ -117,15 +119,16 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 		a.Partial = f.scratch(s, "partial W", matrices*bands*splits*block.columns()*schedule.SweepWidth*4)
 		a.Arrivals = f.scratch(s, "sweep arrivals", matrices*bands*wordBytes)
 	}
+	shared := block.sharedBytes(int(flag(applies)+flag(projects)), terms)
+	kernel := cuda.Kernel{File: "sweep/sweep.cu", Entry: "sweep", Defines: []string{
+		define("MODE", s.Products.Project), define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
+		define("MEASURES", flag(s.Measures)),
+		define("RUN", runLength(s.Columns.Len(), a.From.at(0, s.Columns.Lo), a.To.at(0, s.Columns.Lo))),
+		define("WARPS", block.warps), define("TILES", block.tiles), define("BUFFERS", block.buffers), define("BLOCKS_PER_SM", block.perProcessor),
+	}}
 	f.Launch(cuda.Launch{
-		Kernel: cuda.Kernel{File: "sweep/sweep.cu", Entry: "sweep", Defines: []string{
-			define("MODE", s.Products.Project), define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
-			define("MEASURES", flag(s.Measures)),
-			define("RUN", runLength(s.Columns.Len(), a.From.at(0, s.Columns.Lo), a.To.at(0, s.Columns.Lo))),
-			define("WARPS", block.warps), define("TILES", block.tiles), define("BUFFERS", block.buffers), define("BLOCKS_PER_SM", block.perProcessor),
-		}},
-		Grid: cuda.Dim{X: matrices * splits * bands}, Block: cuda.Dim{X: 32 * block.warps},
-		Shared: block.sharedBytes(int(flag(applies)+flag(projects)), terms), Args: []any{a},
+		Kernel: kernel.Asserting(sweepAssertions, fitsShared(shared)).Asserting(packedIn(s.Products.Project)...),
+		Grid:   cuda.Dim{X: matrices * splits * bands}, Block: cuda.Dim{X: warpThreads * block.warps}, Shared: shared, Args: []any{a},
 	})
 }
 

@@ -21,6 +21,11 @@ type tsqrRecovery struct {
 	HasTail cuda.Ptr
 }
 
+var (
+	tsqrLevelLayout    = cuda.Layout[tsqrLevel]("Level")
+	tsqrRecoveryLayout = cuda.Layout[tsqrRecovery]("Recovery")
+)
+
 // tsqr goes up the tree and down again, and then recovers the reflectors.
 func (f *frame) tsqr(s schedule.Step) {
 	panel := f.panelArgument(s)
@@ -32,19 +37,22 @@ func (f *frame) tsqr(s schedule.Step) {
 		f.tsqrPass(s, "tsqr_down", level)
 	}
 
-	const file, threads = "panels/tsqr_recover.cu", 256
+	const threads = 256
+	kernel := func(entry string) cuda.Kernel {
+		return f.kernel("panels/tsqr_recover.cu", entry).Asserting(tsqrRecoveryLayout, sharedMatrixHeader)
+	}
 	width, matrices := s.Reflectors.Len(), s.Matrices.Len()
 	recovery := tsqrRecovery{
 		Panel: panel, R: levels[len(levels)-1].Next, U: f.temporary(s, "TSQR's U", width, width),
 		HasTail: f.scratch(s, "TSQR's tails", matrices*width*wordBytes),
 	}
 	square := cuda.Launch{Grid: cuda.Dim{X: matrices}, Block: cuda.Dim{X: threads}, Args: []any{recovery}}
-	square.Kernel, square.Shared = f.kernel(file, "tsqr_eliminate"), schedule.SharedMatrixBytes(width, width, f.Options)
+	square.Kernel, square.Shared = kernel("tsqr_eliminate"), schedule.SharedMatrixBytes(width, width, f.Options)
 	f.Launch(square)
 	if below := int(panel.Rows) - width; below > 0 {
-		f.Launch(f.byRows(f.kernel(file, "tsqr_solve"), s, below, recovery))
+		f.Launch(f.byRows(kernel("tsqr_solve"), s, below, recovery))
 	}
-	square.Kernel, square.Shared = f.kernel(file, "tsqr_mend"), 0
+	square.Kernel, square.Shared = kernel("tsqr_mend"), 0
 	f.Launch(square)
 	f.gatherV(s)
 }
@@ -65,8 +73,8 @@ func (f *frame) tsqrLevels(s schedule.Step, panel panelArgument) (levels []tsqrL
 
 func (f *frame) tsqrPass(s schedule.Step, entry string, level tsqrLevel) {
 	leaves := int(level.Leaves)
-	l := f.inSharedMemory("panels/tsqr_tree.cu", entry, matrixGroup, s.Matrices.Len()*leaves, ceilDiv(int(level.Rows), leaves), int(level.Width), level)
-	l.Kernel.Defines = append(l.Kernel.Defines, define("LEAF", schedule.TSQRLeafRows))
+	kernel := f.kernel("panels/tsqr_tree.cu", entry, define("LEAF", schedule.TSQRLeafRows)).Asserting(tsqrLevelLayout)
+	l := f.inSharedMemory(kernel, matrixGroup, s.Matrices.Len()*leaves, ceilDiv(int(level.Rows), leaves), int(level.Width), level)
 	l.Block.X = min(l.Block.X, tsqrThreads)
 	f.Launch(l)
 }

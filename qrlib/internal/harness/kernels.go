@@ -25,7 +25,7 @@ func Epsilon[T qrlib.Float]() float64 { return element.Of[T]().Epsilon() }
 
 // Kernel names a kernel compiled for T.
 func Kernel[T qrlib.Float](file, entry string) cuda.Kernel {
-	return cuda.Kernel{File: file, Entry: entry, Defines: []string{element.Of[T]().Define()}}
+	return cuda.Kernel{File: file, Entry: entry, Defines: []string{element.Of[T]().Define()}}.Asserting(assertions[file])
 }
 
 // Launch runs a kernel on at least this many threads along grid.x, as
