@@ -98,13 +98,12 @@ struct Position {
     const unsigned stores_v = stored_steps();
     const bool is_old_column = p >= first && !is_new;
     const unsigned stores_r_and_u = FORMS_T || is_old_column ? stores_v : 0;  // only T needs the new columns
-    double square = __shfl_sync(ALL_LANES, g_diagonal, 0);                    // G[j][j]
+    double square = __shfl_sync(ALL_LANES, g_diagonal, 0);                    // G[j][j], for the step j at hand
     double pivot = __shfl_sync(ALL_LANES, a_diagonal, 0);                     // A[j][j]
 #pragma unroll
     for (int s = 0; s < STEPS; s++) {
-      const int j = first + s;
       const bool identity = identities >> s & 1;
-      const bool starts = starting_step >> s & 1;  // p = j, and this lane has the new row and column
+      const bool starts = starting_step >> s & 1;  // this is step p, and the lane has the new row and column
 
       // This position of the three lines. R's entry gets its sign last, since the next square does not need it.
       const double inverse_norm = refined_rsqrt(square);
@@ -114,7 +113,7 @@ struct Position {
       const double r = identity ? unsigned_r : unsigned_r * copysign(1.0, beta);
       const double u = column[s] - r;
       const double v = identity ? 0 : row[s] * refined_reciprocal(pivot - beta);
-      if (starts) shared.elimination.pivots[j] = {identity ? pivot : beta, u};
+      if (starts) shared.elimination.pivots[first + s] = {identity ? pivot : beta, u};
 
       // The next step's square and pivot go ahead by a shuffle, so the chain does not wait for shared memory.
       g_diagonal = fma(-unsigned_r, unsigned_r, g_diagonal);
@@ -130,10 +129,10 @@ struct Position {
         posted.v[p - first] = v;
       }
       if (stores_r_and_u >> s & 1) {
-        shared.factors.r(j, p) = r;
-        shared.factors.u(j, p) = u;
+        shared.factors.r(first + s, p) = r;
+        shared.factors.u(first + s, p) = u;
       }
-      if (stores_v >> s & 1) shared.factors.v(j, p) = v;
+      if (stores_v >> s & 1) shared.factors.v(first + s, p) = v;
       __syncwarp();
       update(s, posted, r, u, v, starts);
     }
