@@ -71,7 +71,7 @@ var tunedShapes = []struct {
 const (
 	warp       = 32
 	sweepWidth = 64
-	sumRadix   = 8 // SUM_RADIX in cuda/cholesky/crew.cuh
+	sumRadix   = 8 // SUM_RADIX in cuda/cholesky/block_group.cuh
 )
 
 // withThreeMatrices makes room for a good matrix between two bad ones.

@@ -9,7 +9,7 @@ const operandsFile = "q/operands.cu"
 
 // eachEntry launches a kernel of operands.cu over the step's rows×columns matrices.
 func (f *frame) eachEntry(s schedule.Step, entry string, rows, columns int, args ...any) {
-	f.Launch(tilesOf(s.Matrices.Len(), rows, columns).spread(f.Limits.Processors).launch(f.kernel(operandsFile, entry), args...))
+	f.Launch(tilesOf(s.Matrices.Len(), rows, columns).spread(f.Limits.Processors).launch(f.kernel(operandsFile, entry).Asserting(tilesHeader, scalingHeader), args...))
 }
 
 func (f *frame) copyB(s schedule.Step) {

@@ -40,7 +40,7 @@ func TestEveryCholeskyPanelFitsItsSharedMemory(t *testing.T) {
 					Source:  `#include "cholesky/factors.cuh"`,
 					Defines: []string{e.Define(), define("WIDTH", width), define("RUN", 1), define("FORMS_T", flag(formsT))},
 				}
-				list = append(list, k.Asserting(groupAssertions, fitsShared(crewBlock{width, e.Size()}.panelBytes(formsT))))
+				list = append(list, k.Asserting(groupAssertions, fitsShared(gramBlock{width, e.Size()}.panelBytes(formsT))))
 			}
 		}
 	}

@@ -7,46 +7,46 @@ import (
 
 // Constants of the headers under cuda/cholesky.
 const (
-	crewThreads = 256
+	gramThreads = 256
 	gramRows    = 64
-	crewSlot    = 15 * crewThreads * 8 // bytes that a block hands to the others
+	groupSlot   = 15 * gramThreads * 8 // bytes that a block hands to the others
 )
 
-// crewRows is the least height that is worth a block of its own, and
-// doubledCrewRows the least that is worth a second block on a multiprocessor.
-const crewRows, doubledCrewRows = 128, 512
+// blockRows is the least height that is worth a block of its own, and
+// doubledBlockRows the least that is worth a second block on a multiprocessor.
+const blockRows, doubledBlockRows = 128, 512
 
-// crew is GroupMemory in cuda/cholesky/block_group.cuh.
-type crew struct {
+// blockGroup is GroupMemory in cuda/cholesky/block_group.cuh: the blocks that share a panel's rows.
+type blockGroup struct {
 	Exchange, Arrivals cuda.Ptr
 	Blocks, RowsEach   int32
 }
 
 var groupAssertions = cuda.All(
-	cuda.Layout[crew]("GroupMemory"), cuda.Equal("THREADS", crewThreads), cuda.Equal("GRAM_ROWS", gramRows),
-	cuda.AtMost("BlockGroup::SLOT * sizeof(double)", crewSlot))
+	cuda.Layout[blockGroup]("GroupMemory"), cuda.Equal("THREADS", gramThreads), cuda.Equal("GRAM_ROWS", gramRows),
+	cuda.AtMost("BlockGroup::SLOT * sizeof(double)", groupSlot))
 
-// crewFor shares a panel's rows among enough blocks to reach every multiprocessor.
-func (f *frame) crewFor(s schedule.Step, rows, sharedBytes int) crew {
+// groupFor shares a panel's rows among enough blocks to reach every multiprocessor.
+func (f *frame) groupFor(s schedule.Step, rows, sharedBytes int) blockGroup {
 	matrices := s.Matrices.Len()
-	blocks := min(f.Limits.Processors/f.Shape.Batch, ceilDiv(rows, crewRows))
+	blocks := min(f.Limits.Processors/f.Shape.Batch, ceilDiv(rows, blockRows))
 	// A second block on each multiprocessor hides the first one's waits, if they have rows enough.
-	if twice := 2 * f.Limits.Processors / f.Shape.Batch; rows >= doubledCrewRows*twice && 2*(sharedBytes+schedule.ReservedShared) <= f.Limits.SharedPerSM {
+	if twice := 2 * f.Limits.Processors / f.Shape.Batch; rows >= doubledBlockRows*twice && 2*(sharedBytes+schedule.ReservedShared) <= f.Limits.SharedPerSM {
 		blocks = twice
 	}
 	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)
-	c := crew{Blocks: int32(ceilDiv(rows, each)), RowsEach: int32(min(each, rows))}
+	c := blockGroup{Blocks: int32(ceilDiv(rows, each)), RowsEach: int32(min(each, rows))}
 	if c.Blocks > 1 {
-		c.Exchange = f.scratch(s, "crew sums", 2*matrices*int(c.Blocks)*crewSlot)
-		c.Arrivals = f.scratch(s, "crew arrivals", matrices*wordBytes)
+		c.Exchange = f.scratch(s, "block group sums", 2*matrices*int(c.Blocks)*groupSlot)
+		c.Arrivals = f.scratch(s, "block group arrivals", matrices*wordBytes)
 	}
 	return c
 }
 
-// launchCrews runs a crew for each matrix, with its blocks resident together.
-func (f *frame) launchCrews(l cuda.Launch, c crew, matrices int) {
+// launchGroups runs a group for each matrix, with its blocks resident together.
+func (f *frame) launchGroups(l cuda.Launch, c blockGroup, matrices int) {
 	l.Kernel = l.Kernel.Asserting(groupAssertions)
-	l.Grid.X, l.Block.X = matrices*int(c.Blocks), crewThreads
+	l.Grid.X, l.Block.X = matrices*int(c.Blocks), gramThreads
 	l.Cooperative = c.Blocks > 1
 	f.Launch(l)
 }
@@ -56,7 +56,7 @@ type choleskyArguments struct {
 	From, To, Tau, V, T  view
 	Packed               packedPanel
 	Scales               scales
-	Group                crew
+	Group                blockGroup
 	Rows, Width, First   int32
 	ReadsInput, Unscales int32
 }
@@ -71,7 +71,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 		Rows: int32(f.Shape.M - first), Width: int32(width), First: int32(first),
 		ReadsInput: flag(s.ReadsInput), Unscales: flag(s.Unscales),
 	}
-	block := crewBlock{roundUp(width, 8), f.Options.ElementSize()}
+	block := gramBlock{roundUp(width, 8), f.Options.ElementSize()}
 	mode := schedule.FP16x3 // unused unless the panel packs
 	switch {
 	case s.Packs:
@@ -80,21 +80,21 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 		p.V, p.T = f.v(s), f.t(s)
 	}
 	shared := block.panelBytes(s.Packs || plain)
-	p.Group = f.crewFor(s, f.Shape.M-first, shared)
+	p.Group = f.groupFor(s, f.Shape.M-first, shared)
 	kernel := f.kernel("cholesky/cholesky_panel.cu", "cholesky_panel",
 		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)),
 		define("FORMS_T", flag(s.Packs || plain)), define("PACKS", flag(s.Packs)), define("MODE", mode))
 	kernel = kernel.Asserting(choleskyLayout, fitsShared(shared)).Asserting(packedIn(mode)...)
-	f.launchCrews(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Group, s.Matrices.Len())
+	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Group, s.Matrices.Len())
 }
 
-// crewBlock is a block of a crew, for a panel of this WIDTH and element size.
-type crewBlock struct{ width, element int }
+// gramBlock is one block of a group, for a panel of this WIDTH and element size.
+type gramBlock struct{ width, element int }
 
-func (b crewBlock) rowBytes() int { return (b.width + 4) * b.element }
+func (b gramBlock) rowBytes() int { return (b.width + 4) * b.element }
 
 // partPieces is PART_PIECES in cuda/cholesky/gram.cuh.
-func (b crewBlock) partPieces() int {
+func (b gramBlock) partPieces() int {
 	bands := ceilDiv(b.width, 16)
 	pieces := bands * (b.width/8 - bands + 1)
 	switch {
@@ -107,18 +107,18 @@ func (b crewBlock) partPieces() int {
 }
 
 // gramBytes is the size of GramMemory in cuda/cholesky/gram.cuh.
-func (b crewBlock) gramBytes() int {
-	return max(3*gramRows*b.rowBytes(), crewThreads*b.partPieces()*4*8)
+func (b gramBlock) gramBytes() int {
+	return max(3*gramRows*b.rowBytes(), gramThreads*b.partPieces()*4*8)
 }
 
 // panelBytes is the size of Shared in cuda/cholesky/factors.cuh.
-func (b crewBlock) panelBytes(formsT bool) int {
+func (b gramBlock) panelBytes(formsT bool) int {
 	lines := b.width + 1
 	if formsT {
 		lines = 2 * b.width
 	}
 	side, line := roundUp(b.width, 16), (b.width+4)*8
-	factors := b.width*line + max(lines*line, crewThreads/2*b.rowBytes())
-	fallback := (8*roundUp(b.width, 32) + crewThreads) * 8
+	factors := b.width*line + max(lines*line, gramThreads/2*b.rowBytes())
+	fallback := (8*roundUp(b.width, 32) + gramThreads) * 8
 	return max(b.gramBytes(), factors) + fallback + side*(2*8+b.element+4)
 }

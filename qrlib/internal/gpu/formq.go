@@ -83,18 +83,19 @@ func (f *frame) packReflectors(s schedule.Step) {
 		Kernel: cuda.Kernel{File: "q/pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
 			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode),
 		}},
-		Shared: crewBlock{width, 4}.gramBytes() + width,
+		Shared: gramBlock{width, 4}.gramBytes() + width,
 	}
-	// Panels go side by side, a block to each, unless they are few and so tall that crews are faster.
-	if 4*panels > int(f.crewFor(s, m, l.Shared).Blocks) && (panels > 1 || m <= crewRows) {
-		c := crew{Blocks: 1, RowsEach: int32(m)}
+	l.Kernel = l.Kernel.Asserting(matrixHeader, fitsShared(l.Shared)).Asserting(packedIn(mode)...)
+	// Panels go side by side, a block to each, unless they are few and so tall that groups of blocks are faster.
+	if 4*panels > int(f.groupFor(s, m, l.Shared).Blocks) && (panels > 1 || m <= blockRows) {
+		c := blockGroup{Blocks: 1, RowsEach: int32(m)}
 		l.Grid.Y, l.Args = panels, []any{h, tau, f.packedForQ(s, 0), c, int32(m), int32(k)}
-		f.launchCrews(l, c, s.Matrices.Len())
+		f.launchGroups(l, c, s.Matrices.Len())
 		return
 	}
 	for first := 0; first < k; first += width {
-		c := f.crewFor(s, m-first, l.Shared)
+		c := f.groupFor(s, m-first, l.Shared)
 		l.Args = []any{h.at(first, first), tau.at(0, first), f.packedForQ(s, first), c, int32(m - first), int32(k - first)}
-		f.launchCrews(l, c, s.Matrices.Len())
+		f.launchGroups(l, c, s.Matrices.Len())
 	}
 }

@@ -113,9 +113,9 @@ func padded(columns int, o schedule.Options) int {
 	return roundUp(columns, schedule.VectorBytes/o.ElementSize())
 }
 
-// kernel names a kernel for the schedule's element type.
+// kernel names a kernel for the schedule's element type. It must include cuda/lib/matrix.cuh.
 func (f *frame) kernel(file, entry string, defines ...string) cuda.Kernel {
-	return cuda.Kernel{File: file, Entry: entry, Defines: append([]string{f.Options.Element.Define()}, defines...)}
+	return cuda.Kernel{File: file, Entry: entry, Defines: append([]string{f.Options.Element.Define()}, defines...)}.Asserting(matrixHeader)
 }
 
 // define writes one of a kernel's defines.

@@ -10,5 +10,6 @@ func (f *frame) gatherV(s schedule.Step) {
 	}
 	offset := s.Reflectors.Lo - s.Block.Lo
 	t := tilesOf(s.Matrices.Len(), f.Shape.M-s.Block.Lo, s.Reflectors.Len()).spread(f.Limits.Processors)
-	f.Launch(t.launch(f.kernel("updates/gather_v.cu", "gather_v"), f.h(s).at(s.Block.Lo, s.Reflectors.Lo), f.v(s).at(0, offset), int32(offset)))
+	kernel := f.kernel("updates/gather_v.cu", "gather_v").Asserting(tilesHeader)
+	f.Launch(t.launch(kernel, f.h(s).at(s.Block.Lo, s.Reflectors.Lo), f.v(s).at(0, offset), int32(offset)))
 }

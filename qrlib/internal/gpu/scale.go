@@ -8,7 +8,7 @@ import (
 )
 
 func (f *frame) scaleKernel(entry string) cuda.Kernel {
-	return f.kernel("scaling/scale.cu", entry).Asserting(scalingHeader)
+	return f.kernel("scaling/scale.cu", entry).Asserting(tilesHeader, scalingHeader)
 }
 
 // shortWalk is the number of rows for each thread up to which a second launch

@@ -59,7 +59,7 @@ type sweepArguments struct {
 	ReadsInput, Known                          int32
 }
 
-var sweepAssertions = cuda.All(cuda.Layout[sweepArguments]("Sweep"), cuda.Equal("STRIP_COLUMNS / TILES", stripTile), warpHeader)
+var sweepAssertions = cuda.All(cuda.Layout[sweepArguments]("Sweep"), cuda.Equal("STRIP_COLUMNS / TILES", stripTile), matrixHeader, warpHeader)
 
 func (f *frame) sweep(s schedule.Step) {
 	a := sweepArguments{From: f.source(s), To: f.h(s), Scales: f.scales(s), ReadsInput: flag(s.ReadsInput), M: int32(f.Shape.M)}

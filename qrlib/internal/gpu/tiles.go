@@ -52,7 +52,7 @@ func (t tiles) blocks() int {
 // launch is the launch of a kernel whose first argument is the tiles.
 func (t tiles) launch(k cuda.Kernel, args ...any) cuda.Launch {
 	return cuda.Launch{
-		Kernel: k.Asserting(tilesHeader), Grid: cuda.Dim{X: t.blocks()}, Block: cuda.Dim{X: tileThreads},
+		Kernel: k, Grid: cuda.Dim{X: t.blocks()}, Block: cuda.Dim{X: tileThreads},
 		Shared: tileThreads * wordBytes, Args: append([]any{t}, args...),
 	}
 }
