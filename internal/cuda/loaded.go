@@ -1,19 +1,13 @@
 package cuda
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Entries lists, in order, the entry names of the kernels that programs have
 // loaded on the device so far.
 func (d *Device) Entries() []string {
 	var entries []string
-	for name := range d.functions.Range {
-		if name, ok := name.(string); ok {
-			entry, _, _ := strings.Cut(name, " ")
-			entries = append(entries, entry)
-		}
+	for id := range d.functions.Range {
+		entries = append(entries, id.(kernelID).entry)
 	}
 	slices.Sort(entries)
 	return slices.Compact(entries)
