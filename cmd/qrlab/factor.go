@@ -68,7 +68,7 @@ func files(what string, count int) cobra.PositionalArgs {
 
 func (f *factorFlags) run(cmd *cobra.Command, name string) error {
 	request := f.request
-	request.Shard = filejob.Shard(f.shard)
+	request.Shard, request.Arithmetic = filejob.Shard(f.shard), fmt.Sprintln(f.precision, f.deflation)
 	if request.Positive && !cmd.Flag("mode").Changed {
 		request.Mode = filejob.Reduced
 	}

@@ -3,12 +3,14 @@ package main
 import (
 	"errors"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
@@ -155,9 +157,12 @@ func checkOutput(cmd *cobra.Command, output string, inputs []string) error {
 	return nil
 }
 
-// lazyProgress draws a bar from the first report on.
+// lazyProgress draws a bar from the first report on. Until finish, a closed pipe on
+// standard error does not end the process, which would leave temporary files behind.
 func lazyProgress(cmd *cobra.Command, description string) (report func(done, total int), finish func()) {
 	var bar *progressbar.ProgressBar
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
 	report = func(done, total int) {
 		if bar == nil {
 			bar = newProgress(cmd, total, description)
@@ -168,6 +173,7 @@ func lazyProgress(cmd *cobra.Command, description string) (report func(done, tot
 		if bar != nil && !bar.IsFinished() {
 			_ = bar.Clear()
 		}
+		signal.Stop(brokenPipe)
 	}
 	return report, finish
 }

@@ -38,17 +38,20 @@ func merge(cmd *cobra.Command, paths []string, output string) error {
 	}
 	progress, finish := lazyProgress(cmd, "merging")
 	defer finish()
-	arrays, err := filejob.Merge(cmd.Context(), paths, output, progress)
+	merged, err := filejob.Merge(cmd.Context(), paths, output, progress)
 	if err != nil {
 		return err
 	}
+	if count := len(merged.Unchecked); count > 0 {
+		warnf(cmd, "%d of the shards, first %s, have no checksums: their precision, and their input after its first matrix, were not compared", count, merged.Unchecked[0])
+	}
 	if wantsJSON(cmd) {
 		shapes := map[string][]int{}
-		for _, a := range arrays {
+		for _, a := range merged.Arrays {
 			shapes[a.Name] = a.Dims
 		}
 		return printJSON(cmd, map[string]any{"output": output, "shards": len(paths), "arrays": shapes})
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", output, listArrays(arrays))
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", output, listArrays(merged.Arrays))
 	return err
 }

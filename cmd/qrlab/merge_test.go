@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -68,4 +70,48 @@ func TestMergeRefusesWrongParts(t *testing.T) {
 	refuse(t, exitFailed, "not the output of", "merge", "-o", out, input)
 	refuse(t, exitUsage, "overwrite", "merge", "-o", parts[0], parts[0], parts[1])
 	refuse(t, exitUsage, "-o", "merge", parts[0])
+}
+
+func TestMergeRefusesAnotherPrecisionOrInput(t *testing.T) {
+	data, out := gaussian(16), scratchPath(t, "out.npz")
+	input := arrayFile(t, []int{4, 2, 2}, data)
+	parts := factorShards(t, 2, "factor", input)
+	for _, flags := range []string{"--precision tf32", "--deflation 0.01"} {
+		other := factorShards(t, 2, append([]string{"factor", input}, strings.Fields(flags)...)...)
+		refuse(t, exitFailed, "--precision or --deflation differs", "merge", "-o", out, parts[0], other[1])
+	}
+	for matrix := 1; matrix < 4; matrix++ {
+		changed := slices.Clone(data)
+		changed[4*matrix]++
+		other := factorShards(t, 2, "factor", arrayFile(t, []int{4, 2, 2}, changed))
+		refuse(t, exitFailed, "inputs differ", "merge", "-o", out, parts[0], other[1])
+	}
+	// How a shard divides its own work is no difference.
+	other := factorShards(t, 2, "factor", input, "--memory", "100", "--threads", "1", "--no-check")
+	if got := succeed(t, "merge", "-o", out, parts[0], other[1]); strings.Contains(got.stderr, "warning") {
+		t.Errorf("the merge said %q", got.stderr)
+	}
+}
+
+// Commit 1824962 wrote the .npz files of this folder from its input.npy, by
+// 'factor --mode reduced --pivot --shard I/2' and by 'merge'.
+func TestReleasedShardsMerge(t *testing.T) {
+	const released = "testdata/released/"
+	out := scratchPath(t, "out.npz")
+	got := succeed(t, "merge", "-o", out, released+"part-1.npz", released+"part-0.npz")
+	if !strings.Contains(got.stderr, "2 of the shards") {
+		t.Errorf("the merge said %q", got.stderr)
+	}
+	merged, err := os.ReadFile(out)
+	check(t, err)
+	want, err := os.ReadFile(released + "merged.npz")
+	check(t, err)
+	if !bytes.Equal(merged, want) {
+		t.Error("the merged file is not the one that the released command wrote")
+	}
+
+	// A job that was begun with that commit can be finished with this one.
+	parts := factorShards(t, 2, "factor", released+"input.npy", "--mode", "reduced", "--pivot")
+	succeed(t, "merge", "-o", out, released+"part-0.npz", parts[1])
+	expectSameArchive(t, out, released+"merged.npz")
 }

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -39,24 +42,77 @@ func TestAFullDiskLeavesTheEarlierFile(t *testing.T) {
 	}
 }
 
-func TestAnInterruptLeavesTheEarlierFile(t *testing.T) {
-	out := textFile(t, "out.npz", "earlier")
-	cmd := process(t, "", "factor", zerosFile(t, 4<<20), "--memory", "1M", "-o", out)
+// startLongJob returns once both the output and the array that waits for its turn have begun.
+func startLongJob(t *testing.T, prelude string, batch int) (cmd *exec.Cmd, out string) {
+	out = textFile(t, "out.npz", "earlier")
+	cmd = process(t, prelude, "factor", zerosFile(t, batch), "--memory", "1M", "-o", out)
 	check(t, cmd.Start())
-	// Both the output and the array that waits for its turn have begun.
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
 		if entries, _ := os.ReadDir(filepath.Dir(out)); len(entries) == 3 {
-			break
+			return cmd, out
 		}
 		if time.Now().After(deadline) {
 			t.Fatal("no output was begun")
 		}
 	}
-	check(t, cmd.Process.Signal(os.Interrupt))
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
-		t.Errorf("the command ended with %v", err)
+}
+
+func TestASignalLeavesTheEarlierFile(t *testing.T) {
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(s.String(), func(t *testing.T) {
+			if s == syscall.SIGHUP && signal.Ignored(s) {
+				t.Skip("the tests run under nohup, which the command would inherit")
+			}
+			cmd, out := startLongJob(t, "", 4<<20)
+			check(t, cmd.Process.Signal(s))
+			if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+				t.Errorf("the command ended with %v", err)
+			}
+			expectUntouched(t, out)
+		})
 	}
-	expectUntouched(t, out)
+}
+
+func TestAHangUpUnderNohupIsIgnored(t *testing.T) {
+	cmd, _ := startLongJob(t, "trap '' HUP", 32<<10)
+	check(t, cmd.Process.Signal(syscall.SIGHUP))
+	check(t, cmd.Wait())
+}
+
+func TestAClosedStandardErrorLeavesNoTemporaryFile(t *testing.T) {
+	r, w, err := os.Pipe()
+	check(t, err)
+	r.Close()
+	defer w.Close()
+	out := scratchPath(t, "out.npz")
+	cmd := process(t, "", "factor", zerosFile(t, 1000), "--memory", "100K", "-o", out)
+	cmd.Stderr = w
+	check(t, cmd.Run())
+	if entries, _ := os.ReadDir(filepath.Dir(out)); len(entries) != 1 || entries[0].Name() != "out.npz" {
+		t.Errorf("the folder holds %v", entries)
+	}
+}
+
+func TestWhatCannotFitIsRefusedWithItsSize(t *testing.T) {
+	const market = "%%MatrixMarket matrix coordinate real general\n"
+	dense := textFile(t, "dense.mtx", market+"20000 20000 1\n1 1 1\n")
+	fitsOnce := textFile(t, "once.mtx", market+"9000 9000 1\n1 1 1\n")
+	column := textFile(t, "column.txt", strings.Repeat("1\n", 30_000_000))
+	for _, args := range [][]string{
+		{"factor", dense}, {"factor", fitsOnce}, {"solve", fitsOnce, textFile(t, "b.mtx", market+"9000 1 0\n")},
+		{"factor", column}, {"factor", textFile(t, "tall.mtx", market+"30000 1 0\n"), "--mode", "complete"},
+		{"bench", "--shape", "200x1000x1000"}, {"sweep", "--shape", "200x1000x1000", "-o", scratchPath(t, "results.jsonl")},
+	} {
+		cmd := process(t, "ulimit -v 4000000", args...)
+		text, _ := cmd.CombinedOutput()
+		sizes := regexp.MustCompile(`too large: .* needs [\d.]+ .iB of memory, and there is [\d.]+ .iB`)
+		if cmd.ProcessState.ExitCode() != exitFailed || !sizes.Match(text) {
+			t.Errorf("%v: %v: %.300s", args, cmd.ProcessState, text)
+		}
+	}
+	if text, err := process(t, "ulimit -v 4000000", "factor", zerosFile(t, 1000)).CombinedOutput(); err != nil {
+		t.Errorf("a small job gave %v: %.300s", err, text)
+	}
 }
 
 func TestAFileStreamsThroughLittleMemory(t *testing.T) {

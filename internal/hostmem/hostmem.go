@@ -11,7 +11,8 @@ import (
 // assumed stands in where the system gives no figure.
 const assumed = 64 << 30
 
-// Limit is the machine's memory in bytes, or a lower limit set on this process.
+// Limit is the machine's memory in bytes, or what a lower limit on this process
+// leaves for its heap.
 var Limit = sync.OnceValue(systemLimit)
 
 // Format writes a number of bytes for people, such as "1.5 GiB".

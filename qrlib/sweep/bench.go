@@ -109,6 +109,9 @@ type trial struct {
 }
 
 func measureAs[T qrlib.Float](ctx context.Context, b *bench, r *Record) (err error) {
+	if err := afford[T](b, r.Case); err != nil {
+		return err
+	}
 	var scope harness.Scope
 	defer func() { err = cmp.Or(err, scope.Close()) }()
 	prepare := ourTrial[T]

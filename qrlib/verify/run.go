@@ -81,6 +81,9 @@ func newRig[T qrlib.Float](ctx context.Context, scope *harness.Scope, device *qr
 // runCell runs the inputs of one shape. A large batch holds several at a time,
 // which also shows that neighbours leave each other alone.
 func runCell[T qrlib.Float](ctx context.Context, g Grid, c cell, keep func([]Result)) (err error) {
+	if err := affordCell[T](g, c.shape); err != nil {
+		return err
+	}
 	var scope harness.Scope
 	defer func() { err = cmp.Or(err, scope.Close()) }()
 	r, err := newRig[T](ctx, &scope, g.Device, c.shape)

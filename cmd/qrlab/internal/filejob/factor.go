@@ -27,6 +27,8 @@ type Factoring struct {
 	Pivot    bool
 	NoCheck  bool
 	Shard    Shard
+	// Arithmetic spells the options that set the accuracy, which all shards must share.
+	Arithmetic string
 }
 
 // Factored tells what a [Factoring] did.
@@ -70,7 +72,7 @@ func factor[T qrlib.Float](ctx context.Context, j Factoring, file *matio.File) (
 		return renumber(factorChunk(ctx, j, a, first, out, result), file, first)
 	})
 	if err == nil {
-		err = putShard[T](j, file, out)
+		err = putShard[T](ctx, j, file, out)
 	}
 	if err != nil {
 		return nil, err
@@ -104,11 +106,24 @@ func factorCost[T qrlib.Float](j Factoring, s qrlib.Shape) cost {
 	if j.Pivot {
 		elements += 2*entries + 4*float64(s.N) // the pass for the rank, A·P, and perm as integers
 	}
-	c := cost{held: elements * sizeOf[T](), passing: entries * sizeOf[T]()}
-	if !j.NoCheck {
-		c.passing = (elements + entries) * sizeOf[float64]()
+	qColumns := s.K()
+	if j.Mode == Complete {
+		qColumns = s.M
 	}
-	return c
+	return cost{held: elements * sizeOf[T](), scratch: func(count int) float64 {
+		chunk := qrlib.Shape{Batch: count, M: s.M, N: s.N}
+		bytes := workspace[T](j.Config, chunk)
+		if j.Mode == Reduced || j.Mode == Complete || j.Pivot {
+			bytes *= 2 // a second pass has a workspace of its own
+		}
+		if j.Pivot {
+			bytes += pivotScratch(chunk)
+		}
+		if !j.NoCheck {
+			bytes += verify.ScratchBytes(chunk, qColumns)
+		}
+		return bytes
+	}}
 }
 
 func factorChunk[T qrlib.Float](ctx context.Context, j Factoring, a *qrlib.Batch[T], first int, out *sink, result *Factored) error {

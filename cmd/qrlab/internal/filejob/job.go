@@ -7,20 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"unsafe"
 
-	"github.com/qrlab/qrlab/internal/hostmem"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/matio"
-)
-
-const (
-	// The default working memory of a chunk. A GPU needs more matrices at once to be busy.
-	cpuChunkBytes = 96 << 20
-	gpuChunkBytes = 1 << 30
-	// bookkeepingBytes covers a matrix's status, errors and slice headers.
-	bookkeepingBytes = 128
 )
 
 // Config is what every job takes.
@@ -48,28 +40,13 @@ func (c Config) start(isFirstChunk bool) {
 	}
 }
 
-// cost is the memory that one matrix takes, in bytes.
-type cost struct {
-	held    float64 // for as long as its chunk
-	passing float64 // while it is being worked on
-}
-
 // eachChunk calls work on consecutive parts of the matrices from first to end,
 // and once with no matrices if there are none.
 func (c Config) eachChunk(ctx context.Context, first, end int, each cost, work func(first, count int) error) error {
-	limit := float64(hostmem.Limit())
-	if need := each.held + each.passing; need > limit && end > first {
-		return fmt.Errorf("too large: one matrix and its results need %s of memory, and there is %s", hostmem.Format(need), hostmem.Format(limit))
+	size, err := c.chunkSize(end-first, each)
+	if err != nil {
+		return err
 	}
-	budget := float64(c.Memory)
-	if budget == 0 {
-		budget = cpuChunkBytes
-		if c.Device.IsGPU() {
-			budget = gpuChunkBytes
-		}
-	}
-	// A quarter leaves room for garbage, and for the checker's float64 copies.
-	size := max(1, int(min(budget, limit/4)/(each.held+bookkeepingBytes)))
 	for at := first; ; {
 		count := min(size, end-at)
 		if err := work(at, count); err != nil {
@@ -84,6 +61,9 @@ func (c Config) eachChunk(ctx context.Context, first, end int, each cost, work f
 		}
 		if at == end {
 			return nil
+		}
+		if size == 1 && each.held > cpuChunkBytes/4 {
+			runtime.GC() // there may be no room for this matrix and the next
 		}
 	}
 }

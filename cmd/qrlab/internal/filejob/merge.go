@@ -15,14 +15,26 @@ type shardFile struct {
 	Shard
 	path        string
 	fingerprint float64
+	checksums   []float64 // of the arithmetic and the input, or nil
 	leading     []int
 	names       []string // of its results
 }
 
+// Merged tells what [Merge] did.
+type Merged struct {
+	Arrays []Array
+	// Unchecked are the shards without checksums of their arithmetic and input.
+	Unchecked []string
+}
+
 // Merge joins the files of all the shards of one Factoring, given in any order,
-// into the file that one job would have written. It returns that file's arrays.
-func Merge(ctx context.Context, paths []string, output string, progress func(done, total int)) ([]Array, error) {
+// into the file that one job would have written.
+func Merge(ctx context.Context, paths []string, output string, progress func(done, total int)) (*Merged, error) {
 	shards, err := orderShards(paths)
+	if err != nil {
+		return nil, err
+	}
+	unchecked, err := compareChecksums(shards)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +55,25 @@ func Merge(ctx context.Context, paths []string, output string, progress func(don
 			progress(i*len(shards)+j+1, len(arrays)*len(shards))
 		}
 	}
-	return arrays, out.commit()
+	return &Merged{arrays, unchecked}, out.commit()
+}
+
+// compareChecksums refuses shards that differ in them, and lists those that have none.
+func compareChecksums(shards []shardFile) (unchecked []string, err error) {
+	var first shardFile
+	for _, shard := range shards {
+		switch {
+		case shard.checksums == nil:
+			unchecked = append(unchecked, shard.path)
+		case first.checksums == nil:
+			first = shard
+		case shard.checksums[0] != first.checksums[0]:
+			return nil, fmt.Errorf("%s and %s come from different jobs: their --precision or --deflation differs", first.path, shard.path)
+		case shard.checksums[1] != first.checksums[1]:
+			return nil, fmt.Errorf("%s and %s come from different jobs: their inputs differ", first.path, shard.path)
+		}
+	}
+	return unchecked, nil
 }
 
 // orderShards checks that the files are all the shards of one job, once each.
@@ -96,10 +126,21 @@ func openShard(path string) (shardFile, error) {
 	if len(place.Data) != 3 || !(place.Data[0] >= 0 && place.Data[0] < place.Data[1]) {
 		return shardFile{}, notShard
 	}
+	var checksums []float64
+	if slices.Contains(names, checksumsArray) {
+		stored, err := matio.Read[float64](path + ":" + checksumsArray)
+		if err != nil {
+			return shardFile{}, err
+		}
+		if checksums = stored.Data; len(checksums) != 2 {
+			return shardFile{}, notShard
+		}
+	}
+	isOwn := func(name string) bool { return name == shardArray || name == batchArray || name == checksumsArray }
 	return shardFile{
-		Shard: Shard{int(place.Data[0]), int(place.Data[1])}, path: path, fingerprint: place.Data[2],
+		Shard: Shard{int(place.Data[0]), int(place.Data[1])}, path: path, fingerprint: place.Data[2], checksums: checksums,
 		leading: convert[int](leading.Data),
-		names:   slices.DeleteFunc(names, func(name string) bool { return name == shardArray || name == batchArray }),
+		names:   slices.DeleteFunc(names, isOwn),
 	}, nil
 }
 
@@ -125,7 +166,7 @@ func (s shardFile) copyArray(ctx context.Context, array Array, out *sink) error 
 	}
 	defer file.Close()
 	shape := file.Shape()
-	each := cost{held: float64(shape.M*shape.N) * sizeOf[float64]()}
+	each := cost{held: 2 * float64(shape.M*shape.N) * sizeOf[float64]()} // as read, and as written
 	return Config{Device: qrlib.CPU()}.eachChunk(ctx, 0, shape.Batch, each, func(first, count int) error {
 		switch array.Type {
 		case "float32":

@@ -60,9 +60,7 @@ func solve[T qrlib.Float](ctx context.Context, j Solving, aFile, bFile *matio.Fi
 	defer out.discard()
 
 	result := &Solved{Arrays: arrays}
-	m, n, p := float64(s.M), float64(s.N), float64(sides.columns)
-	// The inputs, the library's scaled and factored copies, and its norms and orders.
-	each := cost{held: (3*m*n+2*(m+n)*p)*sizeOf[T]() + p*sizeOf[float64](), passing: 4 * (m + n) * sizeOf[float64]()}
+	each := solveCost[T](j, s, sides.columns)
 	err = j.eachChunk(ctx, 0, s.Batch, each, func(first, count int) error {
 		a, err := readFinite[T](aFile, first, count)
 		if err != nil {
@@ -87,6 +85,21 @@ func solve[T qrlib.Float](ctx context.Context, j Solving, aFile, bFile *matio.Fi
 		return nil, err
 	}
 	return result, out.commit()
+}
+
+func solveCost[T qrlib.Float](j Solving, s qrlib.Shape, sides int) cost {
+	m, n, p := float64(s.M), float64(s.N), float64(sides)
+	// The inputs, and the library's scaled and factored copies.
+	each := cost{held: (3*m*n+2*(m+n)*p)*sizeOf[T]() + p*sizeOf[float64]()}
+	each.scratch = func(count int) float64 {
+		tall := qrlib.Shape{Batch: count, M: max(s.M, s.N), N: s.K()}
+		return 2*workspace[T](j.Config, tall) + pivotScratch(qrlib.Shape{Batch: count, M: s.M, N: s.N})
+	}
+	if j.KeepAll {
+		const reportBytes, residualBytes = 1024, 160 // with a warning, and as text
+		each.kept = reportBytes + p*residualBytes
+	}
+	return each
 }
 
 func (r *Solved) add(chunk qrlib.Report, first int, keepAll bool, out *sink) {
