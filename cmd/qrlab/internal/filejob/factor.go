@@ -106,6 +106,9 @@ func factorCost[T qrlib.Float](j Factoring, s qrlib.Shape) cost {
 	if j.Pivot {
 		elements += 2*entries + 4*float64(s.N) // the pass for the rank, A·P, and perm as integers
 	}
+	if entries == 0 {
+		return cost{held: elements * sizeOf[T]()}
+	}
 	qColumns := s.K()
 	if j.Mode == Complete {
 		qColumns = s.M
