@@ -27,7 +27,7 @@ var problemTraits = []trait{
 	func(r sweep.Record) string { return r.ShapeLabel() },
 	func(r sweep.Record) string { return r.Family },
 	func(r sweep.Record) string { return r.DType },
-	func(r sweep.Record) string { return when(r.Op == sweep.OpQR, "Q and R") },
+	func(r sweep.Record) string { return when(r.Op == sweep.OpQR, "Q and R") + when(r.InSolves(), r.Op) },
 	func(r sweep.Record) string { return when(r.Threads > 0, fmt.Sprint("threads=", r.Threads)) },
 	func(r sweep.Record) string { return when(r.Seed > 0, fmt.Sprint("seed=", r.Seed)) },
 }

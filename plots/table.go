@@ -40,7 +40,7 @@ func Results(records []sweep.Record) *Table {
 	devices := len(distinct(records, deviceTrait)) > 1
 	for _, r := range records {
 		family := r.Family + when(r.Cond != 0, fmt.Sprint(" cond=", r.Cond))
-		method := r.Label() + when(r.DType == sweep.Float64, " float64") + when(r.Op == sweep.OpQR, ", Q and R") +
+		method := r.Label() + when(r.DType == sweep.Float64, " float64") + when(r.Op == sweep.OpQR, ", Q and R") + when(r.InSolves(), ", "+r.Op) +
 			when(r.Threads > 0, fmt.Sprint(" threads=", r.Threads)) + when(r.Seed > 0, fmt.Sprint(" seed=", r.Seed)) +
 			when(r.RunLabel != "", " ("+r.RunLabel+")") + when(devices && r.Device != "", " on "+r.Device)
 		var orthogonality any = scientific(r.Orthogonality)

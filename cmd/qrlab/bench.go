@@ -24,6 +24,7 @@ func newBenchCommand() *cobra.Command {
 		Example: `  qrlab bench --suite ranked --peers
   qrlab bench --suite ranked --precision auto,fast --floor
   qrlab bench --suite cpu --peers
+  qrlab bench --suite solves --dtype float32,float64
   qrlab bench --shape 640x512x512 --variant two-level,recursive --profile`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

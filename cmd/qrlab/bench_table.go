@@ -37,15 +37,17 @@ func benchColumns(records []sweep.Record) []benchColumn {
 		{"method", func(r sweep.Record) string { return r.Label() }, false},
 		{"ms", func(r sweep.Record) string { return significant(r.MS) }, false},
 		{"spread", func(r sweep.Record) string { return when(r.Repeats > 1, "%.0f%%", 100*(r.MaxMS-r.MinMS)/r.MS) }, false},
-		{"GFLOP/s", func(r sweep.Record) string { return significant(r.GFLOPS()) }, false},
+		{"GFLOP/s", func(r sweep.Record) string { return when(!r.InSolves(), "%s", significant(r.GFLOPS())) }, false},
+		{"over factor", func(r sweep.Record) string { return times(sweep.OverFactor(records, r)) }, false},
+		{"less transfer, over solve", func(r sweep.Record) string { return times(sweep.OverOneSolve(records, r)) }, false},
 		{"vs peers", func(r sweep.Record) string { return times(sweep.SpeedUp(records, r)) }, false},
 		{"cliff", func(r sweep.Record) string { return times(sweep.Cliff(records, r)) }, false},
 		{"floor ms", func(r sweep.Record) string { return when(r.FloorMS() > 0, "%s", significant(r.FloorMS())) }, false},
 		{"over floor", func(r sweep.Record) string { return when(r.FloorMS() > 0, "%.1f×", r.MS/r.FloorMS()) }, false},
 		{"host ms", func(r sweep.Record) string { return when(r.HostMS > 0, "%s", significant(r.HostMS)) }, false},
 		{"work MiB", func(r sweep.Record) string { return when(r.Chosen != "", "%.1f", float64(r.WorkspaceBytes)/(1<<20)) }, false},
-		{"residual", func(r sweep.Record) string { return fmt.Sprintf("%.1e", r.Residual) }, false},
-		{"orthog.", func(r sweep.Record) string { return fmt.Sprintf("%.1e", r.Orthogonality) }, false},
+		{"residual", func(r sweep.Record) string { return when(!r.Unchecked, "%.1e", r.Residual) }, false},
+		{"orthog.", func(r sweep.Record) string { return when(!r.Unchecked, "%.1e", r.Orthogonality) }, false},
 		{"check", checkWord, false},
 		{"chose", func(r sweep.Record) string { return when(r.Chosen != r.Variant, "%s", r.Chosen) }, false},
 	}
@@ -53,6 +55,8 @@ func benchColumns(records []sweep.Record) []benchColumn {
 
 func checkWord(r sweep.Record) string {
 	switch {
+	case r.Unchecked:
+		return ""
 	case r.Failed():
 		return "FAILED"
 	case r.Promise:
@@ -66,7 +70,7 @@ func checkWord(r sweep.Record) string {
 // significant gives three digits or more, without an exponent.
 func significant(x float64) string {
 	decimals := 0
-	for bound := 100.0; x < bound && decimals < 9; bound /= 10 {
+	for bound := 100.0; x != 0 && x < bound && decimals < 9; bound /= 10 {
 		decimals++
 	}
 	return strconv.FormatFloat(x, 'f', decimals, 64)

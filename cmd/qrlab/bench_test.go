@@ -49,6 +49,11 @@ func TestBenchPrintsTablesAndReasons(t *testing.T) {
 	}
 }
 
+func TestBenchPrintsTheRatiosOfSolves(t *testing.T) {
+	got := succeed(t, onCPU("bench --shape 2x19x9 --op host-factor,pivot,solve,solve-256,transfer-256,solve-plan --profile")...)
+	requireWords(t, got.stdout, "over factor", "less transfer, over solve", "promise", "solve for x")
+}
+
 func TestTimingCommandsRefuseBadUsage(t *testing.T) {
 	results := scratchPath(t, "results.jsonl")
 	for line, cause := range map[string]string{

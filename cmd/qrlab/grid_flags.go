@@ -26,7 +26,7 @@ func (f *gridFlags) add(cmd *cobra.Command, moreSuites ...string) {
 	flags.Float64SliceVar(&g.Conds, "cond", nil, "decades of grading of the inputs")
 	flags.Uint64Var(&g.Seed, "seed", 0, "choose other random matrices")
 	listFlag(cmd, &g.DTypes, "dtype", "float32 or float64", sweep.Float32, sweep.Float64)
-	listFlag(cmd, &g.Ops, "op", "factor for H and tau, or qr for Q and R", sweep.OpFactor, sweep.OpQR)
+	listFlag(cmd, &g.Ops, "op", "factor for H and tau, qr for Q and R, or those of the suite solves: "+commaList(sweep.Ops()[2:]), sweep.Ops()...)
 	flags.IntSliceVar(&g.Threads, "threads", nil, "threads of the CPU (default all)")
 	listFlag(cmd, &g.Variants, "variant", "algorithms, or all; 'qrlab info' lists them", variantNames()...)
 	listFlag(cmd, &g.Precisions, "precision", "all, or some of "+commaList(precisionNames()), precisionNames()...)
@@ -115,7 +115,7 @@ func (f *timingFlags) add(cmd *cobra.Command) {
 
 // prepare opens the device, and lists the cases for it.
 func (f *timingFlags) prepare(cmd *cobra.Command) (groups []caseGroup, err error) {
-	if deviceName(cmd) == "auto" && slices.Equal(f.suites, []string{"cpu"}) {
+	if deviceName(cmd) == "auto" && (slices.Equal(f.suites, []string{"cpu"}) || slices.Equal(f.suites, []string{"cpu-solves"})) {
 		f.config.Device = qrlib.CPU()
 	} else if f.config.Device, err = openDevice(cmd); err != nil {
 		return nil, err
@@ -128,6 +128,12 @@ func (f *timingFlags) prepare(cmd *cobra.Command) (groups []caseGroup, err error
 		peers = sweep.PeersOf(f.config.Device)
 	} else if slices.Contains(peers, "false") {
 		peers = nil
+	}
+	if at := slices.Index(f.suites, "solves"); at >= 0 && !f.config.Device.IsGPU() {
+		f.suites[at] = "cpu-solves"
+	}
+	if len(f.peers) == 0 && slices.Contains(f.suites, "cpu-solves") { // its times are judged by OpenBLAS's
+		peers = []string{sweep.OpenBLAS}
 	}
 	f.config.Options = f.options()
 	return f.groups(peers)

@@ -102,7 +102,7 @@ type trial struct {
 	pass func() (time.Duration, error)
 	// times are those of the passes made so far that count.
 	times []time.Duration
-	// check measures the outputs of the latest pass.
+	// check measures the outputs of the latest pass. If it is nil, describe does that.
 	check func() (verify.Report, error)
 	// describe, if set, adds to the record what else there is to know.
 	describe func(*Record) error
@@ -116,6 +116,8 @@ func measureAs[T qrlib.Float](ctx context.Context, b *bench, r *Record) (err err
 	defer func() { err = cmp.Or(err, scope.Close()) }()
 	prepare := ourTrial[T]
 	switch name := r.Implementation; {
+	case r.InSolves():
+		prepare = solverTrial[T]
 	case name == QRLab:
 	case !slices.Contains(PeersOf(b.Device), name):
 		return fmt.Errorf("%s does not run on %s", name, b.Device.Name())
@@ -135,19 +137,25 @@ func measureAs[T qrlib.Float](ctx context.Context, b *bench, r *Record) (err err
 	perCall := func(pass time.Duration) float64 { return milliseconds(pass) / float64(t.inputs) }
 	r.MS, r.MinMS, r.MaxMS = perCall(median(t.times)), perCall(slices.Min(t.times)), perCall(slices.Max(t.times))
 
-	report, err := t.check()
-	if err != nil {
-		return err
+	if t.check != nil {
+		report, err := t.check()
+		if err != nil {
+			return err
+		}
+		r.setErrors(report)
 	}
-	r.Residual, r.ColumnResidual, r.Orthogonality = report.Residual, report.ColumnResidual, report.Orthogonality
-	r.Gate, r.Promise = report.Gate(), report.Promise()
 	if t.describe != nil {
 		err = t.describe(r)
 	}
-	if err == nil && b.Ceilings {
+	if err == nil && b.Ceilings && !r.InSolves() {
 		r.Ceilings, err = ceilingsFor[T](ctx, b, r.Case)
 	}
 	return err
+}
+
+func (r *Record) setErrors(report verify.Report) {
+	r.Residual, r.ColumnResidual, r.Orthogonality = report.Residual, report.ColumnResidual, report.Orthogonality
+	r.Gate, r.Promise = report.Gate(), report.Promise()
 }
 
 // repeat adds to the times of a pass until the budget is spent. There is then at least one.

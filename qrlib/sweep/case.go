@@ -56,7 +56,7 @@ func (c Case) withDefaults() Case {
 func (c Case) validate() error {
 	if err := cmp.Or(
 		oneOf("implementation", c.Implementation, implementations...),
-		oneOf("op", c.Op, OpFactor, OpQR), oneOf("dtype", c.DType, Float32, Float64),
+		oneOf("op", c.Op, Ops()...), oneOf("dtype", c.DType, Float32, Float64),
 	); err != nil {
 		return fmt.Errorf("%w: %w", qrlib.ErrOption, err)
 	}

@@ -90,7 +90,7 @@ func parseRow(row map[string]string, implementation string) (Record, error) {
 	case r.Ran() && (!(r.MS > 0) || math.IsInf(r.MS, 0)):
 		return r, fmt.Errorf("ms is %q; give a positive time, or say in a column named reason why there is none", row["ms"])
 	}
-	return r, cmp.Or(oneOf("op", r.Op, OpFactor, OpQR), oneOf("dtype", r.DType, Float32, Float64))
+	return r, cmp.Or(oneOf("op", r.Op, Ops()...), oneOf("dtype", r.DType, Float32, Float64))
 }
 
 // csvColumns gives a pointer to the field for each column that can be read.

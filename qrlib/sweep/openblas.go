@@ -43,7 +43,7 @@ func openOpenBLAS(files ...string) (*openBLASLibrary, error) {
 		return nil, fmt.Errorf("OpenBLAS (%s) was not found; install it (Debian: libopenblas0), or set %s to its path", files[0], openBLASVariable)
 	}
 	l := &openBLASLibrary{routines: map[string]uintptr{}}
-	for _, name := range []string{"sgeqrf_", "dgeqrf_", "sorgqr_", "dorgqr_", "openblas_set_num_threads", "openblas_get_config"} {
+	for _, name := range strings.Fields("sgeqrf_ dgeqrf_ sorgqr_ dorgqr_ sgeqp3_ dgeqp3_ sgelsy_ dgelsy_ openblas_set_num_threads openblas_get_config") {
 		var err error
 		if l.routines[name], err = purego.Dlsym(handle, name); err != nil {
 			return nil, fmt.Errorf("this OpenBLAS lacks %s", name)
@@ -114,4 +114,39 @@ func (v *fortranIntegers) refusal() error {
 		return nil
 	}
 	return fmt.Errorf("OpenBLAS refused argument %d", -v.info)
+}
+
+func openBLASSolver[T qrlib.Float]() (lapackSolver[T], error) {
+	l, err := loadOpenBLAS()
+	if err != nil {
+		return lapackSolver[T]{}, err
+	}
+	geqp3, gelsy := l.routines["sgeqp3_"], l.routines["sgelsy_"]
+	if harness.IsFloat64[T]() {
+		geqp3, gelsy = l.routines["dgeqp3_"], l.routines["dgelsy_"]
+	}
+	return lapackSolver[T]{
+		setThreads: func(threads int) { purego.SyscallN(l.routines["openblas_set_num_threads"], uintptr(threads)) },
+		geqp3: func(m, n int, a []T, order []int32, tau, work []T) error {
+			v, err := newFortranIntegers(m, n, len(work))
+			if err == nil {
+				purego.SyscallN(geqp3, uintptr(unsafe.Pointer(&v.m)), uintptr(unsafe.Pointer(&v.n)),
+					uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&v.m)), uintptr(unsafe.Pointer(&order[0])), uintptr(unsafe.Pointer(&tau[0])),
+					uintptr(unsafe.Pointer(&work[0])), uintptr(unsafe.Pointer(&v.work)), uintptr(unsafe.Pointer(&v.info)))
+			}
+			return cmp.Or(err, v.refusal())
+		},
+		gelsy: func(m, n, rhs int, a, b []T, order []int32, work []T) error {
+			v, err := newFortranIntegers(m, n, len(work))
+			columns, rows, rank := int32(rhs), int32(max(m, n)), int32(0)
+			tolerance := T(4 * harness.Epsilon[T]())
+			if err == nil {
+				purego.SyscallN(gelsy, uintptr(unsafe.Pointer(&v.m)), uintptr(unsafe.Pointer(&v.n)), uintptr(unsafe.Pointer(&columns)),
+					uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&v.m)), uintptr(unsafe.Pointer(&b[0])), uintptr(unsafe.Pointer(&rows)),
+					uintptr(unsafe.Pointer(&order[0])), uintptr(unsafe.Pointer(&tolerance)), uintptr(unsafe.Pointer(&rank)),
+					uintptr(unsafe.Pointer(&work[0])), uintptr(unsafe.Pointer(&v.work)), uintptr(unsafe.Pointer(&v.info)))
+			}
+			return cmp.Or(err, v.refusal())
+		},
+	}, nil
 }

@@ -13,3 +13,7 @@ var errNoOpenBLAS = errors.New("OpenBLAS is timed only on Linux and macOS")
 func openBLASVersion() (string, error) { return "", errNoOpenBLAS }
 
 func openBLASLAPACK[T qrlib.Float]() (lapack[T], error) { return lapack[T]{}, errNoOpenBLAS }
+
+func openBLASSolver[T qrlib.Float]() (lapackSolver[T], error) {
+	return lapackSolver[T]{}, errNoOpenBLAS
+}

@@ -105,13 +105,17 @@ func profile[T qrlib.Float](ctx context.Context, b *bench, plan *qrlib.Plan[T], 
 	if err != nil {
 		return nil, err
 	}
+	return stepTimes(p), nil
+}
+
+func stepTimes(p *qrlib.Profile) (steps []StepTime) {
 	for _, s := range p.Steps {
 		steps = append(steps, StepTime{
-			Kind: string(s.Kind), Method: stepMethod(s.Step), Label: stepLabel(s.Step, c.Batch), MS: milliseconds(s.Time),
+			Kind: string(s.Kind), Method: stepMethod(s.Step), Label: stepLabel(s.Step, p.Schedule.Shape.Batch), MS: milliseconds(s.Time),
 			Flops: s.Flops, Bytes: s.Bytes, Lane: s.Lane, After: s.After,
 		})
 	}
-	return steps, nil
+	return steps
 }
 
 // stepMethod also names the target of a step that follows the factorization, as "for q".

@@ -139,6 +139,10 @@ func kernelsOf[T qrlib.Float](c Case, target string, options []qrlib.Option) ([]
 	if c.Implementation != QRLab {
 		return append(harness.OwnKernels[T](), transposeKernel[T]()), nil
 	}
+	if c.InSolves() {
+		kernels, err := harness.KernelsOf[T](target, c.solverJob(), c.Shape(), c.rightHandSides(), c.options(options))
+		return append(kernels, harness.OwnKernels[T]()...), err
+	}
 	_, kernels, err := harness.Describe[T](target, c.Shape(), c.Op == OpQR, c.options(options))
 	return append(kernels, harness.OwnKernels[T]()...), err
 }

@@ -11,7 +11,9 @@ import (
 )
 
 // Suites lists the names that [Suite] takes.
-func Suites() []string { return []string{"ranked", "shapes", "cpu", "ladder", "cliffs"} }
+func Suites() []string {
+	return []string{"ranked", "shapes", "cpu", "ladder", "cliffs", "solves", "cpu-solves"}
+}
 
 // Suite returns a standard grid, whose lists can then be changed:
 //
@@ -20,7 +22,9 @@ func Suites() []string { return []string{"ranked", "shapes", "cpu", "ladder", "c
 //   - cpu: square matrices in batches of about 0.1 s, on one thread and on all;
 //   - ladder: every variant on the ranked shapes;
 //   - cliffs: the ranked and the other shapes, each between its neighbours, which
-//     have one row and column less and more.
+//     have one row and column less and more;
+//   - solves: pivoting and least squares beside the factorization, in a GPU's sizes;
+//   - cpu-solves: pivoting, a rank-deficient solve and a wide one, in a CPU's sizes.
 func Suite(name string) (Grid, error) {
 	switch name {
 	case "ranked":
@@ -41,6 +45,12 @@ func Suite(name string) (Grid, error) {
 	case "cliffs":
 		rows := append(denseRankedRows(), shapeRows()...)
 		return Grid{rows: vary(rows, []int{-1, 0, 1}, func(c *Case, step int) { c.M, c.N = c.M+step, c.N+step })}, nil
+	case "solves":
+		return Grid{rows: solveRows(), Ops: slices.Clone(solverOps)}, nil
+	case "cpu-solves":
+		return Grid{rows: []Case{
+			{Op: OpPivot, Batch: 1, M: 2000, N: 2000}, {Op: OpSolveRepeated, Batch: 1, M: 2000, N: 2000}, {Op: OpSolve, Batch: 1, M: 1000, N: 4000},
+		}}, nil
 	}
 	return Grid{}, fmt.Errorf("%w: unknown suite %q; choose from %s", qrlib.ErrOption, name, strings.Join(Suites(), ", "))
 }
@@ -83,6 +93,10 @@ func shapeRows() []Case {
 		{1, 1024, 1024}, {1, 4096, 4096}, {1, 8192, 8192},
 		{1000, 512, 32}, {64, 4096, 128}, {1, 1000000, 64}, {64, 128, 1024},
 	})
+}
+
+func solveRows() []Case {
+	return denseRows([][3]int{{4000, 64, 64}, {64, 512, 512}, {1, 1024, 1024}, {1, 2048, 2048}, {1, 4096, 4096}, {1, 100000, 512}, {1, 1024, 2048}})
 }
 
 // cpuRows are one thread's share: what OpenBLAS does in about 0.1 s on an AVX2 core.

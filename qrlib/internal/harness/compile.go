@@ -27,6 +27,23 @@ func Describe[T qrlib.Float](target string, shape qrlib.Shape, qr bool, options 
 	return c.Describe(target, op, schedule.Shape(shape))
 }
 
+// KernelsOf lists the kernels of any operation on a target. Columns are those of its B.
+func KernelsOf[T qrlib.Float](target string, op schedule.Op, shape qrlib.Shape, columns int, options []qrlib.Option) ([]cuda.Kernel, error) {
+	c, err := backend.Configure(element.Of[T](), options)
+	if err != nil {
+		return nil, err
+	}
+	limits, err := c.LimitsOf(target)
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.Plan(limits, c.Job(op, schedule.Shape(shape), columns), schedule.Shape(shape))
+	if err != nil {
+		return nil, err
+	}
+	return c.Kernels(s)
+}
+
 // OwnKernels has a kernel of the generator and one of the checker, which is
 // enough to compile all of theirs.
 func OwnKernels[T qrlib.Float]() []cuda.Kernel {
