@@ -1,15 +1,13 @@
 package qrlib
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 
-	"github.com/qrlab/qrlab/qrlib/internal/cpu"
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
-	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// Side says on which side of a product Q stands.
+// Side says on which side of a product Q, or a triangle, stands.
 type Side int
 
 // The sides.
@@ -22,91 +20,48 @@ const (
 // without forming Q. From the left C must have M rows, and from the right M
 // columns. A product that is not finite is listed in a [*MatrixError].
 func (f *Factorization[T]) ApplyQ(ctx context.Context, side Side, c *Batch[T]) (*Batch[T], error) {
-	return f.apply(ctx, side, false, c)
+	return f.apply(ctx, side, NoTrans, c)
 }
 
 // ApplyQT is [Factorization.ApplyQ] with Qᵀ in place of Q.
 func (f *Factorization[T]) ApplyQT(ctx context.Context, side Side, c *Batch[T]) (*Batch[T], error) {
-	return f.apply(ctx, side, true, c)
+	return f.apply(ctx, side, Trans, c)
 }
 
-func (f *Factorization[T]) apply(ctx context.Context, side Side, transposed bool, c *Batch[T]) (*Batch[T], error) {
+func (f *Factorization[T]) apply(ctx context.Context, side Side, trans Transpose, c *Batch[T]) (*Batch[T], error) {
 	options, err := f.prepare(ctx)
-	if err == nil {
-		err = f.checkOperand(side, c)
+	if err = cmp.Or(err, c.Validate()); err != nil {
+		return nil, err
 	}
+	job, err := applyQJob(side, trans, f.H.Shape, c.Shape)
 	if err != nil {
 		return nil, err
 	}
-	b := c
-	if side == Right { // C·Q = (Qᵀ·Cᵀ)ᵀ
-		b, transposed = transpose(c), !transposed
+	// With a positive diagonal Q is H's times a diagonal of signs, which meets C
+	// first in Q·C and C·Qᵀ, and last in the other two.
+	signsFirst := (side == Left) == (trans == NoTrans)
+	if f.config.Positive && signsFirst {
+		c = c.Clone()
+		f.flipSigns(side, c)
 	}
-	if f.config.Positive && !transposed {
-		b = b.Clone()
-		f.eachFlip(func(matrix, i int) { negate(b.row(matrix, i)) })
+	inputs := operand.Arrays{operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.B: c.bytes()}
+	x, err := compute[T](ctx, options, job, f.H.Shape, inputs, c.Shape)
+	if x != nil && !signsFirst {
+		f.flipSigns(side, x)
 	}
-	x := newLike[T](b.Shape)
-	arrays := operand.Arrays{operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.B: b.bytes(), operand.X: x.bytes()}
-	work := schedule.Job{Op: schedule.ApplyQ, Columns: b.N, Transposed: transposed}
-	if _, err := perform(ctx, options, work, f.H.Shape, arrays); err != nil {
-		return nil, err
-	}
-	if transposed {
-		f.eachFlip(func(matrix, i int) { negate(x.row(matrix, i)) })
-	}
-	if side == Right {
-		x = transpose(x)
-	}
-	return x, f.productError(c, x)
+	return x, err
 }
 
-func (f *Factorization[T]) checkOperand(side Side, c *Batch[T]) error {
-	if err := c.Validate(); err != nil {
-		return err
-	}
-	length, what := c.M, "rows"
-	if side == Right {
-		length, what = c.N, "columns"
-	} else if side != Left {
-		return fmt.Errorf("%w: side %d is neither Left nor Right", ErrOption, side)
-	}
-	if c.Batch != f.H.Batch || length != f.H.M {
-		return fmt.Errorf("%w: A is %v and C is %v, but C must have as many matrices, each of %d %s", ErrShape, f.H.Shape, c.Shape, f.H.M, what)
-	}
-	return nil
-}
-
-// productError tells the products that overflowed from those of bad operands.
-func (f *Factorization[T]) productError(c, product *Batch[T]) error {
-	status := make([]schedule.Status, c.Batch)
-	for i := range status {
-		switch {
-		case cpu.Finite(product.Matrix(i)):
-		case cpu.Finite(c.Matrix(i)) && cpu.Finite(f.Tau.Matrix(i)):
-			status[i] = schedule.Overflow
-		default:
-			status[i] = schedule.NotFinite
+// flipSigns negates the rows of c, from the left, or its columns, where Q's columns
+// differ in sign from H's.
+func (f *Factorization[T]) flipSigns(side Side, c *Batch[T]) {
+	f.eachFlip(func(matrix, k int) {
+		if side == Left {
+			negate(c.row(matrix, k))
+			return
 		}
-	}
-	return statusError(status)
-}
-
-func transpose[T Float](b *Batch[T]) *Batch[T] {
-	const tile = 32 // rows read at once, so that each line written is used up
-	t := newLike[T](b.with(b.N, b.M))
-	if len(t.Data) == 0 {
-		return t
-	}
-	for matrix := range b.Batch {
-		from, to := b.Matrix(matrix), t.Matrix(matrix)
-		for top := 0; top < b.M; top += tile {
-			for j := range b.N {
-				for i := top; i < min(top+tile, b.M); i++ {
-					to[j*b.M+i] = from[i*b.N+j]
-				}
-			}
+		for i := range c.M {
+			negate(c.row(matrix, i)[k : k+1])
 		}
-	}
-	return t
+	})
 }

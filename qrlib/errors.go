@@ -35,6 +35,7 @@ const (
 	OK        Status = 0
 	NotFinite Status = 1 // the input holds NaN or Inf
 	Overflow  Status = 2 // the result is too large for the element type
+	Singular  Status = 4 // the R of a triangular solve has a zero on its diagonal
 )
 
 // String describes the outcome in a word or two.
@@ -46,6 +47,8 @@ func (s Status) String() string {
 		return "not finite"
 	case Overflow:
 		return "overflow"
+	case Singular:
+		return "singular"
 	}
 	return "status " + strconv.Itoa(int(s))
 }
@@ -55,6 +58,9 @@ func statusOf(flags schedule.Status) Status {
 	if flags&schedule.NotFinite != 0 {
 		return NotFinite
 	}
+	if flags&schedule.Singular != 0 {
+		return Singular
+	}
 	return Status(flags)
 }
 
@@ -63,6 +69,7 @@ func statusOf(flags schedule.Status) Status {
 type MatrixError struct {
 	NotFinite []int // their input holds NaN or Inf
 	Overflow  []int // their result is too large for the element type
+	Singular  []int // in a triangular solve, their R has a zero on its diagonal
 }
 
 // Error names the first few matrices of each kind.
@@ -74,6 +81,9 @@ func (e *MatrixError) Error() string {
 	if len(e.Overflow) > 0 {
 		parts = append(parts, "the result overflows in "+nameMatrices(e.Overflow)+"; scale the input down")
 	}
+	if len(e.Singular) > 0 {
+		parts = append(parts, "a zero on the diagonal of R in "+nameMatrices(e.Singular)+"; LeastSquares takes a singular system")
+	}
 	return strings.Join(parts, "; ")
 }
 
@@ -81,13 +91,16 @@ func (e *MatrixError) Error() string {
 func statusError(flags []schedule.Status) error {
 	var e MatrixError
 	for i, f := range flags {
-		if status := statusOf(f); status == NotFinite {
+		switch statusOf(f) {
+		case NotFinite:
 			e.NotFinite = append(e.NotFinite, i)
-		} else if status == Overflow {
+		case Overflow:
 			e.Overflow = append(e.Overflow, i)
+		case Singular:
+			e.Singular = append(e.Singular, i)
 		}
 	}
-	if e.NotFinite == nil && e.Overflow == nil {
+	if e.NotFinite == nil && e.Overflow == nil && e.Singular == nil {
 		return nil
 	}
 	return &e

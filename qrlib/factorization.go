@@ -100,11 +100,7 @@ func (f *Factorization[T]) formQ(ctx context.Context, full bool) (*Batch[T], err
 	if _, err := perform(ctx, c, schedule.Job{Op: schedule.FormQ, Columns: q.N}, f.H.Shape, arrays); err != nil {
 		return nil, err
 	}
-	f.eachFlip(func(matrix, j int) {
-		for i := range q.M {
-			q.Set(matrix, i, j, 0-q.At(matrix, i, j))
-		}
-	})
+	f.flipSigns(Right, q)
 	return q, nil
 }
 

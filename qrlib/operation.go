@@ -23,11 +23,14 @@ const (
 	OpApplyQ        Operation = "apply-q"        // H, tau, B: [Factorization.ApplyQ] from the left
 	OpApplyQT       Operation = "apply-qt"       // H, tau, B: [Factorization.ApplyQT] from the left
 	OpSolveFactored Operation = "solve-factored" // H, tau, B: [Factorization.Solve]
+
+	OpMultiply        Operation = "multiply"         // A, B: [Multiply] without transposes
+	OpSolveTriangular Operation = "solve-triangular" // R, B: [SolveTriangular] from the left, without a transpose
 )
 
 // Operations lists every operation.
 func Operations() []Operation {
-	return []Operation{OpFactor, OpQR, OpPivot, OpSolve, OpFormQ, OpApplyQ, OpApplyQT, OpSolveFactored}
+	return []Operation{OpFactor, OpQR, OpPivot, OpSolve, OpFormQ, OpApplyQ, OpApplyQT, OpSolveFactored, OpMultiply, OpSolveTriangular}
 }
 
 func operationOf(job schedule.Job) Operation {
@@ -51,6 +54,9 @@ func (o Operation) job(c config, shape Shape, columns int) (schedule.Job, error)
 	}
 	if op == schedule.FormQ && (columns < shape.K() || columns > shape.M) {
 		return schedule.Job{}, fmt.Errorf("%w: the Q of %v has from %d to %d columns, not %d", ErrShape, shape, shape.K(), shape.M, columns)
+	}
+	if op == schedule.SolveTriangular {
+		return triangularJob(Left, NoTrans, shape, shape.with(shape.N, columns))
 	}
 	job := c.Job(op, schedule.Shape(shape), columns)
 	job.Transposed = o == OpApplyQT

@@ -34,7 +34,9 @@ func TestEveryOperationIsSteps(t *testing.T) {
 		{"h100", qrlib.OpQR, large, 0, "pack q, copy-r r, sweep q"},
 		{"cpu", qrlib.OpQR, large, 0, "copy-r r, identity q, reflect q"},
 		{"h100", qrlib.OpFormQ, large, 700, "pack q, sweep q"},
-		{"cpu", qrlib.OpApplyQT, large, 3, "copy x, reflect x"},
+		{"cpu", qrlib.OpApplyQT, large, 3, "copy x, reflect x, check x"},
+		{"h100", qrlib.OpMultiply, large, 3, "product x, check x"},
+		{"h100", qrlib.OpSolveTriangular, shapeOf(4, 700, 60), 3, "copy x, divide x, eliminate x, divide x, check x"},
 		{"cpu", qrlib.OpPivot, large, 0, "pivot order"},
 		{"h100", qrlib.OpSolve, small, 1, "solve x"},
 		{"cpu", qrlib.OpSolve, large, 1, "copy c, reflect c, solve x"},
@@ -65,9 +67,11 @@ func TestEveryOperationCanBeProfiled(t *testing.T) {
 		host := gaussian[float32](t, shapeOf(2, 90, 70), 1)
 		f := must(qrlib.Factor(t.Context(), host, p.with()...))(t)
 		a, h, tau, b := upload(t, p, host), upload(t, p, f.H), upload(t, p, f.Tau), upload(t, p, gaussian[float32](t, shapeOf(2, 90, 3), 2))
+		x := upload(t, p, gaussian[float32](t, shapeOf(2, 70, 3), 3))
 		inputs := map[qrlib.Operation][]*qrlib.Buffer[float32]{
 			qrlib.OpFactor: {a}, qrlib.OpQR: {a}, qrlib.OpPivot: {a}, qrlib.OpSolve: {a, b}, qrlib.OpFormQ: {h, tau},
 			qrlib.OpApplyQ: {h, tau, b}, qrlib.OpApplyQT: {h, tau, b}, qrlib.OpSolveFactored: {h, tau, b},
+			qrlib.OpMultiply: {a, x}, qrlib.OpSolveTriangular: {h, x},
 		}
 		for _, op := range qrlib.Operations() {
 			profile := must(qrlib.ProfileOperation(t.Context(), op, inputs[op]))(t)

@@ -98,15 +98,9 @@ func (p *Plan[T]) locked(work func() error) error {
 
 // Status waits for the latest run and returns the outcome of each matrix.
 func (p *Plan[T]) Status() (status []Status, err error) {
-	err = p.locked(func() error {
-		if err := p.resident.read(); err != nil {
-			return err
-		}
-		status = make([]Status, p.resident.shape.Batch)
-		for i, flags := range p.resident.latest.status() {
-			status[i] = statusOf(flags)
-		}
-		return nil
+	err = p.locked(func() (err error) {
+		status, err = p.resident.status()
+		return err
 	})
 	return status, err
 }

@@ -174,6 +174,18 @@ func (r *resident[T]) read() error {
 	return r.engine.Read(&operand.Memory{Host: r.latest.reports})
 }
 
+// status waits for the latest run, and returns the outcome of each matrix.
+func (r *resident[T]) status() ([]Status, error) {
+	if err := r.read(); err != nil {
+		return nil, err
+	}
+	status := make([]Status, r.shape.Batch)
+	for i, flags := range r.latest.status() {
+		status[i] = statusOf(flags)
+	}
+	return status, nil
+}
+
 // profile runs a program from its inputs into temporary buffers, and times each step.
 func (r *resident[T]) profile(ctx context.Context, p *program, inputs ...*Buffer[T]) (*Profile, error) {
 	buffers := inputs

@@ -69,9 +69,12 @@ func (s *Schedule) heading() string {
 func stepRows(steps []Step) [][]string {
 	lanes := slices.ContainsFunc(steps, func(s Step) bool { return s.Lane != 0 })
 	split := slices.ContainsFunc(steps, func(s Step) bool { return s.Matrices != steps[0].Matrices })
-	rows := [][]string{{"step", "kind", "method", "target", "matrices", "reflectors", "next", "columns", "products", "lane", "after"}}
+	rows := [][]string{{"step", "kind", "method", "target", "matrices", "reflectors", "next", "rows", "terms", "columns", "products", "lane", "after"}}
 	for i, s := range steps {
-		var matrices, lane string
+		var matrices, lane, summed string
+		if s.Terms.Len() > 0 { // in other steps the rows follow from the reflectors
+			summed = s.Rows.String()
+		}
 		if split {
 			matrices = s.Matrices.String()
 		}
@@ -80,7 +83,7 @@ func stepRows(steps []Step) [][]string {
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(i), string(s.Kind), s.Method, s.Target, matrices, s.Reflectors.String(), s.Next.String(),
-			s.Columns.String(), s.products(), lane, strings.Trim(fmt.Sprint(s.After), "[]"),
+			summed, s.Terms.String(), s.Columns.String(), s.products(), lane, strings.Trim(fmt.Sprint(s.After), "[]"),
 		})
 	}
 	return rows

@@ -54,6 +54,15 @@ const (
 	StepRefine   StepKind = "refine"   // improve X by a step of iterative refinement
 )
 
+// The kinds of step of products and triangular solves.
+const (
+	StepProduct   StepKind = "product"   // multiply A and B
+	StepDivide    StepKind = "divide"    // solve for Rows with their diagonal block of R
+	StepEliminate StepKind = "eliminate" // take the rows Terms, which are solved for, out of Rows
+	StepTranspose StepKind = "transpose" // turn work from the right into work from the left, or back
+	StepCheck     StepKind = "check"     // find the matrices whose result is not finite
+)
+
 // Step is one piece of a schedule's work.
 type Step struct {
 	Kind StepKind
@@ -83,6 +92,8 @@ type Step struct {
 	// Target is empty in a step of the factorization. In a later one it names what
 	// the step works towards: "q", "r", "c" (which is QᵀB), "x" or "order".
 	Target string
+	// Terms are the indices that a product, or a step of a triangular solve, sums over.
+	Terms Range
 }
 
 func viewStep(s schedule.Step, of *schedule.Schedule) Step {
@@ -90,7 +101,7 @@ func viewStep(s schedule.Step, of *schedule.Schedule) Step {
 		Kind:     StepKind(s.Kind),
 		Method:   cmp.Or(string(s.Method), string(s.Form), string(s.Builder)),
 		Matrices: Range(s.Matrices), Reflectors: Range(s.Reflectors), Next: Range(s.Next), Columns: Range(s.Columns),
-		Rows:    Range{0, of.Shape.M},
+		Rows: Range{0, of.Shape.M}, Terms: Range(s.Terms),
 		Project: Precision(s.Products.Project), Apply: Precision(s.Products.Apply),
 		Lane: s.Lane, After: slices.Clone(s.After),
 	}
@@ -98,6 +109,8 @@ func viewStep(s schedule.Step, of *schedule.Schedule) Step {
 		step.Target = s.Target.String()
 	}
 	switch {
+	case !s.Rows.Empty():
+		step.Rows = Range(s.Rows)
 	case !s.Next.Empty() && !s.Factors(): // Q's sweeps go from the last panel to the first
 		step.Rows.Lo = s.Next.Lo
 	case !s.Reflectors.Empty():
@@ -121,7 +134,7 @@ func (s Step) cost(a schedule.Shape) (flops, elements float64) {
 	r, next := float64(s.Reflectors.Len()), float64(s.Next.Len())
 	k, n := float64(a.K()), float64(a.N)
 	switch s.Kind {
-	case StepMeasure, StepIdentity:
+	case StepMeasure, StepIdentity, StepCheck:
 		return 0, m * c
 	case StepScale, StepUnscale:
 		return m * c, 2 * m * c
@@ -139,8 +152,13 @@ func (s Step) cost(a schedule.Shape) (flops, elements float64) {
 		return 4 * (m - r) * r * next, 2 * (m - r) * (r + next)
 	case StepUpdate, StepReflect:
 		return 4 * r * c * (m - r/2), m*r + 2*m*c
-	case StepCopy, StepCopyR, StepSigns:
+	case StepCopy, StepCopyR, StepSigns, StepTranspose:
 		return 0, 2 * m * c
+	case StepProduct, StepEliminate:
+		terms := float64(s.Terms.Len())
+		return 2 * m * c * terms, (m+c)*terms + m*c
+	case StepDivide:
+		return m * m * c, m*m/2 + 2*m*c
 	case StepPack:
 		return schedule.SweepWidth * r * (m - r/2), 2 * r * (m - r/2)
 	case StepFormQ:

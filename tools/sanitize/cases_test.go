@@ -87,6 +87,14 @@ func solve[T qrlib.Float](ctx context.Context, a *qrlib.Batch[T], options []qrli
 	return err
 }
 
+// algebra multiplies A by its transpose from the left, and solves with its triangle from each side.
+func algebra[T qrlib.Float](ctx context.Context, a *qrlib.Batch[T], options []qrlib.Option) error {
+	gram, multiplied := qrlib.Multiply(ctx, qrlib.Trans, qrlib.NoTrans, a, a, options...)
+	_, left := qrlib.SolveTriangular(ctx, qrlib.Left, qrlib.NoTrans, gram, gram, options...)
+	_, right := qrlib.SolveTriangular(ctx, qrlib.Right, qrlib.NoTrans, gram, a, options...)
+	return errors.Join(multiplied, left, right)
+}
+
 // generateAndCheck makes matrices, and checks their factors, on the device.
 func generateAndCheck(ctx context.Context, device *qrlib.Device) error {
 	shape := qrlib.Shape{Batch: 3, M: 99, N: 71}
@@ -195,6 +203,8 @@ func allCases() []sanitizerCase {
 		newCase("solve", solve[float32], matgen.RankDef, 1101, 71),
 		newCase("solve", solve[float64], matgen.Dense, 45, 37),
 		newCase("solve", solve[float64], matgen.Dense, 71, 501),
+		newCase("algebra", algebra[float32], matgen.Dense, 301, 71),
+		newCase("algebra", algebra[float64], matgen.Dense, 45, 37),
 		{"many tiny, unaligned", manyTiny(7, 5)},
 		{"many tiny, padded", manyTiny(6, 6)},
 		{"generate and check", generateAndCheck},

@@ -103,6 +103,16 @@ func actionFor[T Float](s *schedule.Step) action[T] {
 		return (*frame[T]).reflectBlock
 	case schedule.Signs:
 		return (*frame[T]).signs
+	case schedule.Product:
+		return (*frame[T]).multiply
+	case schedule.Divide:
+		return (*frame[T]).divide
+	case schedule.Eliminate:
+		return (*frame[T]).eliminate
+	case schedule.Transpose:
+		return (*frame[T]).transposeOperand
+	case schedule.Check:
+		return (*frame[T]).checkResult
 	case schedule.FindPivots:
 		return (*frame[T]).findPivots
 	case schedule.Substitute:
@@ -145,8 +155,10 @@ func (f *frame[T]) point(index int) {
 	if f.batch.a != nil {
 		f.a = dense.Wrap(f.batch.a[index*shape.M*shape.N:], shape.M, shape.N)
 	}
-	f.h = dense.Wrap(f.batch.h[held*shape.M*shape.N:], shape.M, shape.N)
-	f.tau = f.batch.tau[held*shape.K():][:shape.K()]
+	if h := &f.plan.operands[operand.H]; h.EntryBytes > 0 { // the job has an H
+		f.h = dense.Wrap(f.batch.h[held*shape.M*shape.N:], shape.M, shape.N)
+		f.tau = f.batch.tau[held*shape.K():][:shape.K()]
+	}
 }
 
 // matrix is the present matrix of an operand other than H and tau.

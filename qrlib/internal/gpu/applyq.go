@@ -13,7 +13,7 @@ func (f *frame) eachEntry(s schedule.Step, entry string, rows, columns int, args
 }
 
 func (f *frame) copyB(s schedule.Step) {
-	f.eachEntry(s, "copy_checked", f.Shape.M, s.Columns.Hi, f.operand(s, operand.B), f.target(s), f.status(s))
+	f.eachEntry(s, "copy_checked", s.Rows.Hi, s.Columns.Hi, f.operand(s, operand.B), f.target(s), f.status(s))
 }
 
 func (f *frame) identity(s schedule.Step) {

@@ -55,6 +55,12 @@ var lowerings = map[key]lowering{
 	{schedule.WholeQ, string(schedule.TileMethod)}: (*frame).tileQ,
 	{schedule.Signs, ""}:                           (*frame).signs,
 
+	{schedule.Product, ""}:   (*frame).multiply,
+	{schedule.Divide, ""}:    (*frame).divide,
+	{schedule.Eliminate, ""}: (*frame).eliminate,
+	{schedule.Transpose, ""}: (*frame).transposeOperand,
+	{schedule.Check, ""}:     (*frame).checkResult,
+
 	{schedule.FindPivots, ""}:                          (*frame).findPivots,
 	{schedule.Substitute, ""}:                          (*frame).substitute,
 	{schedule.Substitute, string(schedule.WarpMethod)}: (*frame).solveInWarp,

@@ -6,12 +6,13 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// gemm is C = Alpha·op(A)·B + Beta·C for each of a step's matrices. op(A) is
-// M×K and B is K×N. In an update's two large products A is V or U.
+// gemm is C = Alpha·op(A)·op(B) + Beta·C for each of a step's matrices. op(A) is
+// M×K and op(B) is K×N. In an update's two large products A is V or U.
 type gemm struct {
 	M, N, K     int
 	A, B, C     view
 	TransA      bool
+	TransB      bool // only in the modes that cuBLAS has
 	Alpha, Beta float64
 }
 
@@ -28,7 +29,7 @@ func (f *frame) product(s schedule.Step, mode schedule.Precision, g gemm) {
 	}
 	f.Gemm(cuda.Gemm{
 		Arithmetic: arithmetic, Batch: s.Matrices.Len(), M: g.M, N: g.N, K: g.K,
-		A: g.A.matrix(), B: g.B.matrix(), C: g.C.matrix(), TransA: g.TransA, Alpha: g.Alpha, Beta: g.Beta,
+		A: g.A.matrix(), B: g.B.matrix(), C: g.C.matrix(), TransA: g.TransA, TransB: g.TransB, Alpha: g.Alpha, Beta: g.Beta,
 	})
 }
 

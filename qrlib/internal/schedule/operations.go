@@ -9,7 +9,7 @@ import (
 // Op is an operation on a batch.
 type Op int
 
-// The operations. Those from FormQ on start from a finished H and tau.
+// The operations. Those from FormQ to SolveFactored start from a finished H and tau.
 const (
 	Factor Op = iota
 	QR
@@ -18,15 +18,19 @@ const (
 	FormQ
 	ApplyQ
 	SolveFactored
+	Multiply
+	SolveTriangular
 )
 
 // Job is an operation and its parameters. The zero Job is a factorization.
 type Job struct {
-	Op         Op
-	Columns    int  // of Q, or of B and X
-	Transposed bool // ApplyQ applies Qᵀ
-	Positive   bool // QR makes the diagonal of R non-negative
-	Tolerances Tolerances
+	Op          Op
+	Columns     int  // of Q, or of B and X
+	Transposed  bool // ApplyQ applies Qᵀ, Multiply takes Aᵀ, and SolveTriangular Rᵀ
+	TransposedB bool // Multiply takes Bᵀ
+	Right       bool // ApplyQ or SolveTriangular works from the right, and Columns counts the rows of B
+	Positive    bool // QR makes the diagonal of R non-negative
+	Tolerances  Tolerances
 }
 
 // operation is all that is particular to an Op, but for the lowerings of its steps.
@@ -70,15 +74,15 @@ var operations = [...]operation{
 		return []operand.Operand{o.h(operand.Input), o.tau(operand.Input), o.q(), o.status()}
 	}, (*planner).formQ},
 
-	ApplyQ: {"apply-q", func(o sizes) []operand.Operand {
-		product := o.matrix(operand.X, operand.Output, o.Shape.M, o.Job.Columns)
-		product.Overwrites = []operand.Name{operand.B}
-		return []operand.Operand{o.h(operand.Input), o.tau(operand.Input), o.b(), product, o.status()}
-	}, (*planner).applyQ},
+	ApplyQ: {"apply-q", applyQOperands, (*planner).applyQ},
 
 	SolveFactored: {"solve-factored", func(o sizes) []operand.Operand {
 		return []operand.Operand{o.h(operand.Input), o.tau(operand.Input), o.b(), o.solution(), o.c(), o.records(), o.status()}
 	}, (*planner).solveFactored},
+
+	Multiply: {"multiply", multiplyOperands, (*planner).multiply},
+
+	SolveTriangular: {"solve-triangular", triangularOperands, (*planner).solveTriangular},
 }
 
 // String is the operation's name in a printed schedule.

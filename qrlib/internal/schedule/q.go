@@ -24,11 +24,6 @@ func (p *planner) formQ() error {
 	return nil
 }
 
-func (p *planner) applyQ() error {
-	p.multiplyByQ(operand.X, p.Job.Transposed)
-	return nil
-}
-
 // stepsOfQ forms the job's columns of Q from H and, if withR is set, as many rows of R.
 func (p *planner) stepsOfQ(withR bool) {
 	k, columns := p.Shape.K(), Range{0, p.Job.Columns}
@@ -92,7 +87,7 @@ func (s *Schedule) holdersOfH() []operand.Name {
 // multiplyByQ sets the target to Q·B or Qᵀ·B.
 func (p *planner) multiplyByQ(target operand.Name, transposed bool) {
 	if p.Shape.M > 0 && p.Job.Columns > 0 {
-		p.then(Step{Kind: Copy, Target: target, Columns: Range{0, p.Job.Columns}})
+		p.then(Step{Kind: Copy, Target: target, Rows: Range{0, p.Shape.M}, Columns: Range{0, p.Job.Columns}})
 		p.reflect(target, transposed)
 	}
 }

@@ -116,6 +116,9 @@ type Step struct {
 	Reflectors Range
 	Next       Range // the reflectors that follow, for JoinT, JoinU and Sweep
 	Columns    Range
+	// Rows are those of the Target, for Copy and the kinds in algebra.go. Terms are the
+	// indices that a product sums over.
+	Rows, Terms Range
 
 	// Block is the outer panel whose workspace the step uses. Reflector j has
 	// column j−Block.Lo of the workspace's V and U, which start at row Block.Lo
@@ -137,7 +140,7 @@ type Step struct {
 	Unscales bool
 	// Packs makes a Panel leave V and T split for a Sweep in Products.
 	Packs bool
-	// Transposed makes a Reflect step multiply by the transpose.
+	// Transposed makes a Reflect, Divide or Eliminate step take the transpose.
 	Transposed bool
 
 	// Steps of one Lane run in order. After lists the earlier steps of other
@@ -167,9 +170,10 @@ type Schedule struct {
 // cuda/lib/matrix.cuh.
 type Status int32
 
-// The outcomes of a matrix. NotFinite takes precedence over Overflow.
+// The outcomes of a matrix. NotFinite takes precedence over Singular, and that over Overflow.
 const (
 	OK        Status = 0
 	NotFinite Status = 1 // the input holds NaN or Inf
 	Overflow  Status = 2 // R is not representable
+	Singular  Status = 4 // a triangular solve met a zero on the diagonal
 )
