@@ -2,7 +2,6 @@ package matio
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -61,13 +60,7 @@ func parse(s source, path, member string, c config) (array, error) {
 	case kind == npyFormat:
 		return parseNPY(s)
 	}
-	lines := newLineReader(s.reader(), c)
-	a, err := parseText(lines, s.size, path, c)
-	// Where reading failed, the last line is cut short, and the parser's complaint misleads.
-	if readErr := lines.err(); !errors.Is(readErr, errBinary) {
-		err = cmp.Or(readErr, err)
-	}
-	return a, err
+	return parseText(newLineReader(s.reader(), c), s.size, path, c)
 }
 
 var errNoColumns = errors.New("--columns picks from a table of text, and this is not one")
@@ -91,6 +84,8 @@ func parseText(lines *lineReader, size int64, path string, c config) (array, err
 		return parseMarket(first, lines, size, c)
 	case strings.HasPrefix(first.text, "version https://git-lfs"):
 		return array{}, errors.New("this is a Git LFS pointer; fetch the file with 'git lfs pull'")
+	case lines.err() != nil && !errors.Is(lines.err(), errBinary):
+		return array{}, lines.err()
 	case named:
 		// A damaged file of another format must not pass for a table: without its
 		// banner, a Matrix Market file is three tidy columns.

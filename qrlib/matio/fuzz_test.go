@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // fuzzParser requires an error or a well-formed batch from any content.
@@ -48,6 +49,35 @@ func FuzzMarket(f *testing.F) {
 func FuzzTable(f *testing.F) {
 	fuzzParser(f, []byte("Title\na,b\n1,2.5\n\"3\",4 # c\nEnd"), []byte("sep=;\n;0;1\n0;1,5;1.234,5\n"),
 		[]byte("x y\nr 1D0 nan\ns 2 3\n"), []byte("\xff\xfe1\x00\t\x002\x00"), []byte("#N/A|1\n####|2"))
+}
+
+// Whatever the options, a table gives an error or a matrix. Without any, a line
+// that holds a number is a row, or there is a note of numbers set aside.
+func FuzzTableDropsNothingInSilence(f *testing.F) {
+	f.Add("Title\n,a,b\n0,1,2.5\n#1,3,4\nEnd", "a", uint8(0))
+	f.Add("k x y\nr 1 2 # 3\ns NA 4\n", "2-3", uint8(7))
+	f.Add("\"x\";y\n1,5;2\n;\n3;4\n", "1", uint8(26))
+	f.Fuzz(func(t *testing.T, text, column string, choices uint8) {
+		var options []Option
+		for bit, option := range []Option{WithColumns(column), WithIndexColumn(column), WithComment(column), WithSkipRows(int(choices >> 6)), WithDecimal(','), WithDelimiter(' ')} {
+			if choices>>bit&1 == 1 {
+				options = append(options, option)
+			}
+		}
+		c, err := configure(options)
+		must(t, err)
+		a, err := parseTable(newLineReader(strings.NewReader(text), c), c)
+		if err != nil {
+			return
+		}
+		if a.dims[0] == 0 || product(a.dims) != a.values.count || (a.names != nil && len(a.names) != a.dims[1]) {
+			t.Fatalf("%q gave %d values as %v, named %q", text, a.values.count, a.dims, a.names)
+		}
+		lines := count(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }), holdsNumber)
+		if options == nil && lines > a.dims[0] && utf8.ValidString(text) && !slices.ContainsFunc(a.notes, func(n note) bool { return !n.wordsOnly }) {
+			t.Errorf("%q gave %d rows and no note", text, a.dims[0])
+		}
+	})
 }
 
 // A table of numbers may be refused as ambiguous, but never read as other numbers.

@@ -21,7 +21,6 @@ type market struct {
 	lines    *lineReader
 	sizeLine int
 	read     int       // entries so far
-	words    []string  // of the current line
 	values   []float64 // row by row
 }
 
@@ -116,21 +115,15 @@ func (h *market) parseBanner(text string) error {
 	return nil
 }
 
-// fields splits a line, giving a vector's lines the column 1 that a matrix's have.
-func (h *market) fields(text string) []string {
-	h.words = appendCells(h.words[:0], text, ' ')
-	if h.vector && len(h.words) > 0 {
-		h.words = slices.Insert(h.words, 1, "1")
-	}
-	return h.words
-}
-
 func (h *market) parseSize(text string, c config) error {
 	targets, meaning := []*int{&h.m, &h.n}, "rows and columns"
 	if h.coordinate {
 		targets, meaning = append(targets, &h.entries), "rows, columns and entries"
 	}
-	words := h.fields(text)
+	words := strings.Fields(text)
+	if h.vector {
+		words = slices.Insert(words, 1, "1") // the one column
+	}
 	for i, target := range targets {
 		var err error
 		if len(words) == len(targets) {
@@ -211,26 +204,48 @@ func (h *market) readCoordinates(a *array) error {
 
 // parseEntry returns indices counted from 0.
 func (h *market) parseEntry(text string) (i, j int, x float64, err error) {
-	words, meaning := h.fields(text), "a row, a column and a value"
-	if h.pattern {
-		words, meaning = append(words, "1"), "a row and a column"
+	i, value := cutIndex(text)
+	if j = 1; !h.vector {
+		j, value = cutIndex(value)
 	}
-	if len(words) != 3 {
-		return 0, 0, 0, fmt.Errorf("%s is not %s", quote(text), meaning)
+	x = 1
+	if !h.pattern {
+		x, err = parseNumber(value)
 	}
-	i, rowErr := strconv.Atoi(words[0])
-	j, columnErr := strconv.Atoi(words[1])
-	if rowErr != nil || columnErr != nil {
+	if i < 0 || j < 0 || h.pattern != (value == "") || (err != nil && strings.ContainsAny(value, " \t")) {
+		meaning := "a row, a column and a value"
+		if h.pattern {
+			meaning = "a row and a column"
+		}
 		return 0, 0, 0, fmt.Errorf("%s is not %s", quote(text), meaning)
 	}
 	if i < 1 || i > h.m || j < 1 || j > h.n {
 		return 0, 0, 0, fmt.Errorf("entry (%d, %d) is outside the %d×%d matrix, whose indices start at 1", i, j, h.m, h.n)
 	}
-	if x, err = parseNumber(words[2]); err != nil {
-		return 0, 0, 0, badNumber(words[2], err)
+	if err != nil {
+		return 0, 0, 0, badNumber(value, err)
 	}
 	return i - 1, j - 1, x, nil
 }
+
+// cutIndex takes a number from the start of a text, with the spaces after it. The
+// index is negative if there is none.
+func cutIndex(text string) (index int, rest string) {
+	end := 0
+	for end < len(text) && !isBlank(text[end]) {
+		end++
+	}
+	index, err := strconv.Atoi(text[:end])
+	if err != nil {
+		return -1, text
+	}
+	for end < len(text) && isBlank(text[end]) {
+		end++
+	}
+	return index, text[end:]
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
 func (h *market) set(i, j int, x float64) {
 	h.values[i*h.n+j] = x

@@ -26,7 +26,7 @@ func Read[T qrlib.Float](name string, options ...Option) (*qrlib.Batch[T], error
 		return nil, err
 	}
 	defer f.Close()
-	batch, err := ReadRange[T](f, 0, f.Shape().Batch)
+	batch, err := takeAll[T](f)
 	for _, n := range f.notes {
 		if f.config.report != nil {
 			f.config.report(n.text)
@@ -35,6 +35,16 @@ func Read[T qrlib.Float](name string, options ...Option) (*qrlib.Batch[T], error
 		}
 	}
 	return batch, err
+}
+
+// takeAll reads a file for the last time, so what it holds in T needs no copy.
+func takeAll[T qrlib.Float](f *File) (*qrlib.Batch[T], error) {
+	if f.values != nil && f.values.whole != nil {
+		if data, ok := any(f.values.whole).([]T); ok {
+			return &qrlib.Batch[T]{Shape: f.Shape(), Data: data}, nil
+		}
+	}
+	return ReadRange[T](f, 0, f.Shape().Batch)
 }
 
 // ReadRange returns count matrices, starting at first, and holds no others in

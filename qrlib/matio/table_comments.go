@@ -16,7 +16,8 @@ func (c config) cutComment(text string) (content, comment string) {
 	if len(marks) == 0 {
 		return text, ""
 	}
-	if trimmed := strings.TrimLeft(text, " \t"); !startsLikeNumber(trimmed) {
+	if !startsLikeNumber(text) {
+		trimmed := strings.TrimLeft(text, " \t")
 		for _, mark := range marks {
 			if strings.HasPrefix(trimmed, mark) && !isHashedValue(trimmed) {
 				return "", trimmed

@@ -80,12 +80,13 @@ func (t *table) continuesRows(lines []row, sound row) bool {
 	if slices.ContainsFunc(cells, isWords) {
 		return false
 	}
-	// No values at all: a row if it has dashes for them or a label, or else a title.
+	// No values at all: a row if it has a label, or else a title or a row of dashes for units.
 	underNames := slices.ContainsFunc(lines[:len(lines)-1], func(h row) bool {
 		return len(h.cells) == len(sound.cells) && len(h.cells) > 1 && count(h.cells[1:], isWords) == len(h.cells)-1
 	})
 	namesOneColumn := len(lines) == 1 && len(r.cells) == 1 && !strings.HasSuffix(r.text, " ")
-	return slices.ContainsFunc(cells, isDash) || underNames || (hasText && !namesOneColumn)
+	labelled := slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" && !isDash(cell) })
+	return labelled && (underNames || (hasText && !namesOneColumn))
 }
 
 // isNumberedHeader recognizes how pandas heads a plain array and its index: ",0,1,2".

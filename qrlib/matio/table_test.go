@@ -20,6 +20,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"blank lines":        "\n \n1.5,-2,3\n\n,,\n4,5000,0.25\n,,\n\n",
 		"header":             "x1,x2,x3\n" + clean,
 		"titles and units":   "Run 7, 3 March 2024\nrows,2,\n\na,b,c\nm,s,%\n" + clean,
+		"no units":           "a,b,c\n-,-,-\n" + clean,
 		"title alone":        "Calibration matrix 2024\n" + clean,
 		"date alone":         "2024-03-01\n" + clean,
 		"footer":             clean + "Source: our own measurements\n",

@@ -42,21 +42,19 @@ func (l line) clone() line { return line{l.number, strings.Clone(l.text)} }
 
 // lineReader reads a text a line at a time, and allocates nothing for each.
 type lineReader struct {
-	scanner  *bufio.Scanner
-	longest  int    // the most bytes that may be held
-	searched int    // how much of the coming line is known to hold no line end
-	number   int    // of the latest line scanned
-	again    []line // what was handed back, to be read first
-	ended    bool
-	binary   bool // whether a NUL byte ended it
+	text    io.Reader
+	buffer  []byte
+	unseen  []byte // the part of buffer that has not been returned
+	hasCR   bool   // whether buffer has one
+	longest int    // the most bytes that may be held
+	number  int    // of the latest line taken from buffer
+	again   []line // what was handed back, to be read first
+	failure error  // why text gives no more: io.EOF at its end
 }
 
 func newLineReader(content io.Reader, c config) *lineReader {
 	text := transform.NewReader(bufio.NewReaderSize(content, readBytes), textunicode.BOMOverride(transform.Nop))
-	r := &lineReader{scanner: bufio.NewScanner(text), longest: int(max(c.room()/lineShare, readBytes))}
-	r.scanner.Buffer(make([]byte, readBytes), r.longest)
-	r.scanner.Split(r.split)
-	return r
+	return &lineReader{text: text, buffer: make([]byte, readBytes), longest: int(max(c.room()/lineShare, readBytes))}
 }
 
 // next returns the next line, whose text is valid only until the call after.
@@ -67,54 +65,73 @@ func (r *lineReader) next() (line, bool) {
 		r.again = r.again[1:]
 		return l, true
 	}
-	if r.ended = r.ended || r.binary || !r.scanner.Scan(); r.ended {
+	end := r.lineEnd()
+	for end >= len(r.unseen)-1 && r.failure == nil { // a last CR may be half of a CRLF
+		r.fill()
+		end = r.lineEnd()
+	}
+	if end == len(r.unseen) && (end == 0 || r.err() != nil) {
 		return line{}, false
 	}
-	raw := r.scanner.Bytes()
-	if r.binary = bytes.IndexByte(raw, 0) >= 0; r.binary {
-		return line{}, false
+	text, after := unsafe.String(unsafe.SliceData(r.unseen), end), end+1
+	if after < len(r.unseen) && r.unseen[end] == '\r' && r.unseen[after] == '\n' {
+		after++
 	}
+	r.unseen = r.unseen[min(after, len(r.unseen)):]
 	r.number++
-	text := unsafe.String(unsafe.SliceData(raw), len(raw))
 	// Files that were joined keep their byte-order marks, and DOS ends a file with ^Z.
 	return line{r.number, strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\x1a")}, true
+}
+
+// fill reads more text behind what is unseen, into a larger buffer if need be.
+func (r *lineReader) fill() {
+	if len(r.unseen) == len(r.buffer) {
+		if len(r.buffer) >= r.longest {
+			r.unseen, r.failure = nil, r.tooLong(r.number+1)
+			return
+		}
+		r.buffer = make([]byte, min(2*len(r.buffer), r.longest))
+	}
+	n := copy(r.buffer, r.unseen)
+	var err error
+	for n < len(r.buffer) && err == nil { // io.ReadFull would not tell a clean end from a truncated stream
+		var more int
+		more, err = r.text.Read(r.buffer[n:])
+		n += more
+	}
+	r.unseen, r.hasCR, r.failure = r.buffer[:n], bytes.IndexByte(r.buffer[:n], '\r') >= 0, err
+	if bytes.IndexByte(r.unseen, 0) >= 0 {
+		r.unseen, r.failure = nil, errBinary
+	} else if !errors.Is(err, io.EOF) {
+		r.failure = damaged(err)
+	}
 }
 
 // unread hands back cloned lines, which next returns again.
 func (r *lineReader) unread(lines []line) { r.again = append(lines, r.again...) }
 
 func (r *lineReader) err() error {
-	switch err := r.scanner.Err(); {
-	case r.binary:
-		return errBinary
-	case errors.Is(err, bufio.ErrTooLong):
-		return r.tooLong(r.number + 1)
-	default:
-		return damaged(err)
+	if errors.Is(r.failure, io.EOF) {
+		return nil
 	}
+	return r.failure
 }
 
 func (r *lineReader) tooLong(number int) error {
 	return line{number: number}.errorf("there is no memory to split more than %s of text at once; save the matrix as a .npy file", hostmem.Format(float64(r.longest)))
 }
 
-// split is a [bufio.SplitFunc] for lines that end in LF, CRLF or CR.
-func (r *lineReader) split(data []byte, atEOF bool) (advance int, token []byte, err error) {
-	end := r.searched + lineEnd(data[r.searched:])
-	if undecided := end == len(data) || (end == len(data)-1 && data[end] == '\r'); undecided && (!atEOF || len(data) == 0) {
-		r.searched = end
-		return 0, nil, nil
+// lineEnd is the index of the first CR or LF that is unseen, or else the length
+// of what is unseen.
+func (r *lineReader) lineEnd() int {
+	data := r.unseen
+	if !r.hasCR {
+		if lf := bytes.IndexByte(data, '\n'); lf >= 0 {
+			return lf
+		}
+		return len(data)
 	}
-	r.searched = 0
-	if end+1 < len(data) && data[end] == '\r' && data[end+1] == '\n' {
-		return end + 2, data[:end], nil
-	}
-	return min(end+1, len(data)), data[:end], nil
-}
-
-// lineEnd is the index of the first CR or LF, or the length of data. It searches
-// a piece at a time, since a file may lack one of the two altogether.
-func lineEnd(data []byte) int {
+	// A piece at a time, since a file may have no LF at all.
 	const pieceBytes = 256
 	for start := 0; start < len(data); start += pieceBytes {
 		piece := data[start:min(start+pieceBytes, len(data))]

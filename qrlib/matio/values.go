@@ -7,10 +7,11 @@ import "slices"
 type values struct {
 	blocks [][]float64
 	count  int
+	whole  []float64 // all the blocks, if they are one array
 }
 
 func valuesOf(all []float64) *values {
-	return &values{slices.Collect(slices.Chunk(all, windowElements)), len(all)}
+	return &values{slices.Collect(slices.Chunk(all, windowElements)), len(all), all}
 }
 
 func (v *values) add(x float64) {
