@@ -90,7 +90,10 @@ func (t *table) mayBeLabelledRow(comment string) bool {
 	}
 	cells := appendCells(nil, comment, t.delimiter)
 	if t.delimiter == ' ' { // the label may be several words, and a missing value none
-		return isNumberOrMissing(cells[len(cells)-1]) || (len(cells) == 1 && strings.HasSuffix(comment, " "))
+		if values := len(t.columns); len(cells) > values && count(cells[len(cells)-values:], isNumberOrMissing) == values {
+			return true
+		}
+		cells = splitAtEachSpace(comment)
 	}
 	return len(cells) >= t.used && !slices.ContainsFunc(t.columns, func(j int) bool { return isWords(cells[j]) })
 }

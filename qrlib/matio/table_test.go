@@ -48,6 +48,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"R write.csv":        "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,3\n\"2\",4,5000,0.25\n",
 		"R write.table":      "\"V1\" \"V2\" \"V3\"\n\"1\" 1.5 -2 3\n\"2\" 4 5000 0.25\n",
 		"Latin-1 no-break":   "1,5;-2;3\n4;5\xa0000;0,25\n",
+		"labels and remarks": "k a b c\n# n = 2\nr 1.5 -2 3\ns 4 5000 0.25\n",
 		"named dates":        "day,a,b,c\n31.01.2024,1.5,-2,3\n01.02.2024,4,5000,0.25\n",
 		"numbered items":     "k,a,b,c\nItem #1,1.5,-2,3\nItem #2,4,5000,0.25\n",
 		"labels in a margin": ",site,a,b,c\n,north,1.5,-2,3\n,south,4,5000,0.25\n",
