@@ -58,6 +58,8 @@ func TestInstall(t *testing.T) {
 	// From here on, the command is all that is left of the module.
 	must(t, os.RemoveAll(clone))
 	shell(t, home, "rm -rf modules/cache/vcs modules/cache/download/github.com/qrlab modules/github.com/qrlab")
+	got = shell(t, home, `printf 'a := qrlib.NewBatch[float32](1, 2, 3)\na.Shape\n' | QRLAB_CACHE=cache bin/qrlab repl`)
+	expectOutput(t, got, "1×2×3")
 	shell(t, home, "bin/qrlab notebook init course")
 	shell(t, home, "bin/qrlab notebook run course/notebooks/00_tour.ipynb -o results")
 	executed, err := os.ReadFile(filepath.Join(home, "results", "00_tour.ipynb"))

@@ -45,7 +45,7 @@ func ExampleFactorization_String() {
 	// [-5 -2.2]
 	// [ 0  0.4]
 	// matrix  rank  columns
-	// 0       2     1 0
+	// 0       2     1, 0
 }
 
 func ExampleSolution_String() {

@@ -47,7 +47,7 @@ func (b *Batch[T]) matrixTables(name string) string {
 			text.WriteString(paragraph("…"))
 			continue
 		}
-		fmt.Fprintf(&text, `<table style="margin-left:0;margin-right:0"><caption>%s %d</caption>%s</table>`, name, matrix, tableRows("td", b.printedCells(matrix, entryFormat)))
+		fmt.Fprintf(&text, `<table style="margin-left:0;margin-right:0"><caption style="white-space:nowrap">%s %d</caption>%s</table>`, name, matrix, tableRows("td", b.printedCells(matrix, entryFormat)))
 	}
 	return text.String() + "</div>"
 }

@@ -79,5 +79,5 @@ func printedList[E any](format string, values []E) string {
 		}
 		words = append(words, fmt.Sprintf(format, values[i]))
 	}
-	return strings.Join(words, " ")
+	return strings.Join(words, ", ")
 }

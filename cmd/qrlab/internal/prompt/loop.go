@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/signal"
 	"strings"
+	"syscall"
 )
 
 // Options say where a prompt writes.
@@ -23,6 +25,9 @@ func (o Options) output() *output {
 // Script runs the entries of a text, with no greeting or prompt. It goes on after
 // one that fails, and counts those in its error.
 func Script(ctx context.Context, in io.Reader, options Options) error {
+	// These signals would end the process, and leave the kernel behind.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGPIPE, syscall.SIGHUP)
+	defer stop()
 	s, err := openSession(ctx, options.output())
 	if err != nil {
 		return err
@@ -125,6 +130,6 @@ func readUnlessDone(ctx context.Context, read lineReader, continued bool) (strin
 	case r := <-results:
 		return r.line, r.err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return "", context.Cause(ctx)
 	}
 }
