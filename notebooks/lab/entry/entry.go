@@ -62,9 +62,23 @@ func PrintResults(results ...any) {
 	Print(results[:last]...)
 }
 
+// present gives what [Print] prints in place of a value.
+var present = func(value any) any { return value }
+
+// PrintAs makes [Print] convert each value of one type.
+func PrintAs[From, To any](convert func(From) To) {
+	present = func(value any) any {
+		if from, is := value.(From); is {
+			return convert(from)
+		}
+		return value
+	}
+}
+
 // Print prints each value, or shows it if it is a chart or a table.
 func Print(values ...any) {
 	for _, value := range values {
+		value = present(value)
 		v := reflect.ValueOf(value)
 		if shown, is := value.(interface{ Show() }); is && !v.IsZero() {
 			shown.Show()

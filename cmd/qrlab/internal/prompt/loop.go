@@ -19,7 +19,7 @@ type Options struct {
 }
 
 func (o Options) output() *output {
-	return &output{stdout: o.Stdout, stderr: o.Stderr, charts: o.Charts, midLine: map[io.Writer]bool{}}
+	return &output{stdout: o.Stdout, stderr: o.Stderr, charts: o.Charts}
 }
 
 // Script runs the entries of a text, with no greeting or prompt. It goes on after

@@ -15,21 +15,30 @@ type output struct {
 	stdout, stderr io.Writer
 	charts         string // the folder
 
-	midLine    map[io.Writer]bool
+	midLine    bool   // the last line of standard output is unfinished
+	errorLine  string // the last line of standard error, if it is unfinished
+	dumping    bool   // the rest of standard error is the runtime's dump of its stacks
 	complained bool // the entry has written to standard error
 	lostChart  bool // some chart could not be saved
 }
 
 func (o *output) Stream(name, text string) {
-	if text == "" {
+	if name == "stdout" && text != "" {
+		fmt.Fprint(o.stdout, text)
+		o.midLine = !strings.HasSuffix(text, "\n")
 		return
 	}
-	to := o.stdout
-	if name == "stderr" {
-		to, o.complained = o.stderr, true
+	for part := range strings.Lines(text) {
+		if o.dumping {
+			return
+		}
+		fmt.Fprint(o.stderr, part)
+		o.complained, o.errorLine = true, o.errorLine+part
+		if strings.HasSuffix(part, "\n") {
+			o.dumping = strings.HasPrefix(o.errorLine, "fatal error: ") && os.Getenv("GOTRACEBACK") == ""
+			o.errorLine = ""
+		}
 	}
-	fmt.Fprint(to, text)
-	o.midLine[to] = !strings.HasSuffix(text, "\n")
 }
 
 func (o *output) Display(text string, picture []byte) {
@@ -69,13 +78,14 @@ func (o *output) saveChart(picture []byte) (string, error) {
 
 // endEntry finishes a last line, and reports whether the entry wrote to standard error.
 func (o *output) endEntry() (complained bool) {
-	for to, open := range o.midLine {
-		if open {
-			fmt.Fprintln(to)
-		}
+	if o.midLine {
+		fmt.Fprintln(o.stdout)
 	}
-	clear(o.midLine)
-	complained, o.complained = o.complained, false
+	if o.errorLine != "" {
+		fmt.Fprintln(o.stderr)
+	}
+	complained = o.complained
+	o.midLine, o.errorLine, o.dumping, o.complained = false, "", false, false
 	return complained
 }
 

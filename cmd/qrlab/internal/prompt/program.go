@@ -33,6 +33,7 @@ func (d *draft) finish(m *memory, p *packages, outcomePath string) program {
 	for _, statement := range d.main.Body.List {
 		b.print(statement)
 	}
+	b.tabulateRecords()
 	for _, position := range d.unused {
 		b.use(position)
 	}
@@ -102,6 +103,20 @@ func (b *builder) print(statement ast.Stmt) {
 	}
 	b.insert(expression.Pos(), "%s.%s(", b.runtime, function)
 	b.insert(expression.End(), ")")
+}
+
+// tabulateRecords has a sweep's records printed as their table. Only an entry that
+// prints some pays for linking the package plots.
+func (b *builder) tabulateRecords() {
+	printsRecords := slices.ContainsFunc(b.main.Body.List, func(statement ast.Stmt) bool {
+		expression, is := statement.(*ast.ExprStmt)
+		return is && strings.Contains(shortName(b.info.TypeOf(expression.X)), "[]sweep.Record")
+	})
+	if printsRecords {
+		const name = aliasPrefix + "tables"
+		b.insert(b.file.Name.End(), "\nimport %s %q", name, b.packages.byName["plots"])
+		b.insert(b.main.Body.Lbrace+1, "\n%s.PrintAs(%s.Results)", b.runtime, name)
+	}
 }
 
 // use adds "_ = name" for the variable declared at a position, as early as its

@@ -95,6 +95,29 @@ func TestGoIsTakenAsTyped(t *testing.T) {
 	)
 }
 
+func TestRecordsPrintAsTheirTable(t *testing.T) {
+	s, printed := open(t)
+	if err := s.evaluate(t.Context(), "[]sweep.Record{{MS: 12.5}}"); err != nil || !strings.Contains(printed.String(), "GFLOP/s") || !strings.Contains(printed.String(), "12.5") {
+		t.Errorf("got %v after\n%s", err, printed)
+	}
+}
+
+func TestARuntimeDumpIsLeftOutHoweverItArrives(t *testing.T) {
+	t.Setenv("GOTRACEBACK", "")
+	const message = "working\nfatal error: stack overflow\n"
+	for size := 1; size < 60; size++ {
+		var printed strings.Builder
+		out := Options{Stderr: &printed}.output()
+		for chunk := range slices.Chunk([]byte(message+"\nruntime stack:\nruntime.throw()\n"), size) {
+			out.Stream("stderr", string(chunk))
+		}
+		out.endEntry()
+		if out.Stream("stderr", "next"); printed.String() != message+"next" {
+			t.Fatalf("in chunks of %d: %q", size, &printed)
+		}
+	}
+}
+
 func TestAnEntryGoesOnOnlyIfMoreCouldFinishIt(t *testing.T) {
 	for text, want := range map[string]bool{
 		"for {": true, "f(1,": true, "x := 1 +": true, "s := `a": true, "/* a": true, "func f() {": true, "func() {": true, "import (": true, "a.": true,
