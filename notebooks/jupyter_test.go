@@ -76,4 +76,3 @@ func TestSiteLinksItsPages(t *testing.T) {
 		}
 	}
 }
-

@@ -56,7 +56,7 @@ func TestValuesComeBackEqual(t *testing.T) {
 		random       *rand.Rand
 		complexValue complex128
 	}
-	value := mixture{ring: ring, empty: []int{}, nothing: &struct{}{}, voids: make([]struct{}, 3), grid: [2][2]string{1: {"c", "d"}},
+	value := mixture{none: nil, noMap: nil, noFunction: nil, ring: ring, empty: []int{}, nothing: &struct{}{}, voids: make([]struct{}, 3), grid: [2][2]string{1: {"c", "d"}},
 		aMap: map[string]int{"e": 5}, context: context.Background(), random: rand.New(rand.NewPCG(1, 2)), complexValue: 1i}
 	got := carry(t, value)
 	if !reflect.DeepEqual(got, value) || got.ring == ring || got.ring.next.next != got.ring {
@@ -152,7 +152,7 @@ func TestErrorsKeepTheirTextAndKind(t *testing.T) {
 	wrapped := fmt.Errorf("%w and %w", qrlib.ErrShape, &qrlib.MatrixError{NotFinite: []int{2}})
 	got := carry(t, []error{nil, context.Canceled, wrapped})
 	var matrices *qrlib.MatrixError
-	if got[0] != nil || !errors.Is(context.Canceled, got[1]) || got[2].Error() != wrapped.Error() ||
+	if got[0] != nil || any(got[1]) != any(context.Canceled) || got[2].Error() != wrapped.Error() ||
 		!errors.Is(got[2], qrlib.ErrShape) || errors.Is(got[2], qrlib.ErrOption) || !errors.As(got[2], &matrices) || matrices.NotFinite[0] != 2 {
 		t.Errorf("got %v", got)
 	}

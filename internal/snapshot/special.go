@@ -97,7 +97,7 @@ func describeError(err error) *keptError {
 	return kept
 }
 
-func rebuildError(kept *keptError) (error, error) { //nolint:revive // the first is the value
+func rebuildError(kept *keptError) (error, error) {
 	if kept == nil {
 		return nil, nil
 	}

@@ -18,8 +18,8 @@ type output struct {
 	midLine    bool   // the last line of standard output is unfinished
 	errorLine  string // the last line of standard error, if it is unfinished
 	dumping    bool   // the rest of standard error is the runtime's dump of its stacks
-	complained bool // the entry has written to standard error
-	lostChart  bool // some chart could not be saved
+	complained bool   // the entry has written to standard error
+	lostChart  bool   // some chart could not be saved
 }
 
 func (o *output) Stream(name, text string) {
