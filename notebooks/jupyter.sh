@@ -82,6 +82,7 @@ case $action in
     for page in "$folder"/*.html "$folder"/solutions/*.html; do
       sed -E 's/(href="[^":]*)\.ipynb/\1.html/g' "$page" >"$page.new" && mv "$page.new" "$page"
     done
+    cp notebooks/planets.csv "$folder"
     cp "$folder/00_tour.html" "$folder/index.html"
     say "The course starts at $folder/index.html"
     ;;
