@@ -9,7 +9,9 @@
 // batch. An array of one dimension is a single column.
 //
 // A file is read as its author meant it or not at all: one that is truncated,
-// ragged or ambiguous gives an error with the place and the cause. Sizes in a
+// ragged or ambiguous gives an error with the place and the cause. Whatever
+// holds a number in a table and is not in its matrix is told in [File.Notes].
+// [File.Columns] and [ReadColumns] give a table's columns by name. Sizes in a
 // header are checked against the file and the machine before anything is
 // allocated. NaN and Inf are read as they are.
 //

@@ -34,6 +34,23 @@ func ExampleRead() {
 	// Output: 1×2×2 [3 1.5 4 2]
 }
 
+func ExampleReadColumns() {
+	path, remove := scratch("trial.csv")
+	defer remove()
+	check(os.WriteFile(path, []byte("patient,age,dose,response\nA,31,1.5,7\nB,45,2,9\n"), 0o644))
+
+	file, err := matio.Open(path)
+	check(err)
+	defer file.Close()
+	x, err := matio.ReadColumns[float64](file, "dose", "age")
+	check(err)
+	fmt.Println(file.Columns(), x.Data)
+	fmt.Println(file.Notes()[1])
+	// Output:
+	// [age dose response] [1.5 31 2 45]
+	// took the first column for the labels of the rows
+}
+
 func ExampleReadRange() {
 	path, remove := scratch("a.npy")
 	defer remove()
