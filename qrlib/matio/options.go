@@ -44,7 +44,7 @@ func WithColumns(columns ...string) Option {
 	return func(c *config) { c.picks = append([]string(nil), columns...) }
 }
 
-// NoIndex, given to [WithIndexColumn], keeps every column in the matrix.
+// NoIndex tells [WithIndexColumn] to keep every column in the matrix.
 const NoIndex = "none"
 
 // WithIndexColumn names the column of a table of text that labels its rows, and

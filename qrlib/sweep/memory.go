@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"runtime"
+
 	"github.com/qrlab/qrlab/internal/hostmem"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/verify"
@@ -18,7 +20,10 @@ func afford[T qrlib.Float](b *bench, c Case) error {
 
 // hostBytes estimates all that a case allocates on the host.
 func hostBytes[T qrlib.Float](b *bench, c Case) float64 {
-	const statusBytes = 64 // what is reported of a matrix, over all passes
+	const (
+		statusBytes  = 64 // what is reported of a matrix, over all passes
+		float64Bytes = 8
+	)
 	batch, m, n, k := float64(c.Batch), float64(c.M), float64(c.N), float64(min(c.M, c.N))
 	input := batch * m * n * float64(c.elementSize())
 	output := input + batch*k*float64(c.elementSize())
@@ -26,6 +31,13 @@ func hostBytes[T qrlib.Float](b *bench, c Case) float64 {
 		output = batch * (m + n) * k * float64(c.elementSize())
 	}
 	need := batch * statusBytes
+	if c.InSolves() {
+		// These are calls on host data, on any device: copies of A, B and X, a triangle
+		// in float64 for each thread, and the check.
+		sides := batch * (m + n) * float64(c.rightHandSides()*c.elementSize())
+		triangles := float64(min(c.Batch, runtime.GOMAXPROCS(0))) * (2*k*n + 6*(m+n)) * float64Bytes
+		return need + 6*input + 4*sides + triangles + verify.ScratchBytes(c.Shape(), min(c.M, c.N))
+	}
 	if c.Implementation == QRLab && b.HostToHost {
 		need += input + output
 	}
