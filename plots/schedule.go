@@ -29,6 +29,10 @@ func Schedule(s *qrlib.Schedule) *Figure {
 		f.title = "The schedule of " + string(s.Operation)
 	}
 	f.Noted(fmt.Sprintf("%d×%d, planned for %s", s.Shape.M, s.Shape.N, s.Device))
+	shape := s.Shape
+	if len(s.Steps) > 0 && s.Steps[0].Method == "transposed" { // a wide system factors Aᵀ
+		shape.M, shape.N = shape.N, shape.M
+	}
 	var steps []qrlib.Step
 	for _, step := range s.Steps { // other parts of the batch repeat the first's steps
 		if step.Matrices.Lo == 0 && (stageOf(step.Kind) != otherStage || step.Target != "") {
@@ -51,7 +55,7 @@ func Schedule(s *qrlib.Schedule) *Figure {
 	gridAt := func(bodyWidth vg.Length) (perRow int, pitch, height vg.Length) {
 		perRow = int((bodyWidth + gap) / leastPitch)
 		pitch = (bodyWidth + gap) / vg.Length(perRow)
-		return perRow, pitch, (pitch - gap) * vg.Length(max(0.4, min(float64(s.Shape.M)/float64(s.Shape.N), 1.6)))
+		return perRow, pitch, (pitch - gap) * vg.Length(max(0.4, min(float64(shape.M)/float64(shape.N), 1.6)))
 	}
 	f.heightAt = func(bodyWidth vg.Length) vg.Length {
 		perRow, _, height := gridAt(bodyWidth)
@@ -63,7 +67,7 @@ func Schedule(s *qrlib.Schedule) *Figure {
 		for i, step := range steps {
 			left, top := c.Min.X+pitch*vg.Length(i%perRow), c.Max.Y-(height+caption)*vg.Length(i/perRow)
 			write(c, smallText, text.XLeft, left, top-10, shorten(smallText, fmt.Sprintf("%d %s", i+1, step.Kind), pitch))
-			picture := matrixPicture{area(c, left, top-18-height, left+width, top-18), s.Shape}
+			picture := matrixPicture{area(c, left, top-18-height, left+width, top-18), shape}
 			if step.Target != "" {
 				picture.drawLater(step)
 				continue

@@ -59,5 +59,5 @@ func ExampleSolution_String() {
 	// [1]
 	// matrix  rank  condition  residual
 	// 0       1     1          1.41
-	// warning: matrix 0: rank 1 of 2 in float64; this is the solution of minimum norm
+	// warning: matrix 0: rank 1 of 2 in float64; this is the solution of minimum norm (for a unique one, drop dependent columns or add a ridge)
 }

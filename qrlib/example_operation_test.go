@@ -23,6 +23,18 @@ func ExampleDescribeOperation() {
 	// 3     sweep  q       0:64                0:128    fp16x3
 }
 
+func ExampleWithRelativeRank() {
+	// The second column is what is left of sin(π) and sin(2π): nothing but rounding error.
+	a, _ := qrlib.WrapBatch([]float64{1, 1.2e-16, 1, -2.4e-16}, 1, 2, 2)
+	b, _ := qrlib.WrapBatch([]float64{1, 3}, 1, 2, 1)
+	s, err := qrlib.LeastSquares(context.Background(), a, b, qrlib.WithRelativeRank())
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("rank %d, columns %v, x[0] = %.3f\n", s.Rank[0], s.Independent[0], s.X.Data[0])
+	// Output: rank 1, columns [0], x[0] = 2.000
+}
+
 func ExampleOperations() {
 	fmt.Println(qrlib.Operations()[:4])
 	// Output: [factor qr pivot solve]
@@ -54,6 +66,7 @@ func ExampleProfileOperation() {
 	defer a.Close()
 	printKinds(qrlib.ProfileOperation(context.Background(), qrlib.OpPivot, []*qrlib.Buffer[float32]{a}))
 	// Output:
+	// equilibrate
 	// panel
 	// pivot
 }
@@ -85,6 +98,7 @@ func ExampleSolvePlan_Profile() {
 	defer plan.Close()
 	printKinds(plan.Profile(context.Background(), a, b))
 	// Output:
+	// equilibrate
 	// panel
 	// copy
 	// reflect

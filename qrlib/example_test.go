@@ -191,7 +191,7 @@ func ExampleLeastSquares_rankDeficient() {
 	fmt.Printf("%.3f\n%v\n", s.X.Data, s.Warnings[0])
 	// Output:
 	// [1.000 1.000]
-	// matrix 0: rank 1 of 2 in float64; this is the solution of minimum norm
+	// matrix 0: rank 1 of 2 in float64; this is the solution of minimum norm (for a unique one, drop dependent columns or add a ridge)
 }
 
 func ExampleFactorMixed() {

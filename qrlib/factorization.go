@@ -24,6 +24,10 @@ type Factorization[T Float] struct {
 	// columns are scaled to unit length.
 	Perm [][]int
 	Rank []int
+	// Independent, set with them, lists Rank columns of each matrix that span all
+	// the others, in ascending order. The first Rank columns of Perm need not: that
+	// order follows the columns' units.
+	Independent [][]int
 
 	config   config
 	schedule *schedule.Schedule

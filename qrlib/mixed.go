@@ -26,6 +26,7 @@ func FactorMixed[T Float](ctx context.Context, batches []*Batch[T], options ...O
 			part := *whole
 			part.H, part.Tau, part.status = whole.H.slice(m.Range), whole.Tau.slice(m.Range), whole.status[m.Lo:m.Hi]
 			if c.Pivot {
+				part.Independent = whole.Independent[m.Lo:m.Hi:m.Hi]
 				part.Perm, part.Rank = whole.Perm[m.Lo:m.Hi:m.Hi], whole.Rank[m.Lo:m.Hi:m.Hi]
 			}
 			results[m.index] = &part

@@ -65,9 +65,15 @@ func WithPivoting() Option { return func(c *config) { c.Pivot = true } }
 func WithPositiveDiagonal() Option { return func(c *config) { c.Positive = true } }
 
 // WithRankTolerance sets the size under which a pivot of the matrix with
-// columns of unit length counts as zero. The default is max(M, N, 8)·ε, and
-// at most 1/32.
+// columns of unit length counts as zero. The default is 64ε·max(1, √(K/1024)),
+// a few times the factorization's own rounding error at any height.
 func WithRankTolerance(tolerance float64) Option { return func(c *config) { c.Tolerance = tolerance } }
+
+// WithRelativeRank decides the rank as NumPy does, in the columns' own units: a pivot
+// counts as zero if it is under the tolerance times the longest column. The default
+// tolerance is then max(M, N, 16)·ε. It drops a column that is only rounding error, and
+// also one whose units make it that much shorter than another.
+func WithRelativeRank() Option { return func(c *config) { c.RelativeRank = true } }
 
 // WithMemoryLimit caps the GPU memory that a call on host data uses, in bytes.
 // The batch then goes through in chunks that fit. The default follows the

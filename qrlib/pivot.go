@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"sync"
 
+	"github.com/qrlab/qrlab/qrlib/internal/cpu"
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// pivot sets Perm and Rank, and puts A·P in H for the factorization proper.
+// pivot sets Perm, Rank and Independent, and puts A·P in H for the factorization proper.
 //
 // The order comes from the R of a first, unpivoted factorization: R has the
 // column lengths and angles of A in at most K rows, and the slow search for
@@ -18,29 +21,56 @@ func (f *Factorization[T]) pivot(ctx context.Context, a *Batch[T]) error {
 	if a.N > math.MaxInt32 {
 		return fmt.Errorf("%w: pivoting takes fewer than 2³¹ columns, not %d", ErrUnsupported, a.N)
 	}
-	if err := checkHostSize[float64](a.with(2, a.N+2)); err != nil {
+	if err := checkHostSize[float64](a.with(3, a.N+3)); err != nil {
 		return err
 	}
 	c := f.config.Automatic()
-	order, rank := make([]int32, a.Batch*a.N), make([]int32, a.Batch)
-	arrays := operand.Arrays{operand.A: a.bytes(), operand.Order: operand.Bytes(order), operand.Rank: operand.Bytes(rank)}
+	order, kept, rank := make([]int32, a.Batch*a.N), make([]int32, a.Batch*a.N), make([]int32, a.Batch)
+	arrays := operand.Arrays{
+		operand.A: a.bytes(), operand.Order: operand.Bytes(order), operand.Kept: operand.Bytes(kept), operand.Rank: operand.Bytes(rank),
+	}
 	if _, err := perform(ctx, c, c.Job(schedule.Pivot, schedule.Shape(a.Shape), 0), a.Shape, arrays); err != nil {
 		return err
 	}
-	f.Perm, f.Rank = rowsOf[int](a.Batch, a.N), make([]int, a.Batch)
+	f.Perm, f.Rank, f.Independent = rowsOf[int](a.Batch, a.N), make([]int, a.Batch), rowsOf[int](a.Batch, a.K())
 	for matrix, perm := range f.Perm {
 		f.Rank[matrix] = int(rank[matrix])
+		f.Independent[matrix] = ascending(f.Independent[matrix], kept[matrix*a.N:][:rank[matrix]])
 		for j := range perm {
 			perm[j] = int(order[matrix*a.N+j])
 		}
-		for i := range a.M {
-			from, to := a.row(matrix, i), f.H.row(matrix, i)
-			for j, column := range perm {
-				to[j] = from[column]
-			}
-		}
 	}
+	permuteColumns(f.H, a, order, cpu.Limits(c.Threads).Processors)
 	return nil
+}
+
+// ascending sorts some columns into the start of a slice, and returns that part.
+func ascending(into []int, columns []int32) []int {
+	into = into[:len(columns):len(columns)]
+	for i, column := range columns {
+		into[i] = int(column)
+	}
+	slices.Sort(into)
+	return into
+}
+
+// permuteColumns shares the rows of the whole batch among threads.
+func permuteColumns[T Float](to, from *Batch[T], order []int32, threads int) {
+	const leastShare = 1 << 16 // entries
+	rows, n := from.Batch*from.M, from.N
+	threads = min(threads, len(from.Data)/leastShare+1)
+	var running sync.WaitGroup
+	for thread := range threads {
+		running.Go(func() {
+			for i := thread * rows / threads; i < (thread+1)*rows/threads && n > 0; i++ {
+				in, out := from.Data[i*n:][:n], to.Data[i*n:][:n]
+				for j, column := range order[i/from.M*n:][:n] {
+					out[j] = in[column]
+				}
+			}
+		})
+	}
+	running.Wait()
 }
 
 func refusePivoting(c config, caller string) error {

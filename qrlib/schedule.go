@@ -27,7 +27,7 @@ type Schedule struct {
 
 func viewSchedule(s *schedule.Schedule) *Schedule {
 	view := &Schedule{
-		Device: s.Limits.Name, Shape: Shape(s.Shape), Float64: s.Options.Element == element.Float64,
+		Device: s.Limits.Name, Shape: Shape(s.ShapeOfA()), Float64: s.Options.Element == element.Float64,
 		Variant: Variant(s.Chosen), Precision: Precision(s.Options.Precision),
 		Steps: make([]Step, len(s.Steps)), Operation: operationOf(s.Job),
 	}

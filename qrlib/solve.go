@@ -8,6 +8,7 @@ import (
 
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
 
 // Solution is the outcome of a batch of least-squares problems.
@@ -22,7 +23,7 @@ type Solution[T Float] struct {
 // or rank-deficient, it returns the one of smallest norm.
 //
 // The rank is that of A with its columns scaled to unit length, so a change of
-// units does not change it; see [WithRankTolerance]. A result that should not be
+// units does not change it; see [WithRankTolerance] and [WithRelativeRank]. A result that should not be
 // trusted has a warning in [Report.Warnings], and is no error.
 //
 // In float64, a system of full column rank with up to four right-hand sides gets
@@ -32,51 +33,77 @@ func LeastSquares[T Float](ctx context.Context, a, b *Batch[T], options ...Optio
 	if err = cmp.Or(err, checkInput(a)); err != nil {
 		return nil, err
 	}
-	x, records, err := allocateSolution(a.Shape, b)
+	x, found, s, err := solveOnHost(ctx, c, schedule.Solve, a.Shape, operand.Arrays{operand.A: a.bytes()}, b)
 	if err != nil {
 		return nil, err
 	}
-	arrays := operand.Arrays{operand.A: a.bytes(), operand.B: b.bytes(), operand.X: x.bytes(), operand.Records: operand.Bytes(records)}
-	s, err := perform(ctx, c, c.Job(schedule.Solve, schedule.Shape(a.Shape), b.N), a.Shape, arrays)
-	if err != nil {
-		return nil, err
-	}
-	report, err := newReport(c, a.Shape, b.N, s, records)
+	report, err := newReport(c, a.Shape, s, found)
 	return &Solution[T]{x, *report}, err
+}
+
+// solveOnHost adds B, and room for the results, to the arrays of a solve, and performs it.
+func solveOnHost[T Float](ctx context.Context, c config, op schedule.Op, a Shape, arrays operand.Arrays, b *Batch[T],
+) (x *Batch[T], found findings, s *schedule.Schedule, err error) {
+	if err = checkRightHandSides(a, b); err == nil {
+		x, err = allocate[T](a.with(a.N, b.N))
+	}
+	if err != nil {
+		return nil, found, nil, err
+	}
+	found = findings{make([]float64, a.Batch*schedule.RecordLen(b.N)), make([]int32, a.Batch*a.N), b.N}
+	arrays[operand.B], arrays[operand.X] = b.bytes(), x.bytes()
+	arrays[operand.Records], arrays[operand.Kept] = operand.Bytes(found.records), operand.Bytes(found.kept)
+	s, err = perform(ctx, c, c.Job(op, schedule.Shape(a), b.N), a, arrays)
+	return x, found, s, err
 }
 
 // Solve is [LeastSquares] for the matrices that were factored. X is in the
 // original order of the columns, with or without pivoting. Lacking A, it does
-// not refine.
+// not refine, and it cannot scale the rows of a wide system: where that matters, it warns.
 func (f *Factorization[T]) Solve(ctx context.Context, b *Batch[T]) (*Solution[T], error) {
 	c, err := f.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
 	shape := f.H.Shape
-	x, records, err := allocateSolution(shape, b)
-	if err = cmp.Or(err, f.checkPerm()); err != nil {
+	if err := cmp.Or(checkRightHandSides(shape, b), f.checkPerm()); err != nil {
 		return nil, err
 	}
-	arrays := operand.Arrays{
-		operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.B: b.bytes(), operand.X: x.bytes(), operand.Records: operand.Bytes(records),
-	}
-	if _, err := perform(ctx, c, c.Job(schedule.SolveFactored, schedule.Shape(shape), b.N), shape, arrays); err != nil {
+	x, found, _, err := solveOnHost(ctx, c, schedule.SolveFactored, shape, operand.Arrays{operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes()}, b)
+	if err != nil {
 		return nil, err
 	}
 	for matrix, flags := range f.status[:min(len(f.status), shape.Batch)] {
 		if flags != schedule.OK {
-			records[matrix*schedule.RecordLen(b.N)] = float64(flags)
+			found.record(matrix)[triangle.RecordStatus] = float64(flags)
 		}
 	}
 	for matrix, perm := range f.Perm {
-		pivoted := slices.Clone(x.Matrix(matrix))
-		for j, column := range perm {
-			copy(x.row(matrix, column), pivoted[j*x.N:])
+		unpermute(x, found, matrix, perm)
+	}
+	report, err := newReport(c, shape, f.schedule, found)
+	return &Solution[T]{x, *report}, err
+}
+
+// unpermute returns one system's solution and findings to the original order of the columns.
+func unpermute[T Float](x *Batch[T], found findings, matrix int, perm []int) {
+	pivoted := slices.Clone(x.Matrix(matrix))
+	for j, column := range perm {
+		copy(x.row(matrix, column), pivoted[j*x.N:])
+	}
+	record := found.record(matrix)
+	if record.Status() != schedule.OK {
+		return
+	}
+	if tiny := record.TinyColumn(); tiny >= 0 {
+		record[triangle.RecordTinyColumn] = float64(perm[tiny])
+	}
+	if record.Rank() < len(perm) {
+		kept := found.kept[matrix*len(perm):][:record.Rank()]
+		for i, column := range kept {
+			kept[i] = int32(perm[column])
 		}
 	}
-	report, err := newReport(c, shape, b.N, f.schedule, records)
-	return &Solution[T]{x, *report}, err
 }
 
 func (f *Factorization[T]) checkPerm() error {
@@ -89,21 +116,17 @@ func (f *Factorization[T]) checkPerm() error {
 	return nil
 }
 
-func allocateSolution[T Float](a Shape, b *Batch[T]) (x *Batch[T], records []float64, err error) {
+func checkRightHandSides[T Float](a Shape, b *Batch[T]) error {
 	if err := b.Validate(); err != nil {
-		return nil, nil, fmt.Errorf("right-hand sides: %w", err)
+		return fmt.Errorf("right-hand sides: %w", err)
 	}
 	if b.Batch != a.Batch || b.M != a.M {
-		return nil, nil, fmt.Errorf("%w: A is %v and B is %v, but they must have as many matrices and as many rows", ErrShape, a, b.Shape)
+		return fmt.Errorf("%w: A is %v and B is %v, but they must have as many matrices and as many rows", ErrShape, a, b.Shape)
 	}
-	if err := checkReportSize(a, b.N); err != nil {
-		return nil, nil, err
-	}
-	x, err = allocate[T](a.with(a.N, b.N))
-	return x, make([]float64, a.Batch*schedule.RecordLen(b.N)), err
+	return checkReportSize(a, b.N)
 }
 
 // checkReportSize makes sure that the records, and the Report that is made from them, fit in memory.
 func checkReportSize(a Shape, rhs int) error {
-	return cmp.Or(checkHostSize[float64](a.with(3, rhs+3)), checkHostSize[float64](Shape{1, 6, max(a.M, a.N)}))
+	return cmp.Or(checkHostSize[float64](a.with(3, rhs+5)), checkHostSize[float32](a.with(1, a.N)), checkHostSize[float64](Shape{1, 6, max(a.M, a.N)}))
 }

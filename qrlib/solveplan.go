@@ -54,7 +54,8 @@ func (p *SolvePlan[T]) reportAfter(work func() error) (report *Report, err error
 			return err
 		}
 		s := p.solve.schedule
-		report, err = newReport(p.resident.config, p.resident.shape, s.Job.Columns, s, operand.Entries[float64](p.solve.reports[operand.Records]))
+		found := findings{operand.Entries[float64](p.solve.reports[operand.Records]), operand.Entries[int32](p.solve.reports[operand.Kept]), s.Job.Columns}
+		report, err = newReport(p.resident.config, p.resident.shape, s, found)
 		return err
 	})
 	return report, err

@@ -27,31 +27,33 @@ type StepKind string
 
 // The kinds of step. V holds the step's Reflectors, and C its Columns.
 const (
-	StepMeasure StepKind = "measure" // find each column's scale
-	StepScale   StepKind = "scale"   // copy A into H, each column times a power of two
-	StepPanel   StepKind = "panel"   // factor the columns Reflectors
-	StepBuildT  StepKind = "build-t" // form the T of I − V·T·Vᵀ
-	StepJoinT   StepKind = "join-t"  // join the T of Reflectors with that of Next
-	StepBuildU  StepKind = "build-u" // form U = V·Tᵀ without T
-	StepJoinU   StepKind = "join-u"  // join the U of Reflectors with that of Next
-	StepUpdate  StepKind = "update"  // C −= V·Tᵀ·Vᵀ·C
-	StepSweep   StepKind = "sweep"   // finish the update by Reflectors and start that by Next
-	StepDeflate StepKind = "deflate" // stop each matrix whose remainder is negligible
-	StepUnscale StepKind = "unscale" // return R to the input's units
+	StepEquilibrate StepKind = "equilibrate" // copy A, or Aᵀ for a wide system, into H in units near 1
+	StepMeasure     StepKind = "measure"     // find each column's scale
+	StepScale       StepKind = "scale"       // copy A into H, each column times a power of two
+	StepPanel       StepKind = "panel"       // factor the columns Reflectors
+	StepBuildT      StepKind = "build-t"     // form the T of I − V·T·Vᵀ
+	StepJoinT       StepKind = "join-t"      // join the T of Reflectors with that of Next
+	StepBuildU      StepKind = "build-u"     // form U = V·Tᵀ without T
+	StepJoinU       StepKind = "join-u"      // join the U of Reflectors with that of Next
+	StepUpdate      StepKind = "update"      // C −= V·Tᵀ·Vᵀ·C
+	StepSweep       StepKind = "sweep"       // finish the update by Reflectors and start that by Next
+	StepDeflate     StepKind = "deflate"     // stop each matrix whose remainder is negligible
+	StepUnscale     StepKind = "unscale"     // return R to the input's units
 )
 
 // The kinds of step that use a finished H and tau. Their Columns are those of their Target.
 const (
-	StepCopyR    StepKind = "copy-r"   // write R from H
-	StepIdentity StepKind = "identity" // start Q as the identity
-	StepCopy     StepKind = "copy"     // start a product with Q as a copy of B
-	StepReflect  StepKind = "reflect"  // multiply by the Reflectors, or by their transpose
-	StepPack     StepKind = "pack"     // prepare every panel's V and T for the sweeps that form Q
-	StepFormQ    StepKind = "form-q"   // form all of a small Q at once
-	StepSigns    StepKind = "signs"    // make the diagonal of R non-negative
-	StepPivot    StepKind = "pivot"    // find the order of the columns and the rank, from R
-	StepSolve    StepKind = "solve"    // find the rank, the condition and X, from R and QᵀB
-	StepRefine   StepKind = "refine"   // improve X by a step of iterative refinement
+	StepCopyR     StepKind = "copy-r"     // write R from H
+	StepIdentity  StepKind = "identity"   // start Q as the identity
+	StepCopy      StepKind = "copy"       // start a product with Q as a copy of B
+	StepReflect   StepKind = "reflect"    // multiply by the Reflectors, or by their transpose
+	StepPack      StepKind = "pack"       // prepare every panel's V and T for the sweeps that form Q
+	StepFormQ     StepKind = "form-q"     // form all of a small Q at once
+	StepSigns     StepKind = "signs"      // make the diagonal of R non-negative
+	StepPivot     StepKind = "pivot"      // find the order of the columns and the rank, from R
+	StepSolve     StepKind = "solve"      // find the rank, the condition and X, from R and QᵀB
+	StepSolveRows StepKind = "solve-rows" // solve with the R of Aᵀ, for a wide system
+	StepRefine    StepKind = "refine"     // improve X by a step of iterative refinement
 )
 
 // The kinds of step of products and triangular solves.
@@ -105,6 +107,9 @@ func viewStep(s schedule.Step, of *schedule.Schedule) Step {
 		Project: Precision(s.Products.Project), Apply: Precision(s.Products.Apply),
 		Lane: s.Lane, After: slices.Clone(s.After),
 	}
+	if s.Kind == schedule.Equilibrate && s.Transposed {
+		step.Method = "transposed"
+	}
 	if !s.Factors() {
 		step.Target = s.Target.String()
 	}
@@ -136,7 +141,7 @@ func (s Step) cost(a schedule.Shape) (flops, elements float64) {
 	switch s.Kind {
 	case StepMeasure, StepIdentity, StepCheck:
 		return 0, m * c
-	case StepScale, StepUnscale:
+	case StepScale, StepUnscale, StepEquilibrate:
 		return m * c, 2 * m * c
 	case StepDeflate:
 		return 2 * m * c, m * c
@@ -165,7 +170,7 @@ func (s Step) cost(a schedule.Shape) (flops, elements float64) {
 		return 4*m*c*r - 2*(m+c)*r*r + 4*r*r*r/3, m * (r + c)
 	case StepPivot:
 		return 2 * k * k * (n - k/3), k * n
-	case StepSolve: // with Reflectors, it factors as well
+	case StepSolve, StepSolveRows: // with Reflectors, it factors as well
 		return k*k*c + 2*r*r*(m-r/3) + 4*r*c*(m-r/2), max(k*k/2, m*r) + (m+n)*c
 	case StepRefine:
 		return (4*m*n + 2*n*n) * c, 2*m*n + n*n

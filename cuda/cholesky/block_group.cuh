@@ -6,6 +6,7 @@
 // -D parameters (see cholesky_panel.cu): WIDTH.
 #pragma once
 #include "cholesky/square.cuh"
+#include "lib/block_barrier.cuh"
 
 constexpr int SUM_RADIX = 8;  // how many blocks' values one round of a sum joins
 
@@ -44,7 +45,7 @@ class BlockGroup {
         if (rank % stride == 0) __stcg(slots + rank * SLOT + i * THREADS, x[i]);
         x[i] = 0;
       }
-      barrier();
+      sync_blocks(memory.arrivals + index, rank, blocks);
       const int first = rank - rank % (stride * SUM_RADIX);
       const int end = min(first + stride * SUM_RADIX, blocks);
 #pragma unroll 4
@@ -58,18 +59,4 @@ class BlockGroup {
  private:
   const GroupMemory memory;
   int turn = 0;
-
-  // The blocks' arrivals add up to 2³¹, so the last one flips the counter's top bit and leaves it ready again.
-  __device__ __forceinline__ void barrier() const {
-    constexpr unsigned TOP_BIT = 0x80000000u;
-    __syncthreads();
-    if (threadIdx.x == 0) {
-      unsigned* arrivals = memory.arrivals + index;
-      __threadfence();
-      const unsigned before = atomicAdd(arrivals, rank == 0 ? TOP_BIT - (blocks - 1) : 1u);
-      while ((before ^ *static_cast<volatile unsigned*>(arrivals)) < TOP_BIT) __nanosleep(0);
-      __threadfence();
-    }
-    __syncthreads();
-  }
 };

@@ -33,3 +33,9 @@ extern "C" __global__ void __launch_bounds__(TILE_THREADS) set_identity(Tiles ti
   const Walk walk(tiles);
   for (long long row = walk.first; row < walk.end; row += walk.step) x(walk.matrix, row, walk.column) = real(row == walk.column);
 }
+
+// The tiles cover `from`.
+extern "C" __global__ void __launch_bounds__(TILE_THREADS) copy_transposed(Tiles tiles, Batch<real> from, Batch<real> to) {
+  const Walk walk(tiles);
+  walk.over(from, [&](long long row, real x) { to(walk.matrix, walk.column, row) = x; });
+}

@@ -40,6 +40,22 @@ template <class Key> __device__ int first_largest(int lo, int hi, double tie, do
 
 template <class T> __device__ __forceinline__ bool is_number(T x) { return x * T(0) == T(0); }
 
+// A warp calls visit(i, load(i)) for i in [lo, hi). A lane has several loads in flight before their visits,
+// which may therefore store to the same places.
+template <class Load, class Visit> __device__ __forceinline__ void for_each_of_warp(int lo, int hi, Load load, Visit visit) {
+  constexpr int IN_FLIGHT = 4;
+#pragma unroll 1
+  for (int first = lo + threadIdx.x % WARP; first < hi; first += IN_FLIGHT * WARP) {
+    decltype(load(0)) loaded[IN_FLIGHT] = {};
+#pragma unroll
+    for (int e = 0; e < IN_FLIGHT; e++)
+      if (first + e * WARP < hi) loaded[e] = load(first + e * WARP);
+#pragma unroll
+    for (int e = 0; e < IN_FLIGHT; e++)
+      if (first + e * WARP < hi) visit(first + e * WARP, loaded[e]);
+  }
+}
+
 // A running 2-norm, held as peak·√sum. It keeps a NaN.
 struct Length {
   double peak = 0, sum = 0;
@@ -51,10 +67,6 @@ struct Length {
   __device__ __forceinline__ void rescale(double larger) {
     if (larger > 0) sum *= (peak / larger) * (peak / larger);
     peak = larger;
-  }
-  __device__ __forceinline__ void join_warp() {
-    rescale(warp_max(peak));
-    sum = warp_sum(sum);
   }
   __device__ __forceinline__ void join_block() {
     rescale(block_max(peak));

@@ -5,16 +5,11 @@
 // block takes a system.
 // Barriers: see solve/triangle.cuh. Limits: n ≤ m.
 #include "lib/tiles.cuh"
+#include "lib/scaling.cuh"
+#include "solve/record.cuh"
 #include "solve/triangle.cuh"
 
 static_assert(sizeof(real) == 8, "float32 is not refined");
-
-// See package triangle.
-constexpr double LARGEST_REFINED_CONDITION = 1e12;
-
-__device__ __forceinline__ bool is_refined(const double* record, int n) {
-  return record[RECORD_STATUS] == 0 && record[RECORD_RANK] == n && record[RECORD_CONDITION] <= LARGEST_REFINED_CONDITION;
-}
 
 // Residuals in units of the solution keep Aᵀr within range.
 __device__ __forceinline__ double unit_of(const double* record, int p) { return record[RECORD_HEAD + 2 * p] + record[RECORD_HEAD + 2 * p + 1]; }
@@ -58,26 +53,27 @@ extern "C" __global__ void __launch_bounds__(TILE_THREADS) exact_projections(Til
   }
 }
 
-// A correction that is not finite is dropped.
+// R is that of A with its columns scaled. A correction that is not finite is dropped.
 extern "C" __global__ void __launch_bounds__(MOST_WARPS * WARP)
-    correct(Batch<real> r, const ExactSum* parts, Batch<real> steps, Batch<real> x, double* records, int n, int rhs, int count) {
+    correct(Batch<real> r, Scales scales, const ExactSum* parts, Batch<real> steps, Batch<real> x, double* records, int n, int rhs, int count) {
   const long long matrix = blockIdx.x;
   const double* record = record_of(records, matrix, rhs);
-  if (!is_refined(record, n)) return;
-  const auto u = [&](int i, int j) { return r(matrix, i, j); };
+  if (record[RECORD_STATUS] != 0 || record[RECORD_ROUTE] != REFINABLE) return;
+  const Group block{nullptr, 0, 1};
+  const Strided u{r.row(matrix, 0), nullptr, r.row_stride, 1}, vectors{steps.row(matrix, 0), nullptr, steps.row_stride, 1};
   const auto step = [&](int p, int i) -> double& { return steps(matrix, i, p); };
   for (int e = threadIdx.x / WARP; e < rhs * n; e += blockDim.x / WARP) {
     ExactSum sum{};
     for (int part = threadIdx.x % WARP; part < count; part += WARP) sum.add(parts[(matrix * rhs * n + e) * count + part]);
     for (int distance = WARP / 2; distance > 0; distance /= 2)
       sum.add({__shfl_xor_sync(ALL_LANES, sum.sum, distance), __shfl_xor_sync(ALL_LANES, sum.lost, distance)});
-    if (threadIdx.x % WARP == 0) step(e / n, e % n) = sum.value();
+    if (threadIdx.x % WARP == 0) step(e / n, e % n) = ldexp(sum.value(), scales.exponent(matrix, e % n));
   }
-  substitute<true>(u, n, rhs, step);
-  substitute<false>(u, n, rhs, step);
+  substitute<true>(block, u, n, vectors, rhs);
+  substitute<false>(block, u, n, vectors, rhs);
   for (int p = 0; p < rhs; p++) {
     int faults = 0;
-    for (int j = threadIdx.x; j < n; j += blockDim.x) faults |= !is_number(step(p, j) = x(matrix, j, p) + step(p, j) * unit_of(record, p));
+    for (int j = threadIdx.x; j < n; j += blockDim.x) faults |= !is_number(step(p, j) = x(matrix, j, p) + ldexp(step(p, j), scales.exponent(matrix, j)) * unit_of(record, p));
     if (block_sum(faults) > 0) continue;
     for (int j = threadIdx.x; j < n; j += blockDim.x) x(matrix, j, p) = step(p, j);
   }

@@ -10,6 +10,7 @@
 #include "lib/reflector.cuh"
 #include "lib/scaling.cuh"
 #include "lib/team.cuh"
+#include "solve/record.cuh"
 #include "solve/warp_triangle.cuh"
 
 constexpr int GROUP = 4;  // columns reflected together, so that their sums share shuffles
@@ -18,7 +19,7 @@ static_assert(COLUMNS % GROUP == 1, "a pivot column and whole groups; the odd st
 struct Shared {
   real r[WARP < COLUMNS ? WARP : COLUMNS][COLUMNS];
   real residual[COLUMNS];  // for the columns of B
-  int exponent[COLUMNS];
+  int peak[COLUMNS];
 };
 
 // Loads [A B] with each column scaled by a power of two. Returns whether it is finite.
@@ -49,7 +50,7 @@ __device__ __forceinline__ bool load_scaled(real (&w)[ROWS][COLUMNS], Shared& sh
     }
     finite &= is_finite_key(mine);
     const int exponent = scale_exponent(mine, target);
-    if (first + threadIdx.x < COLUMNS) shared.exponent[first + threadIdx.x] = exponent;
+    if (first + threadIdx.x < COLUMNS) shared.peak[first + threadIdx.x] = mine;
     const Power up(exponent);
 #pragma unroll
     for (int j = first; j < first + WARP && j < COLUMNS; j++) {
@@ -93,16 +94,30 @@ __device__ __forceinline__ void eliminate(real (&w)[ROWS][COLUMNS], real* row, i
   }
 }
 
-// Writes R, and QᵀB with the residual as one more row, in the input's units.
-__device__ __forceinline__ void write_triangle(const Shared& shared, Batch<real> unsolved, int n, int rhs) {
-  for (int j = threadIdx.x; j < n + rhs; j += WARP)
-    for (int i = 0; i <= min(j, n); i++) unsolved(blockIdx.x, i, j) = Power(-shared.exponent[j])(i < n ? shared.r[i][j] : shared.residual[j]);
+// Writes R, and QᵀB with the residual as one more row, as they are scaled.
+__device__ __forceinline__ void write_triangle(const Shared& shared, Batch<real> unsolved, Scales of_a, Scales of_b, int n, int rhs) {
+  for (int j = threadIdx.x; j < n + rhs; j += WARP) {
+    (j < n ? of_a.peak(blockIdx.x, j) : of_b.peak(blockIdx.x, j - n)) = shared.peak[j];
+    for (int i = 0; i <= min(j, n); i++) unsolved(blockIdx.x, i, j) = i < n ? shared.r[i][j] : shared.residual[j];
+  }
 }
 
-extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Batch<real> b, Batch<real> x, Batch<real> unsolved, int* status,
-                                                              double* records, Tolerances tolerances, int m, int n, int rhs, int target) {
+// The lane's column is `length` long after being multiplied by 2^exponent.
+__device__ __forceinline__ int tiny_column(real length, int exponent, bool active, Tolerances tolerances) {
+  constexpr int FAR = 1 << 20;
+  const double weight = ldexp(double(length), -warp_max(active ? -exponent : -FAR) - exponent);
+  const double heaviest = warp_max(active ? weight : 0);
+  const double lightest = -warp_max(active ? -weight : -heaviest);
+  const int column = __ffs(__ballot_sync(ALL_LANES, active && weight == lightest)) - 1;
+  return lightest < heaviest * tolerances.noise * TINY_NOISES ? column : -1;
+}
+
+extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Batch<real> b, Batch<real> x, Batch<real> unsolved, Scales of_a, Scales of_b,
+                                                              double* records, Tolerances tolerances, int m, int n, int rhs) {
+  constexpr int TRUST_MARGIN = 8;  // allows for a low estimate
   Shared& shared = *shared_memory<Shared>();
-  const int lane = threadIdx.x;
+  const int lane = threadIdx.x, target = of_a.target;
+  int* status = of_a.status;
   real w[ROWS][COLUMNS];
   if (!load_scaled(w, shared, a, b, m, n, rhs, target)) {
     if (lane == 0) status[blockIdx.x] = STATUS_NOT_FINITE;
@@ -123,8 +138,8 @@ extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Ba
   const real length = sqrt(square);
   const WarpTriangle<COLUMNS> triangle{shared.r, n};
   const real inverse_norm = triangle.estimate_norm<true>(length);
-  const bool full_rank = surely_full_rank(inverse_norm, tolerances);
-  if (!full_rank || sizeof(real) == 8) write_triangle(shared, unsolved, n, rhs);  // refine.cu wants R too
+  const bool full_rank = inverse_norm * tolerances.rank * TRUST_MARGIN < 1;  // no pivot is under the least singular value
+  if (!full_rank || sizeof(real) == 8) write_triangle(shared, unsolved, of_a, of_b, n, rhs);  // refine.cu wants R too
   if (!full_rank) {
     if (lane == 0) status[blockIdx.x] = 0;
     return;
@@ -132,18 +147,23 @@ extern "C" __global__ void __launch_bounds__(WARP) solve_small(Batch<real> a, Ba
   const real norm = triangle.estimate_norm<false>(length), diagonal = lane < n ? shared.r[lane][lane] : 1;
 
   double* record = record_of(records, blockIdx.x, rhs);
-  int overflows = 0;
+  const int exponent = lane < n ? scale_exponent(shared.peak[lane], target) : 0;
+  int overflows = 0, farthest = warp_max(abs(exponent));
   for (int p = 0; p < rhs; p++) {
-    const int down = -shared.exponent[n + p];
+    const int down = -scale_exponent(shared.peak[n + p], target);
+    farthest = max(farthest, abs(down));
     // A lane with nothing to divide passes 1, since a zero would send the whole warp down the division's slow path.
     const real scaled = triangle.solve<false>(lane < n ? shared.r[lane][n + p] : 1, [&](real y) { return y / diagonal; });
-    if (lane < n) overflows |= !is_number(x(blockIdx.x, lane, p) = ldexp(scaled, shared.exponent[lane] + down));
+    if (lane < n) overflows |= !is_number(x(blockIdx.x, lane, p) = ldexp(scaled, exponent + down));
     const real size = warp_max(fabs(scaled) * length);
     if (lane < 2) record[RECORD_HEAD + 2 * p + lane] = ldexp(double(lane == 0 ? shared.residual[n + p] : size), down);
   }
   overflows = warp_max(overflows);
-  if (lane == 0) {
-    status[blockIdx.x] = overflows ? STATUS_OVERFLOW : STATUS_SOLVED;
-    record[RECORD_STATUS] = 0, record[RECORD_RANK] = n, record[RECORD_CONDITION] = condition_from(norm, inverse_norm);
-  }
+  const int tiny = tiny_column(length, exponent, lane < n, tolerances);
+  if (lane > 0) return;
+  const double condition = fmax(1.0, double(norm * inverse_norm));
+  const bool refinable = condition <= LARGEST_REFINED_CONDITION && farthest <= LARGEST_REFINED_EXPONENT;
+  status[blockIdx.x] = overflows ? STATUS_OVERFLOW : STATUS_SOLVED;
+  record[RECORD_STATUS] = 0;
+  write_head(record, n, condition, tiny, refinable ? REFINABLE : BY_COLUMNS);
 }

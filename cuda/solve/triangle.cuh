@@ -1,93 +1,98 @@
-// What a block does with an n×n upper triangle U, given as a function u(i, j): substitution,
-// products and a condition estimate. Each function starts and ends with a barrier.
-// The CPU's twin is package triangle.
+// What a group does with an n×n upper triangle U: substitution, and products with a vector.
 #pragma once
-#include "solve/block.cuh"
+#include "solve/columns.cuh"
 
-// As in package triangle.
-struct Tolerances {
-  double rank, noise;
-};
-
-// A matrix's record is its status, rank and condition, then a residual and a size for each
-// right-hand side.
-constexpr int RECORD_STATUS = 0, RECORD_RANK = 1, RECORD_CONDITION = 2, RECORD_HEAD = 3;
-__device__ __forceinline__ double* record_of(double* records, long long matrix, int rhs) { return records + matrix * (RECORD_HEAD + 2 * rhs); }
-
-// The status of a system that solve_small has finished.
-constexpr int STATUS_SOLVED = 4;
-
-// Replaces `count` vectors, whose entry i is x(vector, i), with U⁻¹x or U⁻ᵀx. Step k leaves entry
-// k undivided until the end, so that one barrier a step is enough.
-template <bool TRANSPOSED, class U, class X> __device__ __forceinline__ void substitute(U u, int n, int count, X x) {
-  const int team = count >= blockDim.x / WARP ? WARP : blockDim.x;  // the threads for one vector
-  const int lane = team == WARP ? threadIdx.x % WARP : threadIdx.x, first = team == WARP ? threadIdx.x / WARP : 0, teams = team == WARP ? blockDim.x / WARP : 1;
-  __syncthreads();
-  for (int step = 0; step + 1 < n; step++) {
-    const int k = TRANSPOSED ? step : n - 1 - step, lo = TRANSPOSED ? k + 1 : 0, hi = TRANSPOSED ? n : k;
-#pragma unroll 1
-    for (int v = first; v < count; v += teams) {
-      const auto solved = x(v, k) / u(k, k);
-#pragma unroll 1
-      for (int i = lo + lane; i < hi; i += team) x(v, i) -= solved * (TRANSPOSED ? u(k, i) : u(i, k));
+// One warp solves with the block of U's diagonal that has `size` rows from `first` on. Lane i holds entry i.
+template <bool TRANSPOSED> __device__ __forceinline__ void solve_diagonal_block(Group group, Strided u, int first, int size, Strided x, int count) {
+  const int lane = threadIdx.x % WARP;
+  const int i = first + min(lane, size - 1);
+  double factors[WARP];  // what the lane's entry loses for each unit of entry k
+#pragma unroll
+  for (int k = 0; k < WARP; k++) {
+    const bool counts = k < size && (TRANSPOSED ? k < lane : lane < k);
+    factors[k] = 0;
+    if (counts) factors[k] = TRANSPOSED ? u(first + k, i) : u(i, first + k);
+  }
+  const double diagonal = u(i, i);
+  const double reciprocal = 1 / diagonal;
+  for (int v = group.warp(); v < count; v += group.warps()) {
+    double entry = lane < size ? x(i, v) : 0;
+#pragma unroll
+    for (int step = 0; step < WARP; step++) {
+      const int k = TRANSPOSED ? step : WARP - 1 - step;
+      if (k < size) entry = fma(-factors[k], __shfl_sync(ALL_LANES, entry * reciprocal, k), entry);
     }
-    __syncthreads();
+    if (lane < size) x(i, v) = entry / diagonal;
   }
-  for (int v = first; v < count; v += teams)
-    for (int i = lane; i < n; i += team) x(v, i) /= u(i, i);
-  __syncthreads();
 }
 
-// Replaces x with U·x or Uᵀ·x. It uses the n entries after x.
-template <bool TRANSPOSED, class U, class T> __device__ __forceinline__ void multiply(U u, int n, T* x) {
-  __syncthreads();
-  for (int i = threadIdx.x; i < n; i += blockDim.x) x[n + i] = x[i];
-  __syncthreads();
-  for (int i = threadIdx.x; i < n; i += blockDim.x) {
-    T sum = 0;
-    for (int j = TRANSPOSED ? 0 : i; j < (TRANSPOSED ? i + 1 : n); j++) sum += x[n + j] * (TRANSPOSED ? u(j, i) : u(i, j));
-    x[i] = sum;
+// Takes the solved entries from `first` on out of the rows in [lo, hi). A thread has one row of a few vectors.
+template <bool TRANSPOSED>
+__device__ __forceinline__ void subtract_solved(Group group, Strided u, int first, int size, int lo, int hi, Strided x, int count) {
+  constexpr int AT_ONCE = 4;
+  const long long items = static_cast<long long>(hi - lo) * ((count + AT_ONCE - 1) / AT_ONCE);
+  for (long long item = group.thread(); item < items; item += group.threads()) {
+    const int i = lo + item % (hi - lo);
+    const int v = item / (hi - lo) * AT_ONCE;
+    double* vectors[AT_ONCE];
+    double rest[AT_ONCE];
+#pragma unroll
+    for (int e = 0; e < AT_ONCE; e++) {
+      vectors[e] = x.column(min(v + e, count - 1));
+      rest[e] = vectors[e][i * x.row_stride];
+    }
+#pragma unroll 8
+    for (int k = first; k < first + size; k++) {
+      const double factor = TRANSPOSED ? u(k, i) : u(i, k);
+#pragma unroll
+      for (int e = 0; e < AT_ONCE; e++) rest[e] = fma(-factor, vectors[e][k * x.row_stride], rest[e]);
+    }
+#pragma unroll
+    for (int e = 0; e < AT_ONCE; e++)
+      if (v + e < count) vectors[e][i * x.row_stride] = rest[e];
   }
-  __syncthreads();
 }
 
-template <class T> __device__ __forceinline__ T block_norm(int n, const T* x) {
-  T sum = 0;
-  for (int i = threadIdx.x; i < n; i += blockDim.x) sum += x[i] * x[i];
-  return sqrt(block_sum(sum));
-}
-
-constexpr int POWER_ROUNDS = 2;
-
-// Where the power method starts. Multiples of the golden ratio share no pattern with a real matrix.
-template <class T> __device__ __forceinline__ T probe_entry(int i) { return T((i + 1u) * 0x9e3779b9u) * T(0x1p-32) - T(0.4); }
-
-// What brings a vector of this length to length 1. A length that has overflowed gives NaN: its
-// reciprocal, zero, would wipe out the vector, and a singular U would look well conditioned.
-template <class T> __device__ __forceinline__ T unit_scale(T length) { return is_number(length) ? 1 / length : T(__int_as_float(0x7fc00000)); }
-
-// Estimates ‖U‖₂, or ‖U⁻¹‖₂ if INVERSE, from below by the power method. A singular U gives Inf
-// or NaN. It uses 2n entries of x.
-template <bool INVERSE, class U, class T> __device__ __forceinline__ T estimate_norm(U u, int n, T* x) {
-  const auto entry = [x](int, int i) -> T& { return x[i]; };
-  for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] = probe_entry<T>(i);
-#pragma unroll 1
-  for (int round = 0; round < POWER_ROUNDS; round++) {
-    if constexpr (INVERSE) substitute<true>(u, n, 1, entry);
-    else multiply<false>(u, n, x);
-    const T shrink = unit_scale(block_norm(n, x));
-    for (int i = threadIdx.x; i < n; i += blockDim.x) x[i] *= shrink;
-    if constexpr (INVERSE) substitute<false>(u, n, 1, entry);
-    else multiply<true>(u, n, x);
+// Replaces the first `count` columns of x with U⁻¹x or U⁻ᵀx, 32 rows at a time.
+template <bool TRANSPOSED> __device__ __noinline__ void substitute(Group group, Strided u, int n, Strided x, int count) {
+  const int blocks = (n + WARP - 1) / WARP;
+  group.sync();
+  for (int step = 0; step < blocks; step++) {
+    const int first = (TRANSPOSED ? step : blocks - 1 - step) * WARP;
+    const int size = min(WARP, n - first);
+    if (group.warp() < count) solve_diagonal_block<TRANSPOSED>(group, u, first, size, x, count);
+    group.sync();
+    if (step + 1 == blocks) break;
+    if constexpr (TRANSPOSED) subtract_solved<true>(group, u, first, size, first + size, n, x, count);
+    else subtract_solved<false>(group, u, first, size, 0, first, x, count);
+    group.sync();
   }
-  return block_norm(n, x);
 }
 
-// No pivot is under the smallest singular value, so a triangle of unit columns with a small enough
-// inverse has full rank as it stands. The margin allows for a low estimate.
-__device__ __forceinline__ bool surely_full_rank(double inverse_norm, Tolerances tolerances) {
-  constexpr double TRUST_MARGIN = 8;
-  return inverse_norm * tolerances.rank * TRUST_MARGIN < 1;
+// y = U·x. Eight lanes share a row, and the warp's four rows fill a sector of each column.
+__device__ __noinline__ void multiply(Group group, Strided u, int n, const double* x, double* y) {
+  constexpr int SHARERS = 8, ROWS_OF_WARP = WARP / SHARERS;
+  group.sync();
+  for (int top = group.warp() * ROWS_OF_WARP; top < n; top += group.warps() * ROWS_OF_WARP) {
+    const int i = top + threadIdx.x % WARP / SHARERS;
+    double sum = 0;
+#pragma unroll 8
+    for (int j = i + threadIdx.x % SHARERS; j < n; j += SHARERS) sum = fma(u(i, j), x[j], sum);
+    sum = warp_sum<SHARERS>(sum);
+    if (i < n && threadIdx.x % SHARERS == 0) y[i] = sum;
+  }
+  group.sync();
 }
 
-__device__ __forceinline__ double condition_from(double norm, double inverse_norm) { return norm * inverse_norm < 1 ? 1 : norm * inverse_norm; }
+// y = Uᵀ·x, a warp to a column.
+__device__ __noinline__ void multiply_transposed(Group group, Strided u, int n, const double* x, double* y) {
+  group.sync();
+  for (int j = group.warp(); j < n; j += group.warps()) {
+    double sum = 0;
+#pragma unroll 8
+    for (int i = threadIdx.x % WARP; i <= j; i += WARP) sum = fma(u(i, j), x[i], sum);
+    sum = warp_sum(sum);
+    if (threadIdx.x % WARP == 0) y[j] = sum;
+  }
+  group.sync();
+}

@@ -1,7 +1,18 @@
-// solve/triangle.cuh for one warp and n ≤ 32. Lane i has entry i of a vector in a register, and the lanes
+// Substitution, products and estimates with an upper triangle, for one warp and n ≤ 32.
+// Lane i has entry i of a vector in a register, and the lanes
 // from n on have zero, so shuffles take the place of barriers.
 #pragma once
-#include "solve/triangle.cuh"
+#include "lib/matrix.cuh"
+#include "solve/block.cuh"
+
+constexpr int POWER_ROUNDS = 2;
+
+// Where the power method starts. Multiples of the golden ratio share no pattern with a real matrix.
+__device__ __forceinline__ real start_entry(int i) { return real((i + 1u) * 0x9e3779b9u) * real(0x1p-32) - real(0.4); }
+
+// What brings a vector of this length to length 1. A length that has overflowed gives NaN: its
+// reciprocal, zero, would wipe out the vector, and a singular matrix would look well conditioned.
+__device__ __forceinline__ real unit_scale(real length) { return is_number(length) ? 1 / length : real(__int_as_float(0x7fc00000)); }
 
 // An upper triangle R in shared memory.
 template <int STRIDE> struct WarpTriangle {
@@ -37,7 +48,7 @@ template <int STRIDE> struct WarpTriangle {
     const bool active = threadIdx.x < n;
     const real reciprocal = active ? 1 / (INVERSE ? r[threadIdx.x][threadIdx.x] : length) : 0;
     const auto divide = [&](real y) { return y * reciprocal; };
-    real x = active ? probe_entry<real>(threadIdx.x) : 0;
+    real x = active ? start_entry(threadIdx.x) : 0;
 #pragma unroll 1
     for (int round = 0; round < POWER_ROUNDS; round++) {
       x = INVERSE ? solve<true>(x * length, divide) : multiply<false>(divide(x));

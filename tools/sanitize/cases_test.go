@@ -205,6 +205,8 @@ func allCases() []sanitizerCase {
 		newCase("solve", solve[float64], matgen.Dense, 71, 501),
 		newCase("algebra", algebra[float32], matgen.Dense, 301, 71),
 		newCase("algebra", algebra[float64], matgen.Dense, 45, 37),
+		newCase("solve", solve[float32], matgen.RankDef, 45, 301),
+		newCase("solve", solve[float32], matgen.RankDef, 261, 257),
 		{"many tiny, unaligned", manyTiny(7, 5)},
 		{"many tiny, padded", manyTiny(6, 6)},
 		{"generate and check", generateAndCheck},

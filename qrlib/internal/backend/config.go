@@ -9,6 +9,7 @@ package backend
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
 	"github.com/qrlab/qrlab/qrlib/internal/element"
@@ -19,12 +20,13 @@ import (
 // Config is the sum of a call's options.
 type Config struct {
 	Planning
-	Device      *Device
-	Pivot       bool
-	Positive    bool
-	Tolerance   float64
-	MemoryLimit int64
-	Progress    func(done, total int)
+	Device       *Device
+	Pivot        bool
+	Positive     bool
+	Tolerance    float64
+	RelativeRank bool
+	MemoryLimit  int64
+	Progress     func(done, total int)
 
 	// These have no option in package qrlib. Package experimental and tests set them.
 	CPU cpu.Config
@@ -89,10 +91,13 @@ func (c Config) Job(op schedule.Op, shape schedule.Shape, columns int) schedule.
 
 // tolerances gives the thresholds for matrices of a shape.
 func (c Config) tolerances(shape schedule.Shape) schedule.Tolerances {
-	// Beyond this, the rule would call clearly distinct columns dependent.
-	const largestDefault = 1.0 / 32
-	// Even a 2×2 matrix leaves a few ε of rounding in a pivot.
-	const leastSize = 8
-	standard := min(float64(max(shape.M, shape.N, leastSize))*c.Element.Epsilon(), largestDefault)
-	return schedule.Tolerances{Rank: cmp.Or(c.Tolerance, standard), Noise: 8 * c.Element.Epsilon()}
+	epsilon := c.Element.Epsilon()
+	// A factorization's sums are kept short, so its error in a unit column does not grow with the
+	// rows. It is a few ε, and grows slowly with the number of reflectors. The rest is a margin
+	// for data that were rounded a few times before they came here.
+	standard := 64 * epsilon * max(1, math.Sqrt(float64(shape.K())/1024))
+	if c.RelativeRank { // NumPy's, but no tighter than a small matrix's own rounding
+		standard = min(float64(max(shape.M, shape.N, 16))*epsilon, 0.5)
+	}
+	return schedule.Tolerances{Rank: cmp.Or(c.Tolerance, standard), Noise: 8 * epsilon, Relative: c.RelativeRank}
 }

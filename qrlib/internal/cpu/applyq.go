@@ -27,7 +27,11 @@ func (f *frame[T]) identity(s *schedule.Step) error {
 
 func (f *frame[T]) copyB(s *schedule.Step) error {
 	c := f.matrix(s.Target)
-	copy(c.Data, f.matrix(operand.B).Data)
+	if s.Target == operand.C {
+		f.scaleNearOne(c, f.matrix(operand.B), f.exponents(operand.ScalesOfB))
+	} else {
+		copy(c.Data, f.matrix(operand.B).Data)
+	}
 	if !Finite(c.Data) {
 		f.batch.status[f.index] = schedule.NotFinite
 	}

@@ -3,6 +3,7 @@ package cpu
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
@@ -24,8 +25,10 @@ type frame[T Float] struct {
 	recovery                  recovery
 	wide                      [2]dense.Buffer[float64]
 
-	workspace [operand.Count]dense.Buffer[T] // the operands that are no argument
-	triangle  triangle.Workspace
+	workspace      [operand.Count]dense.Buffer[T] // the operands that are no argument
+	triangle       triangle.Workspace
+	groupExponents [operand.Count][]int32 // the scales of the matrices from firstOfGroup on
+	firstOfGroup   int
 }
 
 // call is the part of a frame that lasts for one run.
@@ -72,6 +75,8 @@ func actionFor[T Float](s *schedule.Step) action[T] {
 		return nil
 	}
 	switch s.Kind {
+	case schedule.Equilibrate:
+		return (*frame[T]).equilibrate
 	case schedule.Scale:
 		return (*frame[T]).scale
 	case schedule.Panel:
@@ -117,6 +122,8 @@ func actionFor[T Float](s *schedule.Step) action[T] {
 		return (*frame[T]).findPivots
 	case schedule.Substitute:
 		return (*frame[T]).substitute
+	case schedule.SolveRows:
+		return (*frame[T]).solveRows
 	case schedule.Refine:
 		return (*frame[T]).refine
 	}
@@ -125,27 +132,56 @@ func actionFor[T Float](s *schedule.Step) action[T] {
 
 // runGroup takes the matrices from lo up to hi through the schedule.
 func (f *frame[T]) runGroup(lo, hi int) error {
+	f.holdGroup(lo, hi)
+	together, all := f.plan.together, len(f.plan.actions)
+	if together < 0 {
+		return f.runEach(lo, hi, 0, all)
+	}
+	if err := f.runEach(lo, hi, 0, together); err != nil {
+		return err
+	}
+	start := f.startClock()
+	f.interleavedGroup(lo, hi)
+	f.stopClock(together, start)
+	return f.runEach(lo, hi, together+1, all)
+}
+
+// holdGroup makes room for the workspace that each matrix of a group keeps from step to step.
+func (f *frame[T]) holdGroup(lo, hi int) {
 	if h, tau := f.plan.operands[operand.H], f.plan.operands[operand.Tau]; h.Role == operand.Workspace {
 		f.batch.h = f.workspace[operand.H].Slice((hi - lo) * h.Rows * h.Columns)
 		f.batch.tau, f.batch.firstHeld = f.workspace[operand.Tau].Slice((hi-lo)*tau.Columns), lo
 	}
-	first := 0
-	if f.plan.interleaved {
-		start := f.startClock()
-		f.interleavedGroup(lo, hi)
-		f.stopClock(0, start)
-		first = 1
+	f.firstOfGroup = lo
+	for _, name := range []operand.Name{operand.ScalesOfA, operand.ScalesOfB} {
+		count := (hi - lo) * f.plan.operands[name].Columns
+		f.groupExponents[name] = slices.Grow(f.groupExponents[name][:0], count)[:count]
+		clear(f.groupExponents[name])
 	}
-	for index := lo; index < hi && first < len(f.plan.actions); index++ {
-		if index+1 < hi && f.batch.a != nil && !f.plan.interleaved { // only matrices that fit the cache come in groups
+}
+
+// runEach takes one matrix after another through the steps from first up to end.
+func (f *frame[T]) runEach(lo, hi, first, end int) error {
+	for index := lo; index < hi && first < end; index++ {
+		// Only matrices that fit the cache come in groups.
+		if index+1 < hi && f.batch.a != nil && f.plan.together < 0 {
 			f.point(index + 1)
-			f.Expect(f.a.Data, f.h.Data)
+			f.Expect(f.matrix(operand.A).Data, f.h.Data)
 		}
-		if err := f.runSteps(index, first); err != nil {
+		if err := f.runSteps(index, first, end); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// input is what the factorization reads, from one matrix on.
+func (f *frame[T]) input(index int) []T {
+	size := f.plan.schedule.Shape.M * f.plan.schedule.Shape.N
+	if f.plan.schedule.InPlace() {
+		return f.batch.h[(index-f.batch.firstHeld)*size:]
+	}
+	return f.batch.a[index*size:]
 }
 
 // point turns the frame to a matrix of the batch.
@@ -153,7 +189,7 @@ func (f *frame[T]) point(index int) {
 	shape, held := f.plan.schedule.Shape, index-f.batch.firstHeld
 	f.index, f.deflated, f.leafGram = index, false, schedule.Range{}
 	if f.batch.a != nil {
-		f.a = dense.Wrap(f.batch.a[index*shape.M*shape.N:], shape.M, shape.N)
+		f.a = dense.Wrap(f.input(index), shape.M, shape.N)
 	}
 	if h := &f.plan.operands[operand.H]; h.EntryBytes > 0 { // the job has an H
 		f.h = dense.Wrap(f.batch.h[held*shape.M*shape.N:], shape.M, shape.N)
@@ -176,10 +212,10 @@ func entries[E any, T Float](f *frame[T], name operand.Name) []E {
 	return operand.Entries[E](f.batch.arrays[name][f.index*bytes:][:bytes])
 }
 
-// runSteps takes one matrix through the steps from first on.
-func (f *frame[T]) runSteps(index, first int) error {
+// runSteps takes one matrix through the steps from first up to end.
+func (f *frame[T]) runSteps(index, first, end int) error {
 	f.point(index)
-	for i := first; i < len(f.plan.actions); i++ {
+	for i := first; i < end; i++ {
 		step := &f.plan.schedule.Steps[i]
 		if index < step.Matrices.Lo || index >= step.Matrices.Hi || step.Factors() && f.hasStopped(step) {
 			continue

@@ -28,7 +28,7 @@ func (f *frame[T]) interleavedGroup(lo, hi int) {
 	for first := lo; first < hi; first += lanes {
 		g := interleaving[T]{f, lanes, min(lanes, hi-first)}
 		held := first - f.batch.firstHeld
-		a, h := f.batch.a[first*size:], f.batch.h[held*size:]
+		a, h := f.input(first), f.batch.h[held*size:]
 		for i := range size / run {
 			g.gather(block[i*stride:], a[i*run:], run, size)
 		}

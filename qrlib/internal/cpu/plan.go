@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
@@ -61,15 +62,15 @@ type Config struct {
 
 // Plan is a schedule that is ready to run. It is safe for concurrent use.
 type Plan[T Float] struct {
-	schedule    *schedule.Schedule
-	path        simd.Path
-	operands    [operand.Count]operand.Operand // zero for those that the job lacks
-	actions     []action[T]                    // one for each step
-	custom      PanelFunc[T]
-	onFallback  func(int, schedule.Range)
-	interleaved bool // the first step takes matrices in groups, and has no action
-	threads     int
-	group       int // matrices that a thread takes at once
+	schedule   *schedule.Schedule
+	path       simd.Path
+	operands   [operand.Count]operand.Operand // zero for those that the job lacks
+	actions    []action[T]                    // one for each step
+	custom     PanelFunc[T]
+	onFallback func(int, schedule.Range)
+	together   int // the step that takes matrices in groups and has no action, or −1
+	threads    int
+	group      int // matrices that a thread takes at once
 }
 
 const (
@@ -100,7 +101,7 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 	for _, o := range s.Operands() {
 		p.operands[o.Name] = o
 	}
-	p.interleaved = len(s.Steps) > 0 && s.Steps[0].Method == schedule.InterleavedMethod
+	p.together = slices.IndexFunc(s.Steps, func(step schedule.Step) bool { return step.Method == schedule.InterleavedMethod })
 	for i := range s.Steps {
 		step := &s.Steps[i]
 		if p.actions[i] = actionFor[T](step); p.actions[i] == nil && step.Method != schedule.InterleavedMethod {
@@ -111,7 +112,7 @@ func NewPlan[T Float](s *schedule.Schedule, config Config) (*Plan[T], error) {
 	work := max(float64(s.Shape.M)*float64(max(s.Shape.N+s.Job.Columns, simd.MaxLanes))*float64(max(s.Shape.K(), simd.MaxLanes)), 1)
 	p.threads = int(max(min(float64(s.Limits.Processors), work*float64(s.Shape.Batch)/threadWork), 1))
 	p.group = int(max(groupWork/work, 1))
-	if p.interleaved {
+	if p.together >= 0 {
 		p.group = ceilDiv(p.group, simd.MaxLanes) * simd.MaxLanes
 	} else if s.Shape.M*s.Shape.N <= dense.ExpectedBytes/s.Options.ElementSize() {
 		p.group = max(p.group, min(s.Shape.Batch/(groupsPerThread*p.threads), expectingGroup))
@@ -209,7 +210,7 @@ func (p *Plan[T]) WorkspaceBytes() int64 {
 func (p *Plan[T]) factoringBytes() int64 {
 	const packingBytes = 1 << 20 // a thread's packed blocks and partial sums
 	shape := p.schedule.Shape
-	if steps := p.schedule.Steps; len(steps) > 0 && steps[0].Method == schedule.LeftLookingMethod {
+	if slices.ContainsFunc(p.schedule.Steps, func(s schedule.Step) bool { return s.Method == schedule.LeftLookingMethod }) {
 		layout := layoutOf[T](shape) // blocks for each matrix under way, and a panel for each thread
 		return int64(min(p.threads, shape.Batch)*layout.before(layout.blocks)+p.threads*layout.rows) * simd.LineBytes
 	}

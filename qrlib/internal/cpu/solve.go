@@ -6,21 +6,47 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
 
-func (f *frame[T]) system() triangle.System[T] {
-	return triangle.System[T]{
-		M: f.h.Rows, N: f.h.Cols, P: f.plan.schedule.Job.Columns,
-		R: f.h.Data, C: f.matrix(operand.C).Data, X: f.matrix(operand.X).Data, Status: f.batch.status[f.index],
-	}
+// scaled describes the present matrix of an operand whose columns have the given scales.
+func (f *frame[T]) scaled(name, scales operand.Name) triangle.Scaled[T] {
+	m := f.matrix(name)
+	return triangle.Scaled[T]{Data: m.Data, Columns: m.Cols, Exponents: f.exponents(scales)}
 }
+
+// r is the R in H.
+func (f *frame[T]) r() triangle.Scaled[T] {
+	return triangle.Scaled[T]{Data: f.h.Data, Columns: f.h.Cols, Exponents: f.exponents(operand.ScalesOfA), Upper: true}
+}
+
+func (f *frame[T]) system() triangle.System[T] {
+	s := triangle.System[T]{X: f.matrix(operand.X).Data, Kept: entries[int32](f, operand.Kept), Status: f.batch.status[f.index]}
+	if f.plan.schedule.Transposed {
+		a, b := f.matrix(operand.A), f.matrix(operand.B)
+		s.M, s.R, s.C = a.Rows, triangle.Scaled[T]{Data: a.Data, Columns: a.Cols}, triangle.Scaled[T]{Data: b.Data, Columns: b.Cols}
+	} else {
+		s.M, s.R, s.C = f.h.Rows, f.r(), f.scaled(operand.C, operand.ScalesOfB)
+	}
+	return s
+}
+
+func (f *frame[T]) record() triangle.Record { return entries[float64](f, operand.Records) }
 
 // substitute finds the least-squares solution of smallest norm.
 func (f *frame[T]) substitute(*schedule.Step) error {
-	triangle.Solve(f.ctx, &f.triangle, f.system(), f.plan.schedule.Job.Tolerances, entries[float64](f, operand.Records))
+	solve := triangle.Solve[T]
+	if f.plan.schedule.Transposed {
+		solve = triangle.FinishWide[T]
+	}
+	solve(f.ctx, &f.triangle, f.system(), f.plan.schedule.Job.Tolerances, f.record())
+	return nil
+}
+
+func (f *frame[T]) solveRows(*schedule.Step) error {
+	f.batch.status[f.index] = triangle.SolveRows(&f.triangle, f.system(), f.r(), f.plan.schedule.Job.Tolerances, f.record())
 	return nil
 }
 
 func (f *frame[T]) refine(*schedule.Step) error {
-	triangle.Refine(&f.triangle, f.system(), f.a.Data, f.matrix(operand.B).Data, entries[float64](f, operand.Records))
+	triangle.Refine(&f.triangle, f.system(), f.matrix(operand.A).Data, f.matrix(operand.B).Data, f.record())
 	return nil
 }
 
@@ -30,8 +56,8 @@ func (f *frame[T]) findPivots(*schedule.Step) error {
 	if f.batch.status[f.index] != schedule.OK {
 		k = 0
 	}
-	order, rank := entries[int32](f, operand.Order), entries[int32](f, operand.Rank)
-	rank[0] = triangle.Pivot(f.ctx, &f.triangle, f.h.Data, k, f.h.Cols, f.plan.schedule.Job.Tolerances, order)
+	order, kept, rank := entries[int32](f, operand.Order), entries[int32](f, operand.Kept), entries[int32](f, operand.Rank)
+	rank[0] = triangle.Pivot(f.ctx, &f.triangle, f.r(), k, f.plan.schedule.Job.Tolerances, order, kept)
 	return nil
 }
 

@@ -13,6 +13,10 @@ func (f *frame) eachEntry(s schedule.Step, entry string, rows, columns int, args
 }
 
 func (f *frame) copyB(s schedule.Step) {
+	if s.Target == operand.C {
+		f.measureColumns(s, f.operand(s, operand.B), f.target(s), f.scalesOf(s, operand.ScalesOfB), true)
+		return
+	}
 	f.eachEntry(s, "copy_checked", s.Rows.Hi, s.Columns.Hi, f.operand(s, operand.B), f.target(s), f.status(s))
 }
 

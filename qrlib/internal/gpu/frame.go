@@ -63,8 +63,13 @@ func (f *frame) target(s schedule.Step) view { return f.operand(s, s.Target) }
 // status has an int32 for each of the step's matrices.
 func (f *frame) status(s schedule.Step) cuda.Ptr { return f.operand(s, operand.Status).Data }
 
-// a is the input.
-func (f *frame) a(s schedule.Step) view { return f.operand(s, operand.A) }
+// a is the input of the factorization.
+func (f *frame) a(s schedule.Step) view {
+	if f.InPlace() {
+		return f.h(s)
+	}
+	return f.operand(s, operand.A)
+}
 
 // h is the matrix being factored.
 func (f *frame) h(s schedule.Step) view { return f.operand(s, operand.H) }

@@ -19,6 +19,7 @@ type lowering = func(f *frame, s schedule.Step)
 
 // lowerings has every step that a GPU can run.
 var lowerings = map[key]lowering{
+	{schedule.Equilibrate, ""}:                   (*frame).equilibrate,
 	{schedule.Measure, ""}:                       (*frame).scaleColumns,
 	{schedule.Scale, ""}:                         (*frame).scaleColumns,
 	{schedule.Scale, string(schedule.FusedForm)}: (*frame).scaleFirstPanel,
@@ -64,6 +65,7 @@ var lowerings = map[key]lowering{
 	{schedule.FindPivots, ""}:                          (*frame).findPivots,
 	{schedule.Substitute, ""}:                          (*frame).substitute,
 	{schedule.Substitute, string(schedule.WarpMethod)}: (*frame).solveInWarp,
+	{schedule.SolveRows, ""}:                           (*frame).solveRows,
 	{schedule.Refine, ""}:                              (*frame).refine,
 }
 

@@ -22,17 +22,22 @@ func (f *frame) scaleColumns(s schedule.Step) {
 		f.Fail(errors.New("measuring starts at the first column"))
 		return
 	}
+	f.measureColumns(s, f.a(s), f.h(s), f.scales(s), s.Kind == schedule.Scale)
+}
+
+// measureColumns finds the scales of the step's Columns of any matrices of M rows. If copies is
+// set, it also writes the scaled columns.
+func (f *frame) measureColumns(s schedule.Step, from, to view, found scales, copies bool) {
 	whole := tilesOf(s.Matrices.Len(), f.Shape.M, s.Columns.Hi)
-	copies := s.Kind == schedule.Scale
 	if whole.blocks() >= 4*f.Limits.Processors || whole.Rows <= shortWalk*whole.Lanes {
-		f.Launch(whole.launch(f.scaleKernel("scale_whole_columns"), f.a(s), f.h(s), f.scales(s), copies))
+		f.Launch(whole.launch(f.scaleKernel("scale_whole_columns"), from, to, found, copies))
 		return
 	}
 	slabs := whole.spread(f.Limits.Processors)
-	f.Zero(f.scales(s).Peaks, s.Matrices.Len()*f.Shape.N*wordBytes)
-	f.Launch(slabs.launch(f.scaleKernel("measure_slabs"), f.a(s), f.scales(s)))
+	f.Zero(found.Peaks, s.Matrices.Len()*int(found.Columns)*wordBytes)
+	f.Launch(slabs.launch(f.scaleKernel("measure_slabs"), from, found))
 	if copies {
-		f.Launch(slabs.launch(f.scaleKernel("scale_slabs"), f.a(s), f.h(s), f.scales(s)))
+		f.Launch(slabs.launch(f.scaleKernel("scale_slabs"), from, to, found))
 	}
 }
 

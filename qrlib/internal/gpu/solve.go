@@ -4,20 +4,99 @@ import (
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+	"github.com/qrlab/qrlab/qrlib/internal/triangle"
 )
 
-// solverWarps is MOST_WARPS in cuda/solve/block.cuh.
-const solverWarps = 16
-
-// system is System in cuda/solve/solve.cu.
-type system struct {
-	R, C, X   view
-	M, N, RHS int32
+// scaledView is a batch whose columns may have been multiplied by powers of two.
+type scaledView struct {
+	Entries view
+	Scales  scales
 }
 
-// substitute finishes each system from R and QᵀB.
-func (f *frame) substitute(s schedule.Step) {
-	f.finishSystems(s, system{f.h(s), f.operand(s, operand.C), f.target(s), int32(f.Shape.M), int32(f.Shape.N), int32(s.Columns.Hi)})
+// system is a batch of least-squares problems, as cuda/solve/solve.cu takes it.
+type system struct {
+	R, C                    scaledView
+	X                       view
+	Statuses, Kept, Records cuda.Ptr
+	Matrices, M, N          int32
+	RHS                     int32 `cuda:"rhs"`
+	Wide                    int32
+}
+
+var (
+	recordAssertions = cuda.All(
+		cuda.Layout[schedule.Tolerances]("Tolerances"), cuda.Equal("RECORD_HEAD", schedule.RecordHead),
+		cuda.Equal("RECORD_STATUS", triangle.RecordStatus), cuda.Equal("RECORD_RANK", triangle.RecordRank),
+		cuda.Equal("RECORD_CONDITION", triangle.RecordCondition), cuda.Equal("RECORD_TINY_COLUMN", triangle.RecordTinyColumn),
+		cuda.Equal("RECORD_ROUTE", triangle.RecordRoute), cuda.Equal("BY_COLUMNS", int(triangle.ByColumns)),
+		cuda.Equal("REFINABLE", int(triangle.Refinable)), cuda.Equal("FRAGILE", int(triangle.Fragile)), cuda.Equal("BY_ROWS", int(triangle.ByRows)),
+	)
+	pivotAssertions = cuda.All(recordAssertions, solverGroupAssertions, cuda.Layout[scaledView]("ScaledBatch"))
+	solveAssertions = cuda.All(pivotAssertions, cuda.Layout[system]("System"))
+)
+
+// scalesOf gives ScalesOfA or ScalesOfB, which hold the columns' peaks. They are null if the job has none.
+func (f *frame) scalesOf(s schedule.Step, name operand.Name) scales {
+	peaks := f.operand(s, name)
+	return scales{Peaks: peaks.Data, Status: f.status(s), Columns: int32(peaks.RowStride), Target: int32(schedule.ScaleTarget(f.Shape.M))}
+}
+
+func (f *frame) equilibrate(s schedule.Step) {
+	from := f.operand(s, operand.A)
+	if s.Transposed {
+		f.eachEntry(s, "copy_transposed", f.Shape.N, f.Shape.M, from, f.h(s))
+		from = f.h(s)
+	}
+	f.measureColumns(s, from, f.h(s), f.scalesOf(s, operand.ScalesOfA), true)
+}
+
+// r is the R in H.
+func (f *frame) r(s schedule.Step) scaledView {
+	return scaledView{f.h(s), f.scalesOf(s, operand.ScalesOfA)}
+}
+
+func (f *frame) records(s schedule.Step) cuda.Ptr { return f.operand(s, operand.Records).Data }
+
+// system is R and QᵀB or, for a wide one, A and B.
+func (f *frame) system(s schedule.Step) system {
+	a := f.ShapeOfA()
+	each := system{
+		R: f.r(s), C: scaledView{f.operand(s, operand.C), f.scalesOf(s, operand.ScalesOfB)}, X: f.target(s),
+		Statuses: f.status(s), Kept: f.operand(s, operand.Kept).Data, Records: f.records(s),
+		Matrices: int32(s.Matrices.Len()), M: int32(a.M), N: int32(a.N), RHS: int32(s.Columns.Hi), Wide: flag(f.Transposed),
+	}
+	if f.Transposed {
+		each.R, each.C = scaledView{Entries: f.operand(s, operand.A)}, scaledView{Entries: f.operand(s, operand.B)}
+	}
+	return each
+}
+
+func (f *frame) substitute(s schedule.Step) { f.finishSystems(s, f.system(s)) }
+
+func (f *frame) finishSystems(s schedule.Step, each system) {
+	k, n, rhs := f.Shape.K(), int(each.N), s.Columns.Hi
+	basis := columnsWords(n, min(k, n/2), 0) // for the shortest solution
+	l, groups := f.solverLaunch(s, solverWork{rows: k, n: n, rhs: rhs, pivots: true, kept: n * rhs, afterwards: n*rhs + basis})
+	l.Kernel, l.Args = f.kernel("solve/solve.cu", "solve_systems").Asserting(solveAssertions), []any{each, groups, f.Job.Tolerances}
+	f.Launch(l)
+}
+
+func (f *frame) solveRows(s schedule.Step) {
+	k := f.Shape.K()
+	l, groups := f.solverLaunch(s, solverWork{rows: k, n: k, rhs: s.Columns.Hi})
+	l.Kernel, l.Args = f.kernel("solve/solve.cu", "solve_rows").Asserting(solveAssertions), []any{f.system(s), f.r(s), groups, f.Job.Tolerances}
+	f.Launch(l)
+}
+
+func (f *frame) findPivots(s schedule.Step) {
+	k, n := f.Shape.K(), f.Shape.N
+	l, groups := f.solverLaunch(s, solverWork{rows: k, n: n, pivots: true})
+	l.Kernel = f.kernel("solve/pivot.cu", "find_pivots").Asserting(pivotAssertions)
+	l.Args = []any{
+		f.r(s), f.status(s), f.target(s).Data, f.operand(s, operand.Kept).Data, f.operand(s, operand.Rank).Data,
+		groups, f.Job.Tolerances, int32(s.Matrices.Len()), int32(k), int32(n),
+	}
+	f.Launch(l)
 }
 
 // unsolved is where solve_small.cu leaves [R QᵀB], with the residuals as one more row.
@@ -25,88 +104,46 @@ func (f *frame) unsolved(s schedule.Step) view {
 	return f.temporary(s, "unsolved", f.Shape.N+1, f.Shape.N+s.Columns.Hi)
 }
 
-func (f *frame) records(s schedule.Step) cuda.Ptr { return f.operand(s, operand.Records).Data }
-
 // solveInWarp is two launches: the second finishes the systems that the first
 // found to be rank-deficient, or nearly.
 func (f *frame) solveInWarp(s schedule.Step) {
-	m, n, rhs := f.Shape.M, f.Shape.N, s.Columns.Hi
+	n, each, unsolved := f.Shape.N, f.system(s), f.unsolved(s)
 	rows, columns := f.WarpClass()
-	unsolved := f.unsolved(s)
+	shared := (min(columns, warpThreads)+1)*columns*f.Options.ElementSize() + roundUp(columns*wordBytes, f.Options.ElementSize())
+	kernel := f.kernel("solve/solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns), define("RUN", runLength(n, f.a(s))))
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("solve/solve_small.cu", "solve_small", define("ROWS", rows), define("COLUMNS", columns), define("RUN", runLength(n, f.a(s)))),
-		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32},
-		Shared: (min(columns, 32)+2)*columns*f.Options.ElementSize() + wordBytes,
-		Args: []any{
-			f.a(s), f.operand(s, operand.B), f.target(s), unsolved, f.status(s), f.records(s), f.Job.Tolerances,
-			int32(m), int32(n), int32(rhs), int32(schedule.ScaleTarget(m)),
-		},
+		Kernel: kernel.Asserting(recordAssertions, scalingHeader, cuda.Equal("sizeof(Shared)", shared)),
+		Grid:   cuda.Dim{X: s.Matrices.Len()}, Block: cuda.Dim{X: warpThreads}, Shared: shared,
+		Args: []any{f.a(s), f.operand(s, operand.B), each.X, unsolved, each.R.Scales, each.C.Scales, each.Records, f.Job.Tolerances, each.M, each.N, each.RHS},
 	})
-	f.finishSystems(s, system{unsolved, unsolved.at(0, n), f.target(s), int32(n + 1), int32(n), int32(rhs)})
+	each.R.Entries, each.C.Entries, each.M = unsolved, unsolved.at(0, n), int32(n+1)
+	f.finishSystems(s, each)
 }
 
 // refine is triangle.Refine. Its Method is that of the step that left R.
 func (f *frame) refine(s schedule.Step) {
-	j, m, n := f.Job, f.Shape.M, f.Shape.N
-	b, x, records := f.operand(s, operand.B), f.target(s), f.records(s)
-	r, residuals := f.h(s), f.operand(s, operand.C) // QᵀB is done with
+	m, n, rhs := f.Shape.M, f.Shape.N, s.Columns.Hi
+	a, b, x, records := f.operand(s, operand.A), f.operand(s, operand.B), f.target(s), f.records(s)
+	r, residuals := f.r(s), f.operand(s, operand.C) // QᵀB is done with
 	if s.Method == schedule.WarpMethod {
-		r, residuals = f.unsolved(s), f.temporary(s, "residuals", m, j.Columns)
+		r.Entries, residuals = f.unsolved(s), f.temporary(s, "residuals", m, rhs)
 	}
-	steps := f.temporary(s, "steps", n, j.Columns)
-	rows := tilesOf(f.Shape.Batch, m, j.Columns).spread(f.Limits.Processors)
-	f.Launch(rows.launch(f.kernel("solve/refine.cu", "exact_residuals"), f.a(s), b, x, residuals, records, int32(n)))
-	columns := tilesOf(f.Shape.Batch, m, n).spread(f.Limits.Processors)
+	kernel := func(entry string) cuda.Kernel { return f.kernel("solve/refine.cu", entry).Asserting(refineAssertions) }
+
+	rows := tilesOf(s.Matrices.Len(), m, rhs).spread(f.Limits.Processors)
+	f.Launch(rows.launch(kernel("exact_residuals"), a, b, x, residuals, records, int32(n)))
+	columns := tilesOf(s.Matrices.Len(), m, n).spread(f.Limits.Processors)
 	count := columns.Slabs * columns.Lanes
-	parts := f.Scratch("parts of Aᵀr", f.Shape.Batch*j.Columns*n*int(count)*16)
-	f.Launch(columns.launch(f.kernel("solve/refine.cu", "exact_projections"), f.a(s), residuals, parts, int32(j.Columns)))
+	parts := f.Scratch("parts of Aᵀr", s.Matrices.Len()*rhs*n*int(count)*sumBytes)
+	f.Launch(columns.launch(kernel("exact_projections"), a, residuals, parts, int32(rhs)))
 	f.Launch(cuda.Launch{
-		Kernel: f.kernel("solve/refine.cu", "correct"),
-		Grid:   cuda.Dim{X: f.Shape.Batch}, Block: cuda.Dim{X: 32 * min(ceilDiv(n, 32), solverWarps)}, Shared: 8 * solverWarps,
-		Args: []any{r, parts, steps, x, records, int32(n), int32(j.Columns), count},
+		Kernel: kernel("correct"),
+		Grid:   cuda.Dim{X: s.Matrices.Len()}, Block: cuda.Dim{X: warpThreads * min(ceilDiv(n, warpThreads), solverWarps)}, Shared: wordOfSolver * solverWarps,
+		Args: []any{r.Entries, r.Scales, parts, f.temporary(s, "steps", n, rhs), x, records, int32(n), int32(rhs), count},
 	})
 }
 
-func (f *frame) finishSystems(s schedule.Step, each system) {
-	k, n, rhs := f.Shape.K(), f.Shape.N, s.Columns.Hi
-	l, space := f.blockEach(n+rhs, columnsWords(k, n, rhs)+2*k+columnsWords(n, k, 0)+rhs*n)
-	l.Kernel = f.kernel("solve/solve.cu", "solve_systems")
-	l.Args = []any{each, f.status(s), f.records(s), space, f.Job.Tolerances, int32(f.Shape.Batch)}
-	f.Launch(l)
-}
+// sumBytes is the size of a sum in twice the precision.
+const sumBytes = 16
 
-func (f *frame) findPivots(s schedule.Step) {
-	k, n := f.Shape.K(), f.Shape.N
-	l, space := f.blockEach(n, columnsWords(k, n, 0)+2*k)
-	l.Kernel = f.kernel("solve/pivot.cu", "find_pivots")
-	l.Args = []any{f.h(s), f.status(s), f.target(s).Data, f.operand(s, operand.Rank).Data, space, f.Job.Tolerances, int32(f.Shape.Batch), int32(k), int32(n)}
-	f.Launch(l)
-}
-
-// columnsWords is what Columns in cuda/solve/pivoted.cuh takes from its arena.
-func columnsWords(rows, n, extra int) int { return (rows+1)*(n+extra) + 3*n + rows }
-
-// workspaces is Workspaces in cuda/solve/rank.cuh.
-type workspaces struct {
-	Data  cuda.Ptr
-	Words int64
-}
-
-// blockEach sizes a launch in which a block takes one matrix after another, with
-// a workspace of this many float64.
-func (f *frame) blockEach(columns, words int) (cuda.Launch, workspaces) {
-	const (
-		columnsPerWarp  = 8
-		largestInShared = 96 << 10  // two blocks to a multiprocessor
-		spareBytes      = 128 << 20 // for global workspaces, besides the size of the input
-	)
-	warps := min(ceilPowerOfTwo(ceilDiv(max(columns, 1), columnsPerWarp)), solverWarps)
-	blocks := min(f.Shape.Batch, f.Limits.Processors*solverWarps/warps)
-	shared, space := 8*(solverWarps+words), workspaces{Words: int64(words)}
-	if shared > min(largestInShared, f.Limits.SharedPerBlock) {
-		budget := spareBytes + f.Shape.Batch*f.Shape.M*f.Shape.N*f.Options.ElementSize()
-		blocks = max(min(blocks, budget/(8*words)), 1)
-		shared, space.Data = 8*solverWarps, f.Scratch("pivoting", blocks*8*words)
-	}
-	return cuda.Launch{Grid: cuda.Dim{X: blocks}, Block: cuda.Dim{X: 32 * warps}, Shared: shared}, space
-}
+var refineAssertions = cuda.All(tilesHeader, scalingHeader, recordAssertions, cuda.Equal("MOST_WARPS", solverWarps), cuda.Equal("sizeof(ExactSum)", sumBytes))

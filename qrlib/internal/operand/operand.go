@@ -25,6 +25,10 @@ const (
 	Order   // of the columns, as int32
 	Rank    // as int32
 	Records // a triangle.Record for each matrix
+	Kept    // the order in which the search for the rank took the columns, as int32
+	// ScalesOfA and ScalesOfB tell by which power of two each column was multiplied, in a form of the executor's own.
+	ScalesOfA
+	ScalesOfB
 	// Count is the number of names.
 	Count
 )
@@ -32,6 +36,7 @@ const (
 var names = [Count]string{
 	H: "h", Tau: "tau", A: "a", Q: "q", R: "r", B: "b", C: "c", X: "x",
 	Status: "status", Order: "order", Rank: "rank", Records: "records",
+	Kept: "kept", ScalesOfA: "scales of a", ScalesOfB: "scales of b",
 }
 
 // String is the name that the operand has as an argument.

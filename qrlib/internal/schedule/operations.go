@@ -53,22 +53,9 @@ var operations = [...]operation{
 		return []operand.Operand{o.a(), o.q(), o.r(), h, o.tau(operand.Workspace), o.status()}
 	}, (*planner).thinQR},
 
-	Pivot: {"pivot", func(o sizes) []operand.Operand {
-		order, rank := o.report(operand.Order, o.Shape.N, int32Bytes), o.report(operand.Rank, 1, int32Bytes)
-		return []operand.Operand{o.a(), o.h(operand.Workspace), o.tau(operand.Workspace), order, rank, o.status()}
-	}, (*planner).pivot},
+	Pivot: {"pivot", sizes.ofPivot, (*planner).pivot},
 
-	Solve: {"solve", func(o sizes) []operand.Operand {
-		list := []operand.Operand{o.a(), o.b(), o.solution(), o.records(), o.status()}
-		if o.solvesInRegisters() {
-			return list
-		}
-		h := o.h(operand.Workspace)
-		if o.refines() { // which reads A again
-			h.Overwrites = nil
-		}
-		return append(list, h, o.tau(operand.Workspace), o.c())
-	}, (*planner).solve},
+	Solve: {"solve", sizes.ofSolve, (*planner).solve},
 
 	FormQ: {"form-q", func(o sizes) []operand.Operand {
 		return []operand.Operand{o.h(operand.Input), o.tau(operand.Input), o.q(), o.status()}
@@ -76,9 +63,7 @@ var operations = [...]operation{
 
 	ApplyQ: {"apply-q", applyQOperands, (*planner).applyQ},
 
-	SolveFactored: {"solve-factored", func(o sizes) []operand.Operand {
-		return []operand.Operand{o.h(operand.Input), o.tau(operand.Input), o.b(), o.solution(), o.c(), o.records(), o.status()}
-	}, (*planner).solveFactored},
+	SolveFactored: {"solve-factored", sizes.ofSolveFactored, (*planner).solveFactored},
 
 	Multiply: {"multiply", multiplyOperands, (*planner).multiply},
 
@@ -116,7 +101,9 @@ func (o sizes) report(name operand.Name, entries, entryBytes int) operand.Operan
 	return operand.Operand{Name: name, Role: operand.Report, Rows: 1, Columns: entries, EntryBytes: entryBytes}
 }
 
-func (o sizes) a() operand.Operand { return o.matrix(operand.A, operand.Input, o.Shape.M, o.Shape.N) }
+func (o sizes) a() operand.Operand {
+	return o.matrix(operand.A, operand.Input, o.ShapeOfA().M, o.ShapeOfA().N)
+}
 
 func (o sizes) h(role operand.Role) operand.Operand {
 	h := o.matrix(operand.H, role, o.Shape.M, o.Shape.N)
@@ -139,19 +126,7 @@ func (o sizes) r() operand.Operand {
 }
 
 func (o sizes) b() operand.Operand {
-	return o.matrix(operand.B, operand.Input, o.Shape.M, o.Job.Columns)
-}
-
-func (o sizes) c() operand.Operand {
-	return o.matrix(operand.C, operand.Workspace, o.Shape.M, o.Job.Columns)
-}
-
-func (o sizes) solution() operand.Operand {
-	return o.matrix(operand.X, operand.Output, o.Shape.N, o.Job.Columns)
+	return o.matrix(operand.B, operand.Input, o.ShapeOfA().M, o.Job.Columns)
 }
 
 func (o sizes) status() operand.Operand { return o.report(operand.Status, 1, int32Bytes) }
-
-func (o sizes) records() operand.Operand {
-	return o.report(operand.Records, RecordLen(o.Job.Columns), float64Bytes)
-}

@@ -59,7 +59,7 @@ func (s *Schedule) ForBatch(matrices int) (*Schedule, error) {
 	if matrices == s.Shape.Batch {
 		return s, nil
 	}
-	return PlanJob(s.Job, Shape{matrices, s.Shape.M, s.Shape.N}, s.Options, s.Limits)
+	return PlanJob(s.Job, Shape{matrices, s.ShapeOfA().M, s.ShapeOfA().N}, s.Options, s.Limits)
 }
 
 // attempt plans with validated options.

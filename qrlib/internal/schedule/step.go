@@ -28,6 +28,9 @@ type Kind string
 // The kinds of step. V is the unit lower trapezoid of the step's Reflectors,
 // over rows Reflectors.Lo to M; C is the same rows of its Columns.
 const (
+	// Equilibrate copies A, or Aᵀ, into H, with the largest entry of each column brought
+	// near 1 by a power of two. R then stays in those units, far from the ends of the range.
+	Equilibrate Kind = "equilibrate"
 	// Measure finds each column's scale (see ScaleTarget), and marks the
 	// matrices that hold NaN or Inf.
 	Measure Kind = "measure"
@@ -65,6 +68,7 @@ const (
 	// Identity sets the Target to the first columns of the identity.
 	Identity Kind = "identity"
 	// Copy sets the Target to B, and marks the matrices whose B holds NaN or Inf.
+	// Into C it goes with its columns scaled, as by Equilibrate.
 	Copy Kind = "copy"
 	// Reflect gathers Reflectors from H, and multiplies Columns by their product or,
 	// if Transposed, by its transpose.
@@ -80,6 +84,9 @@ const (
 	FindPivots Kind = "pivot"
 	// Substitute finds X and its record from R and C.
 	Substitute Kind = "solve"
+	// SolveRows starts the solution of a wide system from the R of Aᵀ: X = (R⁻ᵀ·B, 0), for Q to
+	// multiply. It leaves a system whose rows may be dependent to the Substitute step that follows.
+	SolveRows Kind = "solve-rows"
 	// Refine improves X by one step of iterative refinement.
 	Refine Kind = "refine"
 )
@@ -140,7 +147,7 @@ type Step struct {
 	Unscales bool
 	// Packs makes a Panel leave V and T split for a Sweep in Products.
 	Packs bool
-	// Transposed makes a Reflect, Divide or Eliminate step take the transpose.
+	// Transposed makes a Reflect, Divide, Eliminate or Equilibrate step take the transpose.
 	Transposed bool
 
 	// Steps of one Lane run in order. After lists the earlier steps of other
@@ -156,15 +163,28 @@ func (s Step) Factors() bool { return s.Target == operand.H }
 // Schedule is a planned job. Its steps are listed in an order in
 // which they can also run one by one.
 type Schedule struct {
-	Job     Job
-	Shape   Shape
-	Options Options
-	Limits  Limits
+	Job Job
+	// Shape is that of the matrices that are factored: of A or, if Transposed is set, of Aᵀ.
+	Shape      Shape
+	Transposed bool
+	Options    Options
+	Limits     Limits
 	// Chosen is the variant that the factorization follows: never AutoVariant, and
 	// empty if the job starts from H.
 	Chosen Variant
 	Steps  []Step
 }
+
+// ShapeOfA is the shape that the job was planned for.
+func (s *Schedule) ShapeOfA() Shape {
+	if s.Transposed {
+		return Shape{s.Shape.Batch, s.Shape.N, s.Shape.M}
+	}
+	return s.Shape
+}
+
+// InPlace reports whether the factorization takes its input from H, where an Equilibrate step has put it.
+func (s *Schedule) InPlace() bool { return len(s.Steps) > 0 && s.Steps[0].Kind == Equilibrate }
 
 // Status is what became of one matrix. Its values are bit flags shared with
 // cuda/lib/matrix.cuh.

@@ -4,36 +4,83 @@ import "math"
 
 // In this file U is the upper triangle of the first len(x) places.
 
-// powerRounds is how often each estimate applies its operator and the transpose.
-const powerRounds = 2
+// probes is the number of random vectors from which U⁻¹ is estimated.
+const probes = 7
 
-// estimateNorm estimates ‖U‖₂ from below by the power method.
-func (c *columns) estimateNorm(x []float64) float64 {
-	return powerMethod(x, c.multiply, c.multiplyTransposed)
+// probeEntry is entry i of a probe: a hash, uniform with mean 0 and variance 1.
+func probeEntry(probe, i int) float64 {
+	h := uint32(i*probes+probe+1) * 0x9e3779b9
+	h = (h ^ h>>15) * 0x85ebca6b
+	h = (h ^ h>>13) * 0xc2b2ae35
+	return (float64(h)*0x1p-31 - 1) * math.Sqrt(3)
 }
 
-// estimateInverseNorm estimates ‖U⁻¹‖₂. A singular U gives Inf.
-func (c *columns) estimateInverseNorm(x []float64) float64 {
-	return powerMethod(x, c.substituteTransposed, c.substitute)
+// inverse is what is estimated of U⁻¹. For a singular U both are Inf.
+type inverse struct {
+	norm float64 // ‖U⁻¹‖₂, from below
+	// longestRow is the largest norm of a row. Its reciprocal is the least distance
+	// of a column from the span of the others, and no pivot is smaller in any order.
+	longestRow float64
 }
 
-func powerMethod(x []float64, first, second func([]float64)) (growth float64) {
-	// Multiples of the golden ratio share no pattern with a real matrix.
-	for i := range x {
-		_, fraction := math.Modf(float64(i+1) * math.Phi)
-		x[i] = fraction - 0.4
-	}
-	for range powerRounds {
-		for _, apply := range []func([]float64){first, second} {
-			scale(x, 1/math.Sqrt(dot(x, x)))
-			apply(x)
-			// Scaling by an infinite length would leave zeros, which look well conditioned.
-			if growth = math.Sqrt(dot(x, x)); notFinite(growth) {
-				return math.Inf(1)
-			}
+// estimateInverse applies U⁻¹ to the probes, which makes each entry's mean square that
+// of its row, and then U⁻ᵀ, which completes a round of the power method. With
+// relative set, rows are measured in the columns' own units, against the heaviest.
+func (c *columns) estimateInverse(x, squares []float64, relative bool) (e inverse) {
+	clear(squares)
+	for probe := range probes {
+		for i := range x {
+			x[i] = probeEntry(probe, i)
+		}
+		c.substitute(x)
+		for i, entry := range x {
+			squares[i] += entry * entry / probes
+		}
+		before := dot(x, x)
+		c.substituteTransposed(x)
+		if len(x) > 0 {
+			e.norm = max(e.norm, math.Sqrt(dot(x, x)/before))
 		}
 	}
-	return growth
+	heaviest := c.heaviest()
+	for i, square := range squares {
+		row := math.Sqrt(square)
+		if relative {
+			row *= heaviest / c.weight(i)
+		}
+		e.longestRow = max(e.longestRow, row)
+	}
+	// An overflow on the way leaves NaN, which max has kept. It must never pass for a small number.
+	if notFinite(e.norm) || notFinite(e.longestRow) {
+		return inverse{math.Inf(1), math.Inf(1)}
+	}
+	return e
+}
+
+// trustMargin allows for a low estimate of the longest row.
+const trustMargin = 4
+
+// surelyIndependent reports whether no pivot can be under the tolerance, so that the
+// pivoted pass can be skipped.
+func (e inverse) surelyIndependent(tolerance Tolerances) bool {
+	return e.longestRow*tolerance.Rank*trustMargin < 1
+}
+
+// estimateNorm estimates ‖U‖₂ from below, by two rounds of the power method. The
+// columns have unit length, so nothing can overflow.
+func (c *columns) estimateNorm(x []float64) float64 {
+	for i := range x {
+		x[i] = probeEntry(0, i) + 1 // the columns of real data often share a direction
+	}
+	c.multiply(x)
+	c.multiplyTransposed(x)
+	c.multiply(x)
+	before := dot(x, x)
+	c.multiplyTransposed(x)
+	if !(before > 0) {
+		return 1
+	}
+	return max(1, math.Sqrt(dot(x, x)/before))
 }
 
 // multiply is x = U·x.

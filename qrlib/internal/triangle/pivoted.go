@@ -12,7 +12,7 @@ import (
 type pivoting struct {
 	tolerance float64 // stop at a pivot that is no larger
 	tie       float64 // take the first column within this fraction of the largest
-	weighted  bool    // compare norms in the units from before normalize
+	weighted  bool    // compare norms in the units from before normalize, as the weights give them
 	rows      bool    // also bring the pivot column's largest entry to the top
 }
 
@@ -47,7 +47,7 @@ func (c *columns) factor(ctx context.Context, p pivoting) int {
 func (c *columns) setKey(j int, square float64, weighted bool) {
 	c.keys[j] = math.Sqrt(square)
 	if weighted {
-		c.keys[j] *= min(c.lengths[c.order[j]], math.MaxFloat64)
+		c.keys[j] *= c.weight(j)
 	}
 }
 

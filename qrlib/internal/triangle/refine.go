@@ -3,29 +3,33 @@ package triangle
 import (
 	"math"
 	"slices"
-)
 
-// largestRefinedCondition keeps κ·ε, by which a step of refinement multiplies the
-// error of A·x, far under one.
-const largestRefinedCondition = 1e12
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
 
 // Refine improves a solution from Solve by one step: x += (RᵀR)⁻¹Aᵀ(b − A·x),
 // with both products by A in twice the precision. The factorization's rounding
 // is relative to the largest term of A·x, and this gives the small terms their own
-// digits back. It leaves alone a system that is nearly or wholly rank-deficient.
+// digits back. It leaves alone a system that is not Refinable.
 func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
-	if record.Status() != 0 || record.Rank() < s.N || !(record.Condition() <= largestRefinedCondition) {
+	if record.Status() != schedule.OK || record.Route() != Refinable {
 		return
 	}
-	load(&w.r, s.R, s.N, s.N, 1)
-	for p := range s.P {
-		w.x = resize(w.x, s.N)
-		gather(w.x, s.X, s.P, p)
+	n, rhs := s.R.Columns, s.C.Columns
+	load(&w.r, n, s.R, Scaled[T]{})
+	w.y, w.z = resize(w.y, n), resize(w.z, n)
+	step, lengths := w.y, w.z
+	for j := range lengths {
+		lengths[j] = math.Ldexp(w.r.lengths[j], w.r.exponents[j])
+	}
+	for p := range rhs {
+		w.x = resize(w.x, n)
+		gather(w.x, s.X, rhs, p)
 		// Residuals in units of the solution keep Aᵀr within range.
-		unit, step := record.Size(p)+record.Residual(p), w.r.at(s.N)
-		w.sums = resize(w.sums, s.N)
+		unit := record.Size(p) + record.Residual(p)
+		w.sums = resize(w.sums, n)
 		for i := range s.M {
-			row, residual := a[i*s.N:][:s.N], exactSum{sum: float64(b[i*s.P+p])}
+			row, residual := a[i*n:][:n], exactSum{sum: float64(b[i*rhs+p])}
 			for j, entry := range row {
 				residual.addProduct(float64(entry), -w.x[j])
 			}
@@ -37,15 +41,15 @@ func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 		for j := range step {
 			step[j] = w.sums[j].value()
 		}
-		divide(step, w.r.lengths)
+		divide(step, lengths)
 		w.r.substituteTransposed(step)
 		w.r.substitute(step)
 		scale(step, unit)
-		divide(step, w.r.lengths)
+		divide(step, lengths)
 		addMultiple(step, 1, w.x)
 		if !slices.ContainsFunc(step, notFinite) {
 			for j, x := range step {
-				s.X[j*s.P+p] = T(x)
+				s.X[j*rhs+p] = T(x)
 			}
 		}
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// System is one factored least-squares problem, row-major.
+// System is one least-squares problem, R·X ≈ C. Usually R is the factor of A and C is
+// Qᵀ·B. A wide system has nothing to gain from that, and may give A and B themselves.
 type System[T Float] struct {
-	M, N, P int
-	R       []T // min(M, N)×N; only the upper trapezoid is read
-	C       []T // M×P: Qᵀ·B
-	X       []T // N×P: the solution
-	Status  schedule.Status
+	M      int // the rows of C; R has no more rows than columns
+	R, C   Scaled[T]
+	X      []T // the solution, row-major, in the original units
+	Kept   []int32
+	Status schedule.Status
 }
 
 // Solve writes the least-squares solution of smallest norm, and its record. A
@@ -23,111 +24,140 @@ func Solve[T Float](ctx context.Context, w *Workspace, s System[T], tolerance To
 	if s.Status == schedule.OK && !solve(ctx, w, s, tolerance, record) {
 		s.Status = schedule.Overflow
 	}
+	s.finish(record)
+}
+
+func (s System[T]) finish(record Record) {
 	if s.Status != schedule.OK {
 		for i := range s.X {
 			s.X[i] = T(math.NaN())
 		}
 	}
-	record[0] = float64(s.Status)
+	record[RecordStatus] = float64(s.Status)
 }
 
 // solve reports whether everything stayed within range.
 func solve[T Float](ctx context.Context, w *Workspace, s System[T], tolerance Tolerances, record Record) bool {
-	r, k := &w.r, min(s.M, s.N)
-	load(r, s.R, k, s.N, s.P)
-	if slices.ContainsFunc(r.lengths, notFinite) {
+	r, n := &w.r, s.R.Columns
+	if !load(r, min(s.M, n), s.R, s.C) {
 		return false
 	}
-	for p := range s.P {
-		gather(r.at(s.N+p), s.C, s.P, p)
+	rank, e := n, inverse{longestRow: math.Inf(1)}
+	if r.rows == n {
+		e = w.estimateInverse(n, tolerance.Relative)
 	}
-	rank, condition := w.revealRank(ctx, tolerance)
+	if !e.surelyIndependent(tolerance) {
+		rank = w.revealRank(ctx, tolerance)
+		e = w.estimateInverse(rank, false)
+	}
 	if ctx.Err() != nil {
 		return false
 	}
-	record[1], record[2] = float64(rank), condition
-	for j := rank; j < s.N+s.P; j++ {
+	condition := w.condition(rank, e)
+	record.setHead(rank, condition, r.tinyColumn(rank, tolerance), r.route(rank, condition, tolerance))
+	r.writeOrder(s.Kept)
+
+	// Each dependent column, and each right-hand side, becomes a combination of the kept columns.
+	for j := rank; j < len(r.order); j++ {
 		r.substitute(r.at(j)[:rank])
 	}
-	if rank < s.N {
-		w.factorConstraints(ctx, rank, tolerance)
+	if rank < n {
+		w.prepareShortest(ctx, rank, tolerance)
 	}
-	for p := range s.P {
-		w.x = resize(w.x, max(s.M, s.N))
-		x, y := w.x[:s.N], r.at(s.N + p)[:rank]
-		if rank < s.N {
-			w.minimumNorm(x, y)
-		} else {
-			for j := range x {
-				x[j] = y[j] / r.lengths[r.order[j]]
-			}
-		}
-		var size float64
-		for j, value := range x {
-			column := r.order[j]
-			if rank < s.N {
-				column = r.order[w.constraints.rowOrder[j]]
-			}
-			s.X[column*s.P+p] = T(value)
-			size = max(size, math.Abs(float64(T(value)))*r.lengths[column])
-		}
-		record[3+2*p], record[4+2*p] = residual(s, p, w.x[:s.M], rank == s.N), size
-		if notFinite(max(record.Residual(p), size)) {
+	for p := range s.C.Columns {
+		size := writeSolution(w, s, rank, p)
+		record.setFit(p, residual(w, s, p, rank == n), size)
+		if slices.ContainsFunc(w.x, notFinite) {
 			return false
 		}
 	}
 	return true
 }
 
-// factorConstraints prepares minimumNorm. With the dependent unit columns
-// written as combinations Z of the others, and D the columns' lengths, the
-// solutions are the x for which [I Z]·D·x = y. It factors the transpose of
-// [I Z]·D, whose rows can differ in size without limit and so are pivoted too.
-func (w *Workspace) factorConstraints(ctx context.Context, rank int, tolerance Tolerances) {
-	r, g := &w.r, &w.constraints
-	g.reset(r.n, rank, 0)
-	for j := range r.n {
-		length := r.lengths[r.order[j]]
-		if j < rank {
-			g.at(j)[j] = length
-			continue
+// writeSolution sets column p of X, and leaves it in w.x, by column and as rounded.
+// It returns the solution's size.
+func writeSolution[T Float](w *Workspace, s System[T], rank, p int) (size float64) {
+	r, n := &w.r, s.R.Columns
+	y, length, exponent := r.at(n + p)[:rank], r.lengths[n+p], r.exponents[n+p]
+	if rank < n {
+		y = w.shortest(y)
+	}
+	w.x = resize(w.x, n)
+	for place, column := range r.order[:n] {
+		var x T
+		if rank < n { // shortest has worked in the weights' unit
+			x = T(math.Ldexp(y[place]*length, exponent-r.unit))
+		} else {
+			x = T(math.Ldexp(y[place]*length/r.lengths[column], exponent-r.exponents[column]))
 		}
-		for i, z := range r.at(j)[:rank] {
-			// Left in, the noise of a long column would stand in for a short one.
-			if math.Abs(z) > tolerance.Noise {
-				g.at(i)[j] = z * length
+		s.X[column*s.C.Columns+p], w.x[column] = x, float64(x)
+		size = max(size, math.Ldexp(math.Abs(float64(x)), r.exponents[column])*r.lengths[column])
+	}
+	return size
+}
+
+// tinyColumn is Record.TinyColumn. The relative rule has dropped any such column.
+func (c *columns) tinyColumn(rank int, tolerance Tolerances) int {
+	column, least := -1, c.heaviest()*tolerance.Noise*tinyNoises
+	for _, kept := range c.order[:rank] {
+		if c.weights[kept] < least {
+			column, least = kept, c.weights[kept]
+		}
+	}
+	return column
+}
+
+// tinyNoises is how many times the noise in the longest column a column must exceed.
+const tinyNoises = 8
+
+// Refinement multiplies the error of A·x by κ·ε, which must be far under one. Its
+// products are in the original units, and must stay far from the ends of the range.
+const largestRefinedCondition, largestRefinedExponent = 1e12, 400
+
+// fragileError is the estimated relative error of a shortest solution from which it is Fragile.
+const fragileError = 1e-2
+
+func (c *columns) route(rank int, condition float64, tolerance Tolerances) Route {
+	if rank < c.n {
+		// A long column's noise, in the direction of a short one, is multiplied by their ratio.
+		heaviest := c.heaviest()
+		for place := range rank {
+			if !(condition*tolerance.Noise*heaviest < fragileError*c.weight(place)) {
+				return Fragile
 			}
 		}
+		return ByColumns
 	}
-	g.normalize()
-	g.factor(ctx, pivoting{tolerance: -1, weighted: true, rows: true})
+	extreme := func(exponent int) bool { return max(exponent, -exponent) > largestRefinedExponent }
+	if condition <= largestRefinedCondition && !slices.ContainsFunc(c.exponents, extreme) {
+		return Refinable
+	}
+	return ByColumns
 }
 
-// minimumNorm fills the zero vector x with the shortest solution, in the order
-// of the constraints' rows.
-func (w *Workspace) minimumNorm(x, y []float64) {
-	g := &w.constraints
-	for i := range y {
-		x[i] = y[g.order[i]] / g.lengths[g.order[i]]
-	}
-	g.substituteTransposed(x[:len(y)])
-	for k := len(y) - 1; k >= 0; k-- {
-		g.reflect(k, x)
-	}
-}
-
-// residual is ‖C − R·X‖₂ for column p. At full rank the top rows cancel.
-func residual[T Float](s System[T], p int, rest []float64, fullRank bool) float64 {
-	gather(rest, s.C, s.P, p)
+// residual is ‖C − R·x‖₂ for column p, with x in w.x. At full rank the top rows cancel.
+func residual[T Float](w *Workspace, s System[T], p int, fullRank bool) float64 {
+	n := s.R.Columns
+	w.z = resize(w.z, s.M)
+	rest := w.z
+	gather(rest, s.C.Data, s.C.Columns, p)
 	if fullRank {
-		return norm(rest[s.N:])
+		return math.Ldexp(norm(rest[n:]), -s.C.exponent(p))
 	}
-	for i := range min(s.M, s.N) {
-		for j := i; j < s.N; j++ {
-			rest[i] -= float64(s.R[i*s.N+j]) * float64(s.X[j*s.P+p])
+	w.y = resize(w.y, n)
+	for j, x := range w.x {
+		w.y[j] = math.Ldexp(x, s.C.exponent(p)-s.R.exponent(j))
+	}
+	for i := range min(s.M, n) {
+		first := 0
+		if s.R.Upper {
+			first = i
+		}
+		for j := first; j < n; j++ {
+			rest[i] -= float64(s.R.Data[i*n+j]) * w.y[j]
 		}
 	}
-	return norm(rest)
+	return math.Ldexp(norm(rest), -s.C.exponent(p))
 }
 
 // gather copies the top of one column of a row-major matrix.

@@ -4,13 +4,12 @@
 // most min(m, n) rows, so nothing here grows with the height of A.
 //
 // A cancelled context cuts the work short, and the results are then void.
-// The work is in float64 for both element types. The kernels that include
-// cuda/solve/ are its twin on a GPU.
+// The work is in float64 for both element types. The kernels of cuda/solve/ are
+// its twin on a GPU.
 package triangle
 
 import (
 	"context"
-	"math"
 
 	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
@@ -22,81 +21,95 @@ type Float = element.Float
 // Tolerances are the thresholds of a call.
 type Tolerances = schedule.Tolerances
 
-// Record is what is learnt about one matrix, as numbers in the order that the
-// kernels write them: status, rank, condition, then two for each right-hand side.
-type Record []float64
-
-// Status gives the flags of schedule.Status.
-func (r Record) Status() int32 { return int32(r[0]) }
-
-// Rank is the number of pivots above the tolerance.
-func (r Record) Rank() int { return int(r[1]) }
-
-// Condition estimates the condition number of the unit columns that were kept.
-func (r Record) Condition() float64 { return r[2] }
-
-// Residual is ‖b − A·x‖₂ for one right-hand side.
-func (r Record) Residual(rhs int) float64 { return r[3+2*rhs] }
-
-// Size is the largest ‖aⱼ‖·|xⱼ|: the size of x in the units of b.
-func (r Record) Size(rhs int) float64 { return r[4+2*rhs] }
-
 // Workspace is the memory of one thread. The zero value is ready, and it grows
 // to the largest matrix that it has seen.
 type Workspace struct {
-	r           columns // R with unit columns, then the right-hand sides
-	constraints columns // for the solution of minimum norm
-	x, probe    []float64
-	sums        []exactSum
+	r              columns // R, then the right-hand sides
+	basis          columns // for the solution of minimum norm
+	x, y, z        []float64
+	probe, squares []float64
+	sums           []exactSum
 }
 
-// load copies the upper trapezoid of the k×n matrix r into unit columns, with
-// room for extra ones.
-func load[T Float](w *columns, r []T, k, n, extra int) {
-	w.reset(k, n, extra)
-	for i := range k {
-		for j, value := range r[i*n+i : (i+1)*n] {
-			w.data[(i+j)*k+i] = float64(value)
+// Scaled is a row-major matrix whose column j has been multiplied by 2^Exponents[j].
+type Scaled[T Float] struct {
+	Data      []T
+	Columns   int
+	Exponents []int32 // nil if none has
+	Upper     bool    // only the upper trapezoid counts
+}
+
+func (s Scaled[T]) exponent(j int) int {
+	if s.Exponents == nil {
+		return 0
+	}
+	return int(s.Exponents[j])
+}
+
+// load copies the top rows of some matrices into c, side by side, as unit columns. Those
+// of the first can be pivoted. It reports whether every entry is finite.
+func load[T Float](c *columns, rows int, left Scaled[T], right Scaled[T]) bool {
+	c.reset(rows, left.Columns, right.Columns)
+	for side, s := range []Scaled[T]{left, right} {
+		first := side * left.Columns
+		for i := range rows {
+			from := 0
+			if s.Upper {
+				from = i
+			}
+			for j := from; j < s.Columns; j++ {
+				c.data[(first+j)*rows+i] = float64(s.Data[i*s.Columns+j])
+			}
+		}
+		for j := range s.Columns {
+			c.exponents[first+j] = -s.exponent(j)
 		}
 	}
-	w.normalize()
+	return c.normalize()
 }
 
-// trustMargin is how far a condition estimate must be from the rank tolerance
-// to stand in for the pivoted pass: the estimate can be low by a small factor.
-const trustMargin = 8
-
-// revealRank returns the rank and condition of the loaded R, and leaves the
-// columns that it keeps in front, as a triangle.
-//
-// No pivot is under the smallest singular value, so a square R whose inverse is
-// small enough has full rank as it stands.
-func (w *Workspace) revealRank(ctx context.Context, tolerance Tolerances) (rank int, condition float64) {
-	r := &w.r
-	w.probe = resize(w.probe, r.rows)
-	rank = r.n
-	inverse := math.Inf(1)
-	if r.rows == r.n {
-		inverse = r.estimateInverseNorm(w.probe)
-	}
-	if !(inverse*tolerance.Rank*trustMargin < 1) {
-		rank = r.factor(ctx, pivoting{tolerance: tolerance.Rank, tie: tolerance.Noise})
-		inverse = r.estimateInverseNorm(w.probe[:rank])
-	}
-	return rank, max(1, inverse*r.estimateNorm(w.probe[:rank]))
+func (w *Workspace) estimateInverse(order int, relative bool) inverse {
+	w.probe, w.squares = resize(w.probe, order), resize(w.squares, order)
+	return w.r.estimateInverse(w.probe, w.squares, relative)
 }
 
-// Pivot writes into order the columns of A as LAPACK's geqp3 takes them, and
-// returns the rank. It reads the upper trapezoid of the k×n matrix r.
-func Pivot[T Float](ctx context.Context, w *Workspace, r []T, k, n int, tolerance Tolerances, order []int32) int32 {
-	load(&w.r, r, k, n, 0)
-	rank, _ := w.revealRank(ctx, tolerance)
-	load(&w.r, r, k, n, 0)
+// condition completes the estimate for the first places of the loaded R.
+func (w *Workspace) condition(order int, e inverse) float64 {
+	w.probe = resize(w.probe, order)
+	return max(1, e.norm*w.r.estimateNorm(w.probe))
+}
+
+// revealRank pivots the loaded columns until the rest are negligible, and returns how
+// many it kept. They are then in front, as a triangle.
+func (w *Workspace) revealRank(ctx context.Context, tolerance Tolerances) int {
+	p := pivoting{tolerance: tolerance.Rank, tie: tolerance.Noise, weighted: tolerance.Relative}
+	if p.weighted {
+		p.tolerance *= w.r.heaviest()
+	}
+	return w.r.factor(ctx, p)
+}
+
+// Pivot writes into order the columns of A as LAPACK's geqp3 takes them, and returns
+// the rank. The first so many columns of kept are independent. R has k rows.
+func Pivot[T Float](ctx context.Context, w *Workspace, r Scaled[T], k int, tolerance Tolerances, order, kept []int32) int32 {
+	load(&w.r, k, r, Scaled[T]{})
+	rank, surely := k, w.estimateInverse(k, tolerance.Relative).surelyIndependent(tolerance)
+	if !surely {
+		rank = w.revealRank(ctx, tolerance)
+	}
+	w.r.writeOrder(kept)
+	if !surely {
+		load(&w.r, k, r, Scaled[T]{})
+	}
 	w.r.factor(ctx, pivoting{tolerance: -1, tie: tolerance.Noise, weighted: true})
-	for j := range order {
-		order[j] = int32(w.r.order[j])
-	}
+	w.r.writeOrder(order)
 	return int32(rank)
+}
+
+func (c *columns) writeOrder(to []int32) {
+	for j := range to {
+		to[j] = int32(c.order[j])
+	}
 }
 
 func resize[T any](s []T, n int) []T {
