@@ -39,7 +39,7 @@ func TestEveryOperationIsSteps(t *testing.T) {
 		{"h100", qrlib.OpSolveTriangular, shapeOf(4, 700, 60), 3, "copy x, divide x, eliminate x, divide x, check x"},
 		{"cpu", qrlib.OpPivot, large, 0, "pivot order"},
 		{"h100", qrlib.OpSolve, small, 1, "solve x"},
-		{"h100", qrlib.OpSolve, shapeOf(2, 60, 300), 1, "solve-rows x, reflect x, solve x"},
+		{"h100", qrlib.OpSolve, shapeOf(2, 60, 300), 1, "solve-rows x, gather x, reflect x, solve x"},
 		{"cpu", qrlib.OpSolve, large, 1, "copy c, reflect c, solve x"},
 	} {
 		s := must(qrlib.DescribeOperation[float32](c.target, c.op, c.shape, c.columns))(t)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/qrlab/qrlab/qrlib"
 )
 
@@ -37,8 +39,10 @@ func integers(random *rand.Rand, m, n int) *qrlib.Batch[float64] {
 	return rearranged(1, m, n, func(_, _, _ int) float64 { return float64(random.IntN(19) - 9) })
 }
 
-// exactRank is the rank of an integer matrix, by elimination modulo a large prime.
-func exactRank(a *qrlib.Batch[float64]) (rank int) {
+func exactRank(a *qrlib.Batch[float64]) int { return len(independentRows(a)) }
+
+// independentRows finds a basis among the rows of an integer matrix, by elimination modulo a large prime.
+func independentRows(a *qrlib.Batch[float64]) (basis []int) {
 	const prime = 1<<31 - 1
 	rows := make([][]int64, a.M)
 	for i := range rows {
@@ -51,15 +55,31 @@ func exactRank(a *qrlib.Batch[float64]) (rank int) {
 		if found < 0 {
 			continue
 		}
-		pivot := rows[found]
-		rows, rank = slices.Delete(rows, found, found+1), rank+1
+		pivot := slices.Clone(rows[found])
+		basis = append(basis, found)
 		for _, row := range rows {
 			for k := a.N - 1; k >= j; k-- {
 				row[k] = (row[k]*pivot[j] - pivot[k]*row[j]) % prime
 			}
 		}
 	}
-	return rank
+	return basis
+}
+
+// byRowSpace is the solution of minimum norm for an integer matrix: the best fit within
+// the exact span of its rows. gonum's SVD goes wrong on some exactly singular matrices.
+func byRowSpace(t *testing.T, a, b *qrlib.Batch[float64]) []float64 {
+	t.Helper()
+	basis := independentRows(a)
+	var factors mat.QR
+	var q, reduced, y, x mat.Dense
+	factors.Factorize(denseOf(rearranged(1, a.N, len(basis), func(_, j, k int) float64 { return a.At(0, basis[k], j) }), 0))
+	factors.QTo(&q)
+	span := q.Slice(0, a.N, 0, len(basis))
+	reduced.Mul(denseOf(a, 0), span)
+	succeed(t, y.Solve(&reduced, denseOf(b, 0)))
+	x.Mul(span, &y)
+	return x.RawMatrix().Data
 }
 
 func TestSingularSystemsGetTheirRank(t *testing.T) {
@@ -98,8 +118,8 @@ func checkSingular[T qrlib.Float](t *testing.T, p place, a, b *qrlib.Batch[T], r
 		t.Errorf("pivoting gives the ranks %v, want %v", f.Rank, ranks)
 	}
 	var want [][]float64
-	for matrix, rank := range ranks {
-		want = append(want, bySVD(t, a, b, matrix, rank))
+	for matrix := range ranks {
+		want = append(want, byRowSpace(t, converted[float64](matrices(a.M, a.N, a.Matrix(matrix)...)), converted[float64](matrices(b.M, b.N, b.Matrix(matrix)...))))
 	}
 	eachSolver(t, p, a, b, func(t *testing.T, s *qrlib.Solution[T]) {
 		if !slices.Equal(s.Rank, ranks) {

@@ -45,12 +45,13 @@ func LeastSquares[T Float](ctx context.Context, a, b *Batch[T], options ...Optio
 func solveOnHost[T Float](ctx context.Context, c config, op schedule.Op, a Shape, arrays operand.Arrays, b *Batch[T],
 ) (x *Batch[T], found findings, s *schedule.Schedule, err error) {
 	if err = checkRightHandSides(a, b); err == nil {
-		x, err = allocate[T](a.with(a.N, b.N))
+		err = checkHostSize[T](a.with(a.N, b.N))
 	}
 	if err != nil {
 		return nil, found, nil, err
 	}
-	found = findings{make([]float64, a.Batch*schedule.RecordLen(b.N)), make([]int32, a.Batch*a.N), b.N}
+	x = newResult[T](c, a.with(a.N, b.N))
+	found = findings{newResult[float64](c, a.with(1, schedule.RecordLen(b.N))).Data, make([]int32, a.Batch*a.N), b.N}
 	arrays[operand.B], arrays[operand.X] = b.bytes(), x.bytes()
 	arrays[operand.Records], arrays[operand.Kept] = operand.Bytes(found.records), operand.Bytes(found.kept)
 	s, err = perform(ctx, c, c.Job(op, schedule.Shape(a), b.N), a, arrays)

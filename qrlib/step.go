@@ -46,6 +46,7 @@ const (
 	StepCopyR     StepKind = "copy-r"     // write R from H
 	StepIdentity  StepKind = "identity"   // start Q as the identity
 	StepCopy      StepKind = "copy"       // start a product with Q as a copy of B
+	StepGather    StepKind = "gather"     // copy V from H and form its T, for a reflect step on a GPU
 	StepReflect   StepKind = "reflect"    // multiply by the Reflectors, or by their transpose
 	StepPack      StepKind = "pack"       // prepare every panel's V and T for the sweeps that form Q
 	StepFormQ     StepKind = "form-q"     // form all of a small Q at once
@@ -147,7 +148,7 @@ func (s Step) cost(a schedule.Shape) (flops, elements float64) {
 		return 2 * m * c, m * c
 	case StepPanel:
 		return 2*r*r*(m-r/3) + 4*r*c*(m-r/2), 2 * m * (r + c)
-	case StepBuildT:
+	case StepBuildT, StepGather:
 		return r * r * (m - r/3), m*r + r*r
 	case StepBuildU:
 		return 2 * m * r * r, 2 * m * r

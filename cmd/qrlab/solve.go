@@ -36,7 +36,7 @@ A and B are files as for 'qrlab factor'. For A of shape (..., m, n), B is
 		Args: files("two files, A and B", 2),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
-	cmd.Flags().Float64Var(&f.tolerance, "rank-tolerance", 0, "`size` under which a pivot of A with unit columns counts as zero (default max(m, n, 8)·ε)")
+	cmd.Flags().Float64Var(&f.tolerance, "rank-tolerance", 0, "`size` under which a pivot of A with unit columns counts as zero (default from the rounding error, about 64ε)")
 	f.add(cmd, "save X in this .npy `file`, or with residual, rank and condition in an .npz")
 	cmd.Flags().StringSliceVar(&f.bColumns, "b-columns", nil, "read only these `columns` of B; --columns picks those of A")
 	return cmd

@@ -30,11 +30,13 @@ __device__ __forceinline__ double block_max(double x) {
 // stored in `largest`. Keys are not negative.
 template <class Key> __device__ int first_largest(int lo, int hi, double tie, double& largest, Key key) {
   double mine = -1;
+#pragma unroll 8
   for (int i = lo + threadIdx.x; i < hi; i += blockDim.x) mine = fmax(mine, key(i));
   largest = block_max(mine);
   int first = hi - 1;
-  for (int i = lo + threadIdx.x; i < first; i += blockDim.x)
-    if (key(i) >= largest * (1 - tie)) first = i;
+  if (mine >= largest * (1 - tie))
+    for (int i = lo + threadIdx.x; i < first; i += blockDim.x)
+      if (key(i) >= largest * (1 - tie)) first = i;
   return block_reduce(first, [](int a, int b) { return min(a, b); });
 }
 
@@ -42,8 +44,7 @@ template <class T> __device__ __forceinline__ bool is_number(T x) { return x * T
 
 // A warp calls visit(i, load(i)) for i in [lo, hi). A lane has several loads in flight before their visits,
 // which may therefore store to the same places.
-template <class Load, class Visit> __device__ __forceinline__ void for_each_of_warp(int lo, int hi, Load load, Visit visit) {
-  constexpr int IN_FLIGHT = 4;
+template <int IN_FLIGHT = 4, class Load, class Visit> __device__ __forceinline__ void for_each_of_warp(int lo, int hi, Load load, Visit visit) {
 #pragma unroll 1
   for (int first = lo + threadIdx.x % WARP; first < hi; first += IN_FLIGHT * WARP) {
     decltype(load(0)) loaded[IN_FLIGHT] = {};
@@ -67,6 +68,10 @@ struct Length {
   __device__ __forceinline__ void rescale(double larger) {
     if (larger > 0) sum *= (peak / larger) * (peak / larger);
     peak = larger;
+  }
+  __device__ __forceinline__ void join_warp() {
+    rescale(warp_max(peak));
+    sum = warp_sum(sum);
   }
   __device__ __forceinline__ void join_block() {
     rescale(block_max(peak));

@@ -67,11 +67,11 @@ __device__ __forceinline__ double reflect_by_warp(const Columns& c, int k, doubl
   const double* v = c.at(k);
   const auto both = [&](int i) { return make_double2(v[i], x[i]); };
   double dot = leads ? x[k] : 0;
-  for_each_of_warp(k + 1, c.rows, both, [&](int, double2 pair) { dot = fma(pair.x, pair.y, dot); });
+  for_each_of_warp<8>(k + 1, c.rows, both, [&](int, double2 pair) { dot = fma(pair.x, pair.y, dot); });
   const double w = c.tau[k] * warp_sum(dot);
   if (leads) x[k] -= w;
   double square = 0;
-  for_each_of_warp(k + 1, c.rows, both, [&](int i, double2 pair) {
+  for_each_of_warp<8>(k + 1, c.rows, both, [&](int i, double2 pair) {
     const double entry = fma(-w, pair.x, pair.y);
     x[i] = entry;
     square = fma(entry, entry, square);

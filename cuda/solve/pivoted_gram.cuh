@@ -27,13 +27,16 @@ struct GramTiles {
 
 // Copies rows [lo, hi) of some columns to shared memory, with zeros beyond them. column(j) is null past the last.
 template <int WIDTH, class Column> __device__ __forceinline__ void stage_rows(double (&to)[GRAM_DEPTH][WIDTH + 1], int lo, int hi, Column column) {
-  const int row = threadIdx.x % GRAM_DEPTH;
+  constexpr int AT_ONCE = MOST_WARPS * WARP / GRAM_DEPTH;
+  const int row = threadIdx.x % GRAM_DEPTH, first = threadIdx.x / GRAM_DEPTH;
+  double entries[WIDTH / AT_ONCE];  // all are loaded before any is stored, so that the loads overlap
 #pragma unroll
-  for (int first = 0; first < WIDTH; first += MOST_WARPS * WARP / GRAM_DEPTH) {
-    const int j = first + threadIdx.x / GRAM_DEPTH;
-    const double* from = column(j);
-    to[row][j] = from && lo + row < hi ? from[lo + row] : 0;
+  for (int e = 0; e < WIDTH / AT_ONCE; e++) {
+    const double* from = column(first + e * AT_ONCE);
+    entries[e] = from && lo + row < hi ? from[lo + row] : 0;
   }
+#pragma unroll
+  for (int e = 0; e < WIDTH / AT_ONCE; e++) to[row][first + e * AT_ONCE] = entries[e];
 }
 
 // For the columns i in the places from k on, and every column j, sums c[r][i]·c[r][j] over the rows r in [lo, hi).
@@ -47,7 +50,18 @@ __device__ __noinline__ void update_gram(Group group, const Columns c, double* g
   for (int tile = group.rank; tile < across * down; tile += group.blocks) {
     const int top = k + tile / across * GRAM_ROWS, left = tile % across * GRAM_COLUMNS;
     const int end = upper ? min(hi, min(top + GRAM_ROWS, left + GRAM_COLUMNS)) : hi;
-    double sums[GRAM_EACH][GRAM_EACH] = {};
+    double* rows[GRAM_EACH];                 // of G; null past the last
+    double sums[GRAM_EACH][GRAM_EACH] = {};  // minus the entries of G, so that loading them overlaps the staging
+#pragma unroll
+    for (int a = 0; a < GRAM_EACH; a++) {
+      const int place = top + y + a * GRAM_THREADS_DOWN;
+      rows[a] = place < c.n ? gram + static_cast<long long>(c.order[place]) * c.total : nullptr;
+#pragma unroll
+      for (int b = 0; b < GRAM_EACH; b++) {
+        const int j = left + x + b * GRAM_THREADS_ACROSS;
+        if (k > 0 && rows[a] && j < c.total) sums[a][b] = -rows[a][j];
+      }
+    }
     for (int first = lo; first < end; first += GRAM_DEPTH) {
       stage_rows<GRAM_ROWS>(tiles.left, first, end, [&](int i) { return top + i < c.n ? c.at(top + i) : nullptr; });
       stage_rows<GRAM_COLUMNS>(tiles.right, first, end, [&](int j) { return left + j < c.total ? c.column(left + j) : nullptr; });
@@ -62,27 +76,25 @@ __device__ __noinline__ void update_gram(Group group, const Columns c, double* g
       __syncthreads();
     }
 #pragma unroll
-    for (int a = 0; a < GRAM_EACH; a++) {
-      const int place = top + y + a * GRAM_THREADS_DOWN;
-      if (place >= c.n) continue;
-      double* row = gram + static_cast<long long>(c.order[place]) * c.total;
+    for (int a = 0; a < GRAM_EACH; a++)
 #pragma unroll
       for (int b = 0; b < GRAM_EACH; b++) {
         const int j = left + x + b * GRAM_THREADS_ACROSS;
-        if (j < c.total) row[j] = k == 0 ? sums[a][b] : row[j] - sums[a][b];
+        if (rows[a] && j < c.total) rows[a][j] = k > 0 ? -sums[a][b] : sums[a][b];
       }
-    }
   }
   group.sync();
 }
 
-// Writes row k of R for the places after k, and takes its squares from G's diagonal, which is in `squares`.
+// Writes row k of R from place k on, and takes its squares from G's diagonal, which is in `squares`.
 // The panel's earlier rows, from `first` on, have yet to be taken from G. Eight lanes share a column.
 __device__ __forceinline__ void eliminate_row(Group group, const Columns& c, const double* gram, double* squares, int first, int k, Pivoting p) {
   constexpr int SHARERS = 8, COLUMNS_OF_WARP = WARP / SHARERS;
   const int pivot_column = c.order[k];
-  const double* pivot = c.column(pivot_column);
+  double* pivot = c.column(pivot_column);
+  const double diagonal = sqrt(squares[pivot_column]);
   const double* gram_row = gram + static_cast<long long>(pivot_column) * c.total;
+  if (group.thread() == 0) pivot[k] = diagonal;
   for (int start = k + 1 + group.warp() * COLUMNS_OF_WARP; start < c.total; start += group.warps() * COLUMNS_OF_WARP) {
     const int place = start + threadIdx.x % WARP / SHARERS;
     const bool writes = place < c.total && threadIdx.x % SHARERS == 0;
@@ -90,6 +102,7 @@ __device__ __forceinline__ void eliminate_row(Group group, const Columns& c, con
     double* column = c.column(j);
     double entry = writes ? gram_row[j] : 0;
     const double before = writes && place < c.n ? squares[j] : 0;
+    const double weight = writes && place < c.n && p.weighted ? c.weights[j] : 1;
 #pragma unroll
     for (int e = 0; e < PANEL; e += SHARERS) {
       const int r = first + e + threadIdx.x % SHARERS;
@@ -97,12 +110,13 @@ __device__ __forceinline__ void eliminate_row(Group group, const Columns& c, con
     }
     entry = warp_sum<SHARERS>(entry);
     if (!writes) continue;
-    entry = pivot[k] > 0 ? entry / pivot[k] : 0;
+    entry = diagonal > 0 ? entry / diagonal : 0;
     column[k] = entry;
     if (place >= c.n) continue;
     const double after = fma(-entry, entry, before);
-    squares[j] = after > GRAM_NOISE ? after : 0;
-    set_key(c, place, squares[j], p);
+    const double left = after > GRAM_NOISE ? after : 0;
+    squares[j] = left;
+    c.keys[place] = sqrt(left) * weight;
   }
 }
 
@@ -120,7 +134,7 @@ __device__ __noinline__ int factor_by_gram(Group group, const Columns c, double*
   for (; k < steps; k++) {
     const int first = k - k % PANEL;
     if (k == first && k > 0) update_gram(group, c, gram, k, k - PANEL, k, false);
-    if (group.rank == 0 && choose_pivot(c, k, p) && threadIdx.x == 0) c.at(k)[k] = sqrt(squares[c.order[k]]);
+    if (group.rank == 0) choose_pivot(c, k, p);
     group.sync();
     if (!*c.flag) break;
     eliminate_row(group, c, gram, squares, first, k, p);

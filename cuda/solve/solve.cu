@@ -72,17 +72,21 @@ __device__ __noinline__ void subtract_fit(Group group, const Columns c, const Sy
   group.sync();
 }
 
-// A block records the residual and the size of one solution at a time. At full rank the top rows cancel.
+// A block, or else a warp, records the residual and the size of one solution at a time. At full rank the top rows cancel.
+template <bool BY_BLOCK>
 __device__ __forceinline__ void record_fits(Group group, const Columns& c, const System& s, long long matrix, bool full_rank) {
-  for (int p = group.rank; p < s.rhs; p += group.blocks) {
+  const int sharers = BY_BLOCK ? blockDim.x : WARP, mine = threadIdx.x % sharers;
+  for (int p = BY_BLOCK ? group.rank : group.warp(); p < s.rhs; p += BY_BLOCK ? group.blocks : group.warps()) {
     Length residual;
-    for (long long i = (full_rank ? c.rows : 0) + threadIdx.x; i < s.m; i += blockDim.x)
+    for (long long i = (full_rank ? c.rows : 0) + mine; i < s.m; i += sharers)
       residual.add(i < c.rows ? c.at(s.n + p)[i] : s.c.entries(matrix, i, p));
-    residual.join_block();
+    if constexpr (BY_BLOCK) residual.join_block();
+    else residual.join_warp();
     double size = 0;
-    for (int j = threadIdx.x; j < s.n; j += blockDim.x) size = fmax(size, ldexp(fabs(double(s.x(matrix, j, p))), c.exponents[j]) * c.lengths[j]);
-    size = block_max(size);
-    if (threadIdx.x > 0) continue;
+#pragma unroll 4
+    for (int j = mine; j < s.n; j += sharers) size = fmax(size, ldexp(fabs(double(s.x(matrix, j, p))), c.exponents[j]) * c.lengths[j]);
+    size = BY_BLOCK ? block_max(size) : warp_max(size);
+    if (mine > 0) continue;
     s.record(matrix)[RECORD_HEAD + 2 * p] = ldexp(residual.value(), -s.c.exponent(matrix, p));
     s.record(matrix)[RECORD_HEAD + 2 * p + 1] = size;
   }
@@ -117,7 +121,8 @@ __device__ __forceinline__ bool solve_by_columns(const Groups& groups, const Sys
   if (!full_rank) find_shortest(group, {c, rank, tolerances.noise}, arena, vectors);
   write_solutions(group, c, s, matrix, full_rank ? c.from(s.n) : vectors, full_rank);
   if (!full_rank) subtract_fit(group, c, s, matrix, vectors);
-  record_fits(group, c, s, matrix, full_rank);
+  if (s.rhs < group.warps()) record_fits<true>(group, c, s, matrix, full_rank);
+  else record_fits<false>(group, c, s, matrix, full_rank);
   return true;
 }
 

@@ -92,10 +92,15 @@ func (c Config) Job(op schedule.Op, shape schedule.Shape, columns int) schedule.
 // tolerances gives the thresholds for matrices of a shape.
 func (c Config) tolerances(shape schedule.Shape) schedule.Tolerances {
 	epsilon := c.Element.Epsilon()
-	// A factorization's sums are kept short, so its error in a unit column does not grow with the
-	// rows. It is a few ε, and grows slowly with the number of reflectors. The rest is a margin
-	// for data that were rounded a few times before they came here.
-	standard := 64 * epsilon * max(1, math.Sqrt(float64(shape.K())/1024))
+	// A factorization leaves a few ε of error in a unit column, which grows slowly with the number of
+	// reflectors. The rest of this is a margin for data that were rounded before they came here.
+	roundings := 64 * max(1, math.Sqrt(float64(shape.K())/1024))
+	// Float32 sums are kept short, so there the height does not matter. Float64 has digits to spare, and a GPU
+	// sums up to 1024 rows, or a sixteenth of them, in one run: on equal terms that errs by a quarter of its length.
+	if rows := max(shape.M, shape.N); c.Element == element.Float64 {
+		roundings = max(roundings, float64(min(rows, 1024)), float64(rows/16))
+	}
+	standard := roundings * epsilon
 	if c.RelativeRank { // NumPy's, but no tighter than a small matrix's own rounding
 		standard = min(float64(max(shape.M, shape.N, 16))*epsilon, 0.5)
 	}

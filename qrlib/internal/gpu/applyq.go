@@ -24,12 +24,16 @@ func (f *frame) identity(s schedule.Step) {
 	f.eachEntry(s, "set_identity", f.Shape.M, s.Columns.Hi, f.target(s))
 }
 
-// reflect is C −= V·T·VᵀC, with Tᵀ for Qᵀ.
-func (f *frame) reflect(s schedule.Step) {
+// gather leaves V and T in the lane's scratch memory.
+func (f *frame) gather(s schedule.Step) {
 	s.Block = s.Reflectors
 	f.gatherV(s)
 	f.buildT(s)
+}
 
+// reflect is C −= V·T·VᵀC, with Tᵀ for Qᵀ.
+func (f *frame) reflect(s schedule.Step) {
+	s.Block = s.Reflectors
 	rows, width, columns := f.Shape.M-s.Block.Lo, s.Block.Len(), s.Columns.Len()
 	c := f.target(s).at(s.Block.Lo, s.Columns.Lo)
 	projected, w := f.temporary(s, "W", width, columns), f.temporary(s, "TᵀW", width, columns)

@@ -51,6 +51,7 @@ var lowerings = map[key]lowering{
 	{schedule.CopyR, ""}:                           (*frame).copyR,
 	{schedule.Identity, ""}:                        (*frame).identity,
 	{schedule.Copy, ""}:                            (*frame).copyB,
+	{schedule.Gather, ""}:                          (*frame).gather,
 	{schedule.Reflect, ""}:                         (*frame).reflect,
 	{schedule.Pack, ""}:                            (*frame).packReflectors,
 	{schedule.WholeQ, string(schedule.TileMethod)}: (*frame).tileQ,

@@ -109,13 +109,42 @@ func (p *planner) reflect(target operand.Name, transposed bool) {
 	if !transposed {
 		slices.Reverse(blocks)
 	}
-	for _, block := range blocks {
+	lanes, start := p.reflectLanes(len(blocks)), len(p.Steps)-1
+	for i, block := range blocks {
 		step.Reflectors, step.Products = block, Products{Project: exact, Apply: exact}
 		if target == operand.Q { // the columns before the block are still the identity's
 			step.Columns.Lo = block.Lo
 		}
-		p.then(step)
+		gather := Step{Kind: Gather, Target: target, Reflectors: block, Builder: BlockInverse}
+		if lanes == 1 {
+			if p.Limits.GPU {
+				p.then(gather)
+			}
+			p.then(step)
+			continue
+		}
+		// The blocks take turns in the lanes, and the last is in lane 0. Only their products form a chain.
+		gather.Lane = 2 * ((len(blocks) - 1 - i) % lanes)
+		step.Lane, step.After = gather.Lane, nil
+		if i < lanes && gather.Lane != 0 {
+			gather.After = []int{start}
+		}
+		if i > 0 {
+			step.After = []int{len(p.Steps) - 1}
+		}
+		p.add(gather)
+		p.add(step)
 	}
+}
+
+// reflectLanes is how many blocks of reflectors are under way at once. With few matrices on a
+// GPU each launch waits on latency, and gathering a block takes longer than its products.
+func (p *planner) reflectLanes(blocks int) int {
+	const lanes, fromBlocks, mostRows = 3, 6, 1 << 14
+	if p.Limits.GPU && blocks >= fromBlocks && p.Shape.Batch > 0 && p.Shape.Batch*p.Shape.M <= mostRows {
+		return lanes
+	}
+	return 1
 }
 
 // tinyTarget is the most entries for which a CPU's plain loops beat gathering blocks.

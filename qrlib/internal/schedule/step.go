@@ -70,8 +70,10 @@ const (
 	// Copy sets the Target to B, and marks the matrices whose B holds NaN or Inf.
 	// Into C it goes with its columns scaled, as by Equilibrate.
 	Copy Kind = "copy"
-	// Reflect gathers Reflectors from H, and multiplies Columns by their product or,
-	// if Transposed, by its transpose.
+	// Gather copies the V of Reflectors from H and forms their T, for the next Reflect step of its lane.
+	Gather Kind = "gather"
+	// Reflect multiplies Columns by the product of Reflectors or, if Transposed, by its
+	// transpose. On a GPU a Gather step has prepared them.
 	Reflect Kind = "reflect"
 	// Pack splits every panel's V and T for the Sweep steps that form Q. Those
 	// take the panels last to first, and start from the identity.
