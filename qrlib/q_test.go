@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/matgen"
 	"github.com/qrlab/qrlab/qrlib/verify"
 )
 
@@ -101,4 +102,24 @@ func TestFactorizationBuiltByHand(t *testing.T) {
 	f := qrlib.Factorization[float64]{H: made.H, Tau: made.Tau}
 	checkQR(t, "Q and R", a, must(f.Q(t.Context()))(t), f.R(), false)
 	near(t, "A⁺A", must(f.Solve(t.Context(), a))(t).X.Data, identity[float64](2, 4).Data, 1e-13)
+}
+
+// The reflectors of these families have long runs of equal entries.
+func TestQOfStructuredMatricesKeepsThePromise(t *testing.T) {
+	onEachPath(t, func(t *testing.T, p place) {
+		sizes := []size{{12, 12}, {20, 20}, {21, 21}, {33, 33}, {65, 65}, {100, 100}, {129, 129}, {100, 37}}
+		if !p.slow() {
+			sizes = append(sizes, size{200, 100}, size{300, 300})
+		}
+		for _, s := range sizes {
+			for _, family := range []matgen.Family{matgen.LowerOnes, matgen.MinIJ, matgen.SecondDifference, matgen.Ones} {
+				a, label := must(matgen.Generate[float32](shapeOf(1, s.m, s.n), matgen.Spec{Family: family}))(t), fmt.Sprint(family, " ", s)
+				q, r, err := qrlib.QR(t.Context(), a, p.with()...)
+				succeed(t, err)
+				checkQR(t, label, a, q, r, false)
+				f := must(qrlib.Factor(t.Context(), a, p.with()...))(t)
+				checkQR(t, label+", full", a, must(f.FullQ(t.Context()))(t), f.FullR(), false)
+			}
+		}
+	})
 }

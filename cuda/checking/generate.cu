@@ -9,7 +9,7 @@
 #include "checking/random.cuh"
 
 enum Family { DENSE, UPPER, DIAGONAL, RANKDEF, NEARRANK, CLUSTERED, BAND, NEARCOLLINEAR, ROWSCALE, MIXED,
-              ZERO, IDENTITY, ONES, RANDSVD, HILBERT, KAHAN, VANDERMONDE, GRAM, REPEATED };
+              ZERO, IDENTITY, ONES, RANDSVD, HILBERT, KAHAN, VANDERMONDE, GRAM, REPEATED, LOWERONES, MINIJ, SECONDDIFFERENCE };
 enum { ENTRY_STREAM, CHOICE_STREAM, LEFT_STREAM, RIGHT_STREAM };
 constexpr double KAHAN_ANGLE = 1.2;
 
@@ -58,6 +58,9 @@ struct Recipe : Spec {
       case KAHAN: return (j > i ? -cos(KAHAN_ANGLE) : i == j) * pow(sin(KAHAN_ANGLE), double(i));
       case VANDERMONDE: return pow(2 * progress(i, m) - 1, double(j));
       case REPEATED: return gaussian(i, j / 2 % max(1, n / 4));
+      case LOWERONES: return j <= i;
+      case MINIJ: return min(i, j) + 1.0;
+      case SECONDDIFFERENCE: return i == j ? 2 : i == j + 1 || j == i + 1 ? -1 : 0;
     }
     return 0;
   }

@@ -88,6 +88,18 @@ func (r *recipe) entry(i, j int) float64 {
 		return math.Pow(2*progress(i, r.m)-1, float64(j))
 	case Repeated:
 		return r.gaussian(i, j/2%max(1, r.n/4))
+	case LowerOnes:
+		if j <= i {
+			return 1
+		}
+	case MinIJ:
+		return float64(min(i, j) + 1)
+	case SecondDifference:
+		if i == j {
+			return 2
+		} else if i == j+1 || j == i+1 {
+			return -1
+		}
 	}
 	return 0
 }

@@ -69,12 +69,18 @@ const (
 	Gram Family = "gram"
 	// Repeated has G's columns in equal pairs, and starts over half way.
 	Repeated Family = "repeated"
+	// LowerOnes has ones on and under the diagonal: the matrix of running sums.
+	LowerOnes Family = "lowerones"
+	// MinIJ has min(i, j) + 1 in row i and column j: the covariance of a random walk.
+	MinIJ Family = "minij"
+	// SecondDifference has 2 on the diagonal, and −1 beside it.
+	SecondDifference Family = "seconddifference"
 )
 
 // families is in the order of the enumeration in cuda/checking/generate.cu.
 var families = []Family{
 	Dense, Upper, Diagonal, RankDef, NearRank, Clustered, Band, NearCollinear, RowScale, Mixed,
-	Zero, Identity, Ones, RandSVD, Hilbert, Kahan, Vandermonde, Gram, Repeated,
+	Zero, Identity, Ones, RandSVD, Hilbert, Kahan, Vandermonde, Gram, Repeated, LowerOnes, MinIJ, SecondDifference,
 }
 
 // Families lists every family.

@@ -94,6 +94,13 @@ func findPath[T qrlib.Float](g Grid, target string, shape qrlib.Shape) (path, er
 			return p, err
 		}
 		p.kernels = append(p.kernels, kernels...)
+		if formsQ(shape) { // which adds no trait: it has no say in the choice of batches
+			_, withQ, err := harness.Describe[T](target, shape, true, g.options(precision))
+			if err != nil {
+				return p, err
+			}
+			p.kernels = append(p.kernels, withQ...)
+		}
 		for _, k := range kernels {
 			p.traits = append(p.traits, fmt.Sprint(precision, k))
 		}

@@ -50,6 +50,11 @@ const (
 	largeSize = 1024
 	// Quick leaves out matrices with more entries than quickEntries.
 	quickEntries = 600_000
+	// The family LowerOnes stops at largestLowerOnes rows or columns. Its column residual grows
+	// with the size itself, as LAPACK's does, and beyond that the promise does not cover it.
+	largestLowerOnes = 352
+	// Batches of up to mostWithQ matrices, of up to largeSize, also form Q and R.
+	mostWithQ = 3
 )
 
 // sizes lists the matrix sizes, as batches of one.
@@ -73,6 +78,9 @@ func inputs(size qrlib.Shape) []matgen.Spec {
 	}
 	var specs []matgen.Spec
 	for _, family := range matgen.Families() {
+		if family == matgen.LowerOnes && max(size.M, size.N) > largestLowerOnes {
+			continue
+		}
 		familyScales := []float64{1}
 		if slices.Contains(scaledFamilies, family) {
 			familyScales = append(familyScales, scales...)
@@ -85,6 +93,9 @@ func inputs(size qrlib.Shape) []matgen.Spec {
 	}
 	return slices.Compact(specs)
 }
+
+// formsQ reports whether the cases of a shape check an explicit Q and R as well.
+func formsQ(shape qrlib.Shape) bool { return shape.Batch <= mostWithQ && shape.K() <= largeSize }
 
 // cell is one shape of the grid with its inputs.
 type cell struct {
@@ -128,7 +139,8 @@ func (r Result) String() string {
 }
 
 // Run factors every case twice, checks every matrix against its precision's
-// [Bound], and checks that both runs gave the same bits. It goes on after a
+// [Bound], and checks that both runs gave the same bits. In the smallest batches
+// it holds an explicit Q and R to that bound too. It goes on after a
 // case that fails: the error is for a grid that could not be run, and comes
 // with the results so far.
 func (g Grid) Run(ctx context.Context) ([]Result, error) {

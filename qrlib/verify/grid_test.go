@@ -24,11 +24,11 @@ func mustRun(t *testing.T, g Grid) []Result {
 }
 
 func TestTheGridHasEveryInput(t *testing.T) {
-	// 8 families take 4 conds, 2 take 3 and 9 take none; dense, ones and gram take 6 more scales.
-	if got, want := len(inputs(shape(1, 1024, 1024))), 8*4+2*3+9+6*(4+1+1); got != want {
+	// 8 families take 4 conds, 2 take 3 and 11 take none at this size; dense, ones and gram take 6 more scales.
+	if got, want := len(inputs(shape(1, 1024, 1024))), 8*4+2*3+11+6*(4+1+1); got != want {
 		t.Errorf("%d inputs at 1024, want %d", got, want)
 	}
-	if got, want := len(inputs(shape(1, 2048, 2048))), 10*2+9+6*(2+1+1); got != want {
+	if got, want := len(inputs(shape(1, 2048, 2048))), 10*2+11+6*(2+1+1); got != want {
 		t.Errorf("%d inputs at 2048, want %d", got, want)
 	}
 	if all, quick := len(Grid{}.sizes()), len(Grid{Quick: true}.sizes()); all != 22 || quick != 17 {
@@ -148,5 +148,13 @@ func TestGridsThatCannotRun(t *testing.T) {
 	}}.Run(ctx)
 	if !errors.Is(err, context.Canceled) || len(results) != 1 || results[0].Failure != "" {
 		t.Errorf("an interrupted grid: %v, %v", results, err)
+	}
+}
+
+func TestABadQFailsACaseWithGoodReflectors(t *testing.T) {
+	r := Result{Bound: Promise[float32](100, 100)}
+	r.judge(outcome{Report: Report{Matrices: []Errors{{}}}, explicit: []Errors{{Orthogonality: 5e-5}}, differs: []int32{0}}, 0, 1)
+	if !strings.HasPrefix(r.Failure, "with Q formed, orthogonality 5e-05 is over") {
+		t.Errorf("the failure is %q", r.Failure)
 	}
 }

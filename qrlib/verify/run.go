@@ -62,11 +62,18 @@ type rig[T qrlib.Float] struct {
 
 	checker  *bufferChecker[T]
 	comparer *comparer[T]
+
+	// These are nil unless the shape formsQ.
+	q, r       *qrlib.Buffer[T]
+	checkerOfQ *bufferChecker[T]
 }
 
 func newRig[T qrlib.Float](ctx context.Context, scope *harness.Scope, device *qrlib.Device, s qrlib.Shape) (*rig[T], error) {
 	buffer := func(m, n int) *qrlib.Buffer[T] { return harness.NewBuffer[T](scope, device, s.Batch, m, n) }
 	r := &rig[T]{a: buffer(s.M, s.N), h: buffer(s.M, s.N), tau: buffer(1, s.K()), secondH: buffer(s.M, s.N), secondTau: buffer(1, s.K())}
+	if formsQ(s) {
+		r.q, r.r = buffer(s.M, s.K()), buffer(s.K(), s.N)
+	}
 	if scope.Err != nil {
 		return nil, scope.Err
 	}
@@ -75,6 +82,10 @@ func newRig[T qrlib.Float](ctx context.Context, scope *harness.Scope, device *qr
 	scope.Keep(r.checker, err)
 	r.comparer, err = newComparer(ctx, [2]*qrlib.Buffer[T]{r.h, r.secondH}, [2]*qrlib.Buffer[T]{r.tau, r.secondTau})
 	scope.Keep(r.comparer, err)
+	if formsQ(s) {
+		r.checkerOfQ, err = newBufferChecker(ctx, explicitForm, r.a, r.q, r.r)
+		scope.Keep(r.checkerOfQ, err)
+	}
 	return r, scope.Err
 }
 
@@ -116,8 +127,9 @@ func runCell[T qrlib.Float](ctx context.Context, g Grid, c cell, keep func([]Res
 // outcome is what two runs of a plan on one batch showed.
 type outcome struct {
 	Report
-	flagged []int   // the matrices for which the plan reported an error
-	differs []int32 // not zero where the runs gave different bits
+	explicit []Errors // of Q and R, if they were formed
+	flagged  []int    // the matrices for which the plan reported an error
+	differs  []int32  // not zero where the runs gave different bits
 }
 
 func (r *rig[T]) run(ctx context.Context, plan *qrlib.Plan[T]) (o outcome, err error) {
@@ -135,8 +147,22 @@ func (r *rig[T]) run(ctx context.Context, plan *qrlib.Plan[T]) (o outcome, err e
 	if o.Report, err = r.checker.check(ctx); err != nil {
 		return o, err
 	}
-	o.differs, err = r.comparer.compare(ctx)
+	if o.differs, err = r.comparer.compare(ctx); err == nil && r.q != nil {
+		o.explicit, err = r.runQR(ctx, plan)
+	}
 	return o, err
+}
+
+// runQR forms Q and R, and measures them.
+func (r *rig[T]) runQR(ctx context.Context, plan *qrlib.Plan[T]) ([]Errors, error) {
+	if err := harness.Poison(r.q, r.r); err != nil {
+		return nil, err
+	}
+	if err := plan.RunQR(ctx, r.a, r.q, r.r); err != nil && !errors.As(err, new(*qrlib.MatrixError)) {
+		return nil, err
+	}
+	report, err := r.checkerOfQ.check(ctx)
+	return report.Matrices, err
 }
 
 // try runs a plan, unless making it gave an error, and judges each input.
@@ -168,11 +194,14 @@ func (r *rig[T]) try(ctx context.Context, plan *qrlib.Plan[T], err error, precis
 
 // judge fills in the outcome of the matrices from first up to end.
 func (r *Result) judge(o outcome, first, end int) {
-	r.Matrices, r.Errors = end-first, Errors{}
-	for _, e := range o.Matrices[first:end] {
-		r.Errors = r.Errors.worse(e)
-	}
+	r.Matrices, r.Errors = end-first, worstOf(o.Matrices[first:end])
 	faults := r.Errors.excesses(r.Bound)
+	if o.explicit != nil && faults == nil {
+		r.Errors = r.Errors.worse(worstOf(o.explicit[first:end]))
+		for _, fault := range r.Errors.excesses(r.Bound) {
+			faults = append(faults, "with Q formed, "+fault)
+		}
+	}
 	if slices.ContainsFunc(o.flagged, func(i int) bool { return i >= first && i < end }) {
 		faults = append(faults, "a sound matrix was reported as not finite or overflowing")
 	}
@@ -180,6 +209,13 @@ func (r *Result) judge(o outcome, first, end int) {
 		faults = append(faults, "a second run gave different bits")
 	}
 	r.Failure = strings.Join(faults, "; ")
+}
+
+func worstOf(matrices []Errors) (worst Errors) {
+	for _, e := range matrices {
+		worst = worst.worse(e)
+	}
+	return worst
 }
 
 // excesses describes each error that is not within its bound.

@@ -93,19 +93,3 @@ func (f *frame[T]) applyReflector(k int, c dense.Matrix[T]) {
 		}
 	}
 }
-
-// reflectBlock computes C −= V·T·VᵀC, with Tᵀ for Qᵀ.
-func (f *frame[T]) reflectBlock(s *schedule.Step) error {
-	lo, width := s.Reflectors.Lo, s.Reflectors.Len()
-	c := f.matrix(s.Target).From(lo, s.Columns.Lo)
-	v, t := f.vBuffer.Matrix(c.Rows, width), f.tBuffer.Matrix(width, width)
-	f.Copy(v, f.h.Sub(lo, lo, c.Rows, width))
-	unitLower(v)
-	f.formT(t, v, f.tau[lo:lo+width])
-
-	projected, w := f.first.Matrix(width, c.Cols), f.second.Matrix(width, c.Cols)
-	f.project(projected, v, c)
-	f.Multiply(dense.Product[T]{C: w, A: t, B: projected, Alpha: 1, TransposeA: s.Transposed})
-	f.subtract(c, v, w)
-	return nil
-}
