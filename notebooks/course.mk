@@ -1,6 +1,7 @@
 # The course's targets. The Makefile at the root includes this.
 
-NOTEBOOKS = $(sort $(wildcard notebooks/*.ipynb)) $(sort $(wildcard notebooks/solutions/*.ipynb))
+LESSONS = $(sort $(wildcard notebooks/*.ipynb))
+NOTEBOOKS = $(LESSONS) $(sort $(wildcard notebooks/solutions/*.ipynb))
 JUPYTER = GO='$(GO)' bash notebooks/jupyter.sh
 PARALLEL ?= 1
 STAGES ?= data notebooks figures
@@ -11,9 +12,10 @@ tour: $(QRLAB) ## Run the tour notebook on the best device present
 	@echo 'Running the tour. The first run also builds the GoNB kernel and the plotting library.'
 	$(QRLAB) notebook run notebooks/00_tour.ipynb -o build/notebooks
 
-notebooks: $(QRLAB) ## Run every notebook and solution into build/notebooks
+notebooks: $(QRLAB) ## Run every notebook and solution into build/notebooks, and audit the exercises
 	$(GO) build ./notebooks/... ./qrlib/...
 	$(QRLAB) notebook run $(NOTEBOOKS) -o build/notebooks --parallel $(PARALLEL) --timeout 10m
+	$(GO) run ./notebooks/exercise/audit build/notebooks $(LESSONS)
 
 lab: ## Open the course in JupyterLab
 	$(JUPYTER) lab $(LAB_FLAGS)
