@@ -1,11 +1,20 @@
 package triangle
 
-import "math"
+import (
+	"math"
+	"slices"
+)
+
+// blockedOrder is the number of rows and columns from which blocks and threads pay.
+// Smaller matrices take the plain recurrences, which allocate nothing.
+const blockedOrder = 96
 
 // columns is a matrix stored by columns of unit length. The first n can be pivoted;
-// the rest are right-hand sides. Pivoting moves indices, never data.
+// the rest are right-hand sides.
 type columns struct {
-	data    []float64
+	processor
+	memory  buffer
+	data    matrix // row j is the column in place j
 	rows, n int
 	order   []int // order[j] is the column now in place j
 	// Column j was lengths[j]·2^exponents[j] long before normalize. Kept apart, neither overflows.
@@ -20,16 +29,17 @@ type columns struct {
 	rowOrder []int
 }
 
+// reset leaves the entries as it finds them.
 func (c *columns) reset(rows, n, extra int) {
 	c.rows, c.n = rows, n
-	c.data = resize(c.data, rows*(n+extra))
+	c.data = c.memory.Matrix(n+extra, rows)
 	c.lengths, c.exponents = resize(c.lengths, n+extra), resize(c.exponents, n+extra)
 	c.weights, c.keys, c.tau = resize(c.weights, n), resize(c.keys, n), resize(c.tau, n)
 	c.order, c.rowOrder = identity(c.order, n+extra), identity(c.rowOrder, rows)
 }
 
 func identity(s []int, n int) []int {
-	s = resize(s, n)
+	s = slices.Grow(s[:0], n)[:n]
 	for i := range s {
 		s[i] = i
 	}
@@ -37,27 +47,83 @@ func identity(s []int, n int) []int {
 }
 
 // at returns the column in place j.
-func (c *columns) at(j int) []float64 { return c.data[c.order[j]*c.rows:][:c.rows] }
+func (c *columns) at(j int) []float64 { return c.data.Data[j*c.data.Stride:][:c.rows] }
+
+// tops views the first rows of the columns from a place on.
+func (c *columns) tops(first, rows int) matrix {
+	m := rowsOf(c.data, first, len(c.order))
+	m.Cols = rows
+	return m
+}
 
 // weight is that of the column in place j.
 func (c *columns) weight(j int) float64 { return c.weights[c.order[j]] }
 
-// normalize gives each nonzero column unit length, adding to its exponent, and sets
-// the weights. It reports whether every entry is finite.
-func (c *columns) normalize() (finite bool) {
-	finite = true
-	for j := range c.order {
-		column := c.at(j)
-		peak, scaled := splitNorm(column)
-		finite = finite && !notFinite(peak)
-		fraction, exponent := math.Frexp(peak)
-		c.lengths[j], c.exponents[j] = fraction*scaled, c.exponents[j]+exponent
-		if peak > 0 {
-			for i := range column {
-				column[i] = column[i] / peak / scaled
-			}
+// swap exchanges the columns in two places.
+func (c *columns) swap(j, k int) {
+	if j != k {
+		c.order[j], c.order[k] = c.order[k], c.order[j]
+		exchange(c.at(j), c.at(k))
+	}
+}
+
+// load copies the top rows of some matrices into c, side by side, as unit columns. Those
+// of the first can be pivoted. It reports whether every entry is finite.
+func load[T Float](c *columns, rows int, left, right Scaled[T]) bool {
+	c.reset(rows, left.Columns, right.Columns)
+	for side, s := range [...]*Scaled[T]{&left, &right} {
+		first := side * left.Columns
+		if rows < blockedOrder || s.Columns < blockedOrder {
+			loadColumns(c, first, *s, 0, s.Columns)
+		} else {
+			shareLoading(c, first, *s)
 		}
 	}
+	return c.weigh()
+}
+
+func shareLoading[T Float](c *columns, first int, s Scaled[T]) {
+	c.threads.Split(s.Columns, c.rows*s.Columns, func(_ *worker, lo, hi int) { loadColumns(c, first, s, lo, hi) })
+}
+
+// loadColumns puts the columns of s from lo up to hi in the places that are first further on.
+func loadColumns[T Float](c *columns, first int, s Scaled[T], lo, hi int) {
+	const tile = 32 // rows and columns at once, so that each cache line is used up
+	for ; lo < hi; lo += tile {
+		end := min(lo+tile, hi)
+		for top := 0; top < c.rows; top += tile {
+			for j := lo; j < end; j++ {
+				if bottom := min(top+tile, s.height(j, c.rows)); top < bottom {
+					gather(c.at(first + j)[top:bottom], s.Data[top*s.Columns:], s.Columns, j)
+				}
+			}
+		}
+		for j := lo; j < end; j++ {
+			height := s.height(j, c.rows)
+			clear(c.at(first + j)[height:])
+			length, exponent := c.makeUnit(c.at(first + j)[:height])
+			c.lengths[first+j], c.exponents[first+j] = length, exponent-s.exponent(j)
+		}
+	}
+}
+
+// gather copies the top of one column of a row-major matrix.
+func gather[T Float](to []float64, from []T, stride, column int) {
+	for i := range to {
+		to[i] = float64(from[i*stride+column])
+	}
+}
+
+// normalize gives each nonzero column unit length, and sets the weights.
+func (c *columns) normalize() {
+	for j := range c.order {
+		c.lengths[j], c.exponents[j] = c.makeUnit(c.at(j))
+	}
+	c.weigh()
+}
+
+// weigh sets the weights from the lengths. It reports whether those are finite.
+func (c *columns) weigh() (finite bool) {
 	least, most := math.MaxInt32, math.MinInt32
 	for j := range c.n {
 		if c.lengths[j] > 0 {
@@ -66,9 +132,9 @@ func (c *columns) normalize() (finite bool) {
 	}
 	c.unit = (least + most) / 2 // which leaves the most room on both sides
 	for j := range c.n {
-		c.weights[j] = min(math.Ldexp(c.lengths[j], c.exponents[j]-c.unit), math.MaxFloat64)
+		c.weights[j] = min(ldexp(c.lengths[j], c.exponents[j]-c.unit), math.MaxFloat64)
 	}
-	return finite
+	return !slices.ContainsFunc(c.lengths, notFinite)
 }
 
 // heaviest is the largest weight.
@@ -77,54 +143,4 @@ func (c *columns) heaviest() (weight float64) {
 		weight = max(weight, w)
 	}
 	return weight
-}
-
-// splitNorm gives ‖x‖₂ as peak·scaled, without overflow or underflow.
-func splitNorm(x []float64) (peak, scaled float64) {
-	for _, value := range x {
-		if value = math.Abs(value); value > peak || math.IsNaN(value) {
-			peak = value
-		}
-	}
-	if peak == 0 {
-		return 0, 0
-	}
-	for _, value := range x {
-		value /= peak
-		scaled += value * value
-	}
-	return peak, math.Sqrt(scaled)
-}
-
-func norm(x []float64) float64 {
-	peak, scaled := splitNorm(x)
-	return peak * scaled
-}
-
-// dot keeps four sums so that the additions overlap.
-func dot(x, y []float64) float64 {
-	var a, b, c, d float64
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		a, b, c, d = a+x[0]*y[0], b+x[1]*y[1], c+x[2]*y[2], d+x[3]*y[3]
-	}
-	for i := range x {
-		a += x[i] * y[i]
-	}
-	return (a + b) + (c + d)
-}
-
-// addMultiple is y += alpha·x.
-func addMultiple(y []float64, alpha float64, x []float64) {
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		y[0], y[1], y[2], y[3] = y[0]+alpha*x[0], y[1]+alpha*x[1], y[2]+alpha*x[2], y[3]+alpha*x[3]
-	}
-	for i := range x {
-		y[i] += alpha * x[i]
-	}
-}
-
-func scale(x []float64, alpha float64) {
-	for i := range x {
-		x[i] *= alpha
-	}
 }

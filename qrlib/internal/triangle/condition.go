@@ -2,7 +2,7 @@ package triangle
 
 import "math"
 
-// In this file U is the upper triangle of the first len(x) places.
+// In this file U is the upper triangle of as many places as a vector has entries.
 
 // probes is the number of random vectors from which U⁻¹ is estimated.
 const probes = 7
@@ -13,6 +13,15 @@ func probeEntry(probe, i int) float64 {
 	h = (h ^ h>>15) * 0x85ebca6b
 	h = (h ^ h>>13) * 0xc2b2ae35
 	return (float64(h)*0x1p-31 - 1) * math.Sqrt(3)
+}
+
+// prepareProbes makes each probe at least so long.
+func (w *Workspace) prepareProbes(order int) {
+	for i := len(w.probes[0]); i < order; i++ {
+		for probe := range probes {
+			w.probes[probe] = append(w.probes[probe], probeEntry(probe, i))
+		}
+	}
 }
 
 // inverse is what is estimated of U⁻¹. For a singular U both are Inf.
@@ -26,25 +35,31 @@ type inverse struct {
 // estimateInverse applies U⁻¹ to the probes, which makes each entry's mean square that
 // of its row, and then U⁻ᵀ, which completes a round of the power method. With
 // relative set, rows are measured in the columns' own units, against the heaviest.
-func (c *columns) estimateInverse(x, squares []float64, relative bool) (e inverse) {
-	clear(squares)
+func (w *Workspace) estimateInverse(order int, relative bool) (e inverse) {
+	c := &w.r
+	w.prepareProbes(order)
+	x := w.vectors.Matrix(probes, order)
 	for probe := range probes {
-		for i := range x {
-			x[i] = probeEntry(probe, i)
-		}
-		c.substitute(x)
-		for i, entry := range x {
-			squares[i] += entry * entry / probes
-		}
-		before := dot(x, x)
-		c.substituteTransposed(x)
-		if len(x) > 0 {
-			e.norm = max(e.norm, math.Sqrt(dot(x, x)/before))
+		copy(x.Row(probe), w.probes[probe])
+	}
+	c.substitute(x)
+	w.squares = resize(w.squares, order)
+	squares := w.squares
+	var before [probes]float64
+	for probe := range probes {
+		for i, entry := range x.Row(probe) {
+			squares[i] += entry * entry
+			before[probe] += entry * entry
 		}
 	}
+	c.substituteTransposed(x)
+	for probe := 0; probe < probes && order > 0; probe++ {
+		e.norm = max(e.norm, c.dot(x.Row(probe), x.Row(probe))/before[probe])
+	}
+	e.norm = math.Sqrt(e.norm)
 	heaviest := c.heaviest()
 	for i, square := range squares {
-		row := math.Sqrt(square)
+		row := math.Sqrt(square / probes)
 		if relative {
 			row *= heaviest / c.weight(i)
 		}
@@ -75,19 +90,19 @@ func (c *columns) estimateNorm(x []float64) float64 {
 	c.multiply(x)
 	c.multiplyTransposed(x)
 	c.multiply(x)
-	before := dot(x, x)
+	before := c.dot(x, x)
 	c.multiplyTransposed(x)
 	if !(before > 0) {
 		return 1
 	}
-	return max(1, math.Sqrt(dot(x, x)/before))
+	return max(1, math.Sqrt(c.dot(x, x)/before))
 }
 
 // multiply is x = U·x.
 func (c *columns) multiply(x []float64) {
 	for j := range x {
 		column := c.at(j)
-		addMultiple(x[:j], x[j], column[:j])
+		c.addMultiple(x[:j], x[j], column[:j])
 		x[j] *= column[j]
 	}
 }
@@ -95,23 +110,6 @@ func (c *columns) multiply(x []float64) {
 // multiplyTransposed is x = Uᵀ·x.
 func (c *columns) multiplyTransposed(x []float64) {
 	for j := len(x) - 1; j >= 0; j-- {
-		x[j] = dot(c.at(j)[:j+1], x)
-	}
-}
-
-// substitute is x = U⁻¹·x.
-func (c *columns) substitute(x []float64) {
-	for j := len(x) - 1; j >= 0; j-- {
-		column := c.at(j)
-		x[j] /= column[j]
-		addMultiple(x[:j], -x[j], column[:j])
-	}
-}
-
-// substituteTransposed is x = U⁻ᵀ·x.
-func (c *columns) substituteTransposed(x []float64) {
-	for j := range x {
-		column := c.at(j)
-		x[j] = (x[j] - dot(column[:j], x)) / column[j]
+		x[j] = c.dot(c.at(j)[:j+1], x)
 	}
 }

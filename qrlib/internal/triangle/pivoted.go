@@ -3,52 +3,75 @@ package triangle
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// pivoting says how factor chooses its pivots.
+// pivoting says how the pivots are chosen.
 type pivoting struct {
 	tolerance float64 // stop at a pivot that is no larger
 	tie       float64 // take the first column within this fraction of the largest
+	earliest  bool    // first by the columns' own numbers, and not by their places as in LAPACK
 	weighted  bool    // compare norms in the units from before normalize, as the weights give them
 	rows      bool    // also bring the pivot column's largest entry to the top
 }
 
-// factor is Householder QR with column pivoting. It returns the number of
-// steps taken. Norms are summed afresh at each step: updating them cancels
-// badly just where the rank is decided.
-func (c *columns) factor(ctx context.Context, p pivoting) int {
-	for j := range c.n {
-		c.setKey(j, dot(c.at(j), c.at(j)), p.weighted)
+// steps is the most pivots that there can be.
+func (c *columns) steps() int { return min(c.rows, c.n) }
+
+// factor is Householder QR with column pivoting, one step at a time, from step first up
+// to end. It returns the step at which it stopped. Norms are summed afresh at each step:
+// updating them cancels badly just where the rank is decided.
+func (c *columns) factor(ctx context.Context, p pivoting, first, end int) int {
+	for j := first; j < c.n; j++ {
+		rest := c.at(j)[first:]
+		c.setKey(j, c.dot(rest, rest), p.weighted)
 	}
-	steps := min(c.rows, c.n)
-	for k := range steps {
-		largest := slices.Max(c.keys[k:])
-		if !(largest > p.tolerance) || ctx.Err() != nil {
+	for k := first; k < end; k++ {
+		best, found := c.choose(p, k)
+		if !found || ctx.Err() != nil {
 			return k
 		}
-		best := k + slices.IndexFunc(c.keys[k:], func(key float64) bool { return key >= largest*(1-p.tie) })
-		c.order[k], c.order[best] = c.order[best], c.order[k]
+		c.swap(k, best)
 		if p.rows {
 			c.raiseLargestRow(k)
 		}
 		c.makeReflector(k)
-		for j := k + 1; j < len(c.order); j++ {
-			if square := c.reflect(k, c.at(j)); j < c.n {
-				c.setKey(j, square, p.weighted)
-			}
+		if later := len(c.order) - k - 1; later < blockedOrder {
+			c.update(k, k+1, len(c.order), p.weighted)
+		} else {
+			c.threads.Split(later, later*(c.rows-k), func(_ *worker, lo, hi int) { c.update(k, k+1+lo, k+1+hi, p.weighted) })
 		}
 	}
-	return steps
+	return end
+}
+
+// choose finds the place of pivot k from the keys, unless none is above the tolerance.
+func (c *columns) choose(p pivoting, k int) (best int, found bool) {
+	var largest float64
+	for _, key := range c.keys[k:] {
+		if key > largest {
+			largest = key
+		}
+	}
+	if !(largest > p.tolerance) {
+		return 0, false
+	}
+	least := largest * (1 - p.tie)
+	for j := k; j < c.n && (p.earliest || !found); j++ {
+		if key := c.keys[j]; key >= least && key > p.tolerance && (!found || c.order[j] < c.order[best]) {
+			best, found = j, true
+		}
+	}
+	return best, found
 }
 
 func (c *columns) setKey(j int, square float64, weighted bool) {
-	c.keys[j] = math.Sqrt(square)
+	key := math.Sqrt(square)
 	if weighted {
-		c.keys[j] *= c.weight(j)
+		key *= c.weight(j)
 	}
+	c.keys[j] = key
 }
 
 func (c *columns) raiseLargestRow(k int) {
@@ -65,29 +88,39 @@ func (c *columns) raiseLargestRow(k int) {
 	}
 }
 
-func (c *columns) makeReflector(k int) {
-	column := c.at(k)
-	pivot, tail := column[k], column[k+1:]
-	square := dot(tail, tail)
+func (c *columns) makeReflector(k int) { c.tau[k] = c.householder(c.at(k)[k:]) }
+
+// householder turns x into beta, followed by the tail of its reflector, and returns tau.
+func (p *processor) householder(x []float64) (tau float64) {
+	pivot, tail := x[0], x[1:]
+	square := p.dot(tail, tail)
 	if square <= schedule.NegligibleSquare64 {
-		return
+		return 0
 	}
 	beta := -math.Copysign(math.Sqrt(pivot*pivot+square), pivot)
 	scale(tail, 1/(pivot-beta))
-	column[k], c.tau[k] = beta, (beta-pivot)/beta
+	x[0] = beta
+	return (beta - pivot) / beta
 }
 
-// reflect applies reflector k to x, and returns the squared norm of x below row k.
-func (c *columns) reflect(k int, x []float64) float64 {
-	v, rest := c.at(k)[k+1:], x[k+1:]
-	w := c.tau[k] * (x[k] + dot(v, rest))
-	x[k] -= w
-	var first, second float64
-	for ; len(v) >= 4 && len(rest) >= 4; v, rest = v[4:], rest[4:] {
-		x0, x1, x2, x3 := rest[0]-w*v[0], rest[1]-w*v[1], rest[2]-w*v[2], rest[3]-w*v[3]
-		rest[0], rest[1], rest[2], rest[3] = x0, x1, x2, x3
-		first, second = first+(x0*x0+x1*x1), second+(x2*x2+x3*x3)
+// applyReflector multiplies x by I − tau·v·vᵀ, where v = (1, tail).
+func (p *processor) applyReflector(tau float64, tail, x []float64) {
+	w := tau * (x[0] + p.dot(tail, x[1:]))
+	x[0] -= w
+	p.addMultiple(x[1:], -w, tail)
+}
+
+// reflect applies reflector k to x.
+func (c *columns) reflect(k int, x []float64) { c.applyReflector(c.tau[k], c.at(k)[k+1:], x[k:]) }
+
+// update applies reflector k to the places from lo up to hi, and sets their keys.
+func (c *columns) update(k, lo, hi int, weighted bool) {
+	tau, tail := c.tau[k], c.at(k)[k+1:]
+	for j := lo; j < hi; j++ {
+		x := c.at(j)[k:]
+		c.applyReflector(tau, tail, x)
+		if j < c.n {
+			c.setKey(j, c.dot(x[1:], x[1:]), weighted)
+		}
 	}
-	addMultiple(rest, -w, v)
-	return first + second + dot(rest, rest)
 }

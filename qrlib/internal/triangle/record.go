@@ -58,6 +58,6 @@ func (r Record) setHead(rank int, condition float64, tinyColumn int, route Route
 	r[RecordRank], r[RecordCondition], r[RecordTinyColumn], r[RecordRoute] = float64(rank), condition, float64(tinyColumn), float64(route)
 }
 
-func (r Record) setFit(rhs int, residual, size float64) {
-	r[schedule.RecordHead+2*rhs], r[schedule.RecordHead+2*rhs+1] = residual, size
-}
+func (r Record) setResidual(rhs int, residual float64) { r[schedule.RecordHead+2*rhs] = residual }
+
+func (r Record) setSize(rhs int, size float64) { r[schedule.RecordHead+2*rhs+1] = size }

@@ -20,7 +20,7 @@ func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 	w.y, w.z = resize(w.y, n), resize(w.z, n)
 	step, lengths := w.y, w.z
 	for j := range lengths {
-		lengths[j] = math.Ldexp(w.r.lengths[j], w.r.exponents[j])
+		lengths[j] = ldexp(w.r.lengths[j], w.r.exponents[j])
 	}
 	for p := range rhs {
 		w.x = resize(w.x, n)
@@ -42,11 +42,11 @@ func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 			step[j] = w.sums[j].value()
 		}
 		divide(step, lengths)
-		w.r.substituteTransposed(step)
-		w.r.substitute(step)
+		w.r.substituteTransposed(asMatrix(step))
+		w.r.substitute(asMatrix(step))
 		scale(step, unit)
 		divide(step, lengths)
-		addMultiple(step, 1, w.x)
+		w.r.addMultiple(step, 1, w.x)
 		if !slices.ContainsFunc(step, notFinite) {
 			for j, x := range step {
 				s.X[j*rhs+p] = T(x)

@@ -2,7 +2,6 @@ package triangle
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
@@ -31,15 +30,18 @@ func SolveRows[T Float](w *Workspace, s System[T], ofTranspose Scaled[T], tolera
 		return schedule.OK
 	}
 	record.setHead(s.M, condition, -1, ByRows)
-	w.x = resize(w.x, s.M)
-	for p := range s.C.Columns {
-		gather(w.x, s.C.Data, s.C.Columns, p)
-		for i := range w.x {
-			w.x[i] = math.Ldexp(w.x[i], -r.exponents[i]) / r.lengths[i]
+	y := w.vectors.Matrix(s.C.Columns, s.M)
+	for p := range y.Rows {
+		b := y.Row(p)
+		gather(b, s.C.Data, s.C.Columns, p)
+		for i := range b {
+			b[i] = ldexp(b[i], -r.exponents[i]) / r.lengths[i]
 		}
-		r.substituteTransposed(w.x)
-		for i, y := range w.x {
-			s.X[i*s.C.Columns+p] = T(y)
+	}
+	r.substituteTransposed(y)
+	for p := range y.Rows {
+		for i, entry := range y.Row(p) {
+			s.X[i*s.C.Columns+p] = T(entry)
 		}
 	}
 	return schedule.OK

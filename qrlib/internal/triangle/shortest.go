@@ -27,6 +27,7 @@ func (w *Workspace) prepareShortest(ctx context.Context, rank int, tolerance Tol
 	}
 	if byNullSpace(r.n, rank) {
 		g.reset(r.n, r.n-rank, 0)
+		g.data.Clear()
 		for j := rank; j < r.n; j++ {
 			null := g.at(j - rank)
 			null[j] = 1
@@ -38,6 +39,7 @@ func (w *Workspace) prepareShortest(ctx context.Context, rank int, tolerance Tol
 		}
 	} else {
 		g.reset(r.n, rank, 0)
+		g.data.Clear()
 		for i := range rank {
 			row := g.at(i)
 			row[i] = r.weight(i)
@@ -47,28 +49,48 @@ func (w *Workspace) prepareShortest(ctx context.Context, rank int, tolerance Tol
 		}
 	}
 	g.normalize()
-	g.factor(ctx, pivoting{tolerance: -1, weighted: true, rows: true})
+	g.factor(ctx, pivoting{tolerance: -1, weighted: true, rows: true}, 0, g.steps())
 }
 
-// shortest returns the x of least norm for one y.
-func (w *Workspace) shortest(y []float64) []float64 {
+// shortest returns the x of least norm for each y.
+func (w *Workspace) shortest(y matrix) matrix {
+	n := w.r.n
+	x, steps := w.vectors.Matrix(y.Rows, n), w.steps.Matrix(y.Rows, 2*n)
+	if n < blockedOrder {
+		w.shortenEach(x, y, steps, 0, y.Rows)
+	} else {
+		w.r.threads.Split(y.Rows, y.Rows*n*w.basis.n, func(_ *worker, lo, hi int) { w.shortenEach(x, y, steps, lo, hi) })
+	}
+	return x
+}
+
+func (w *Workspace) shortenEach(x, y, scratch matrix, lo, hi int) {
+	for p := lo; p < hi; p++ {
+		clear(x.Row(p))
+		clear(scratch.Row(p))
+		w.shorten(x.Row(p), y.Row(p), scratch.Row(p)[:x.Cols], scratch.Row(p)[x.Cols:][:y.Cols])
+	}
+}
+
+// shorten finds one x, from zero. Step and unmet are scratch. The step's entries are in
+// the order of the basis's rows.
+func (w *Workspace) shorten(x, y, step, unmet []float64) {
 	r, g := &w.r, &w.basis
-	w.y, w.z = resize(w.y, r.n), resize(w.z, r.n)
-	x, step := w.y, w.z // the step's entries are in the order of the basis's rows
 	if !byNullSpace(r.n, len(y)) {
 		for i, constraint := range g.order {
-			step[i] = math.Ldexp(y[constraint]/g.lengths[constraint], -g.exponents[constraint])
+			step[i] = ldexp(y[constraint]/g.lengths[constraint], -g.exponents[constraint])
 		}
-		g.substituteTransposed(step[:g.n])
+		g.substituteTransposed(asMatrix(step[:g.n]))
 		g.addProduct(x, step)
-		return x
+		return
 	}
 	// Solve with the kept columns alone, and take out the part in the null space. That can
 	// cancel most of the digits, so a second round solves for what the first has missed.
 	for range 2 {
+		r.findUnmet(unmet, x, y)
 		for i, place := range g.rowOrder {
 			if step[i] = 0; place < len(y) {
-				step[i] = r.unmet(place, x, y) / r.weight(place)
+				step[i] = unmet[place] / r.weight(place)
 			}
 		}
 		for k := range g.n {
@@ -77,16 +99,16 @@ func (w *Workspace) shortest(y []float64) []float64 {
 		clear(step[:g.n])
 		g.addProduct(x, step)
 	}
-	return x
 }
 
-// unmet is entry i of y − [I Z]·D·x.
-func (c *columns) unmet(i int, x, y []float64) float64 {
-	rest := y[i] - c.weight(i)*x[i]
-	for j := len(y); j < c.n; j++ {
-		rest -= c.at(j)[i] * c.weight(j) * x[j]
+// findUnmet computes y − [I Z]·D·x.
+func (c *columns) findUnmet(unmet, x, y []float64) {
+	for i := range y {
+		unmet[i] = y[i] - c.weight(i)*x[i]
 	}
-	return rest
+	for j := len(y); j < c.n; j++ {
+		c.addMultiple(unmet, -c.weight(j)*x[j], c.at(j)[:len(y)])
+	}
 }
 
 // addProduct is x += Q·step, with the rows put back in their first order. It destroys step.

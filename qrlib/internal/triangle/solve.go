@@ -47,8 +47,7 @@ func solve[T Float](ctx context.Context, w *Workspace, s System[T], tolerance To
 		e = w.estimateInverse(n, tolerance.Relative)
 	}
 	if !e.surelyIndependent(tolerance) {
-		rank = w.revealRank(ctx, tolerance)
-		e = w.estimateInverse(rank, false)
+		rank, e = w.findRank(ctx, tolerance, func() { load(r, r.rows, s.R, s.C) })
 	}
 	if ctx.Err() != nil {
 		return false
@@ -58,42 +57,41 @@ func solve[T Float](ctx context.Context, w *Workspace, s System[T], tolerance To
 	r.writeOrder(s.Kept)
 
 	// Each dependent column, and each right-hand side, becomes a combination of the kept columns.
-	for j := rank; j < len(r.order); j++ {
-		r.substitute(r.at(j)[:rank])
-	}
+	r.substitute(r.tops(rank, rank))
+	y := r.tops(n, rank)
 	if rank < n {
 		w.prepareShortest(ctx, rank, tolerance)
+		y = w.shortest(y)
 	}
 	for p := range s.C.Columns {
-		size := writeSolution(w, s, rank, p)
-		record.setFit(p, residual(w, s, p, rank == n), size)
-		if slices.ContainsFunc(w.x, notFinite) {
+		size, finite := writeSolution(r, s, y.Row(p), rank, p)
+		if !finite {
 			return false
 		}
+		record.setSize(p, size)
 	}
+	setResiduals(w, s, rank, record)
 	return true
 }
 
-// writeSolution sets column p of X, and leaves it in w.x, by column and as rounded.
+// writeSolution sets column p of X from y, which is in the order of the places.
 // It returns the solution's size.
-func writeSolution[T Float](w *Workspace, s System[T], rank, p int) (size float64) {
-	r, n := &w.r, s.R.Columns
-	y, length, exponent := r.at(n + p)[:rank], r.lengths[n+p], r.exponents[n+p]
-	if rank < n {
-		y = w.shortest(y)
-	}
-	w.x = resize(w.x, n)
-	for place, column := range r.order[:n] {
+func writeSolution[T Float](r *columns, s System[T], y []float64, rank, p int) (size float64, finite bool) {
+	length, exponent := r.lengths[r.n+p], r.exponents[r.n+p]
+	for place, column := range r.order[:r.n] {
 		var x T
-		if rank < n { // shortest has worked in the weights' unit
-			x = T(math.Ldexp(y[place]*length, exponent-r.unit))
+		if rank < r.n { // shortest has worked in the weights' unit
+			x = T(ldexp(y[place]*length, exponent-r.unit))
 		} else {
-			x = T(math.Ldexp(y[place]*length/r.lengths[column], exponent-r.exponents[column]))
+			x = T(ldexp(y[place]*length/r.lengths[column], exponent-r.exponents[column]))
 		}
-		s.X[column*s.C.Columns+p], w.x[column] = x, float64(x)
-		size = max(size, math.Ldexp(math.Abs(float64(x)), r.exponents[column])*r.lengths[column])
+		if notFinite(float64(x)) {
+			return 0, false
+		}
+		s.X[column*s.C.Columns+p] = x
+		size = max(size, ldexp(math.Abs(float64(x)), r.exponents[column])*r.lengths[column])
 	}
-	return size
+	return size, true
 }
 
 // tinyColumn is Record.TinyColumn. The relative rule has dropped any such column.
@@ -133,36 +131,4 @@ func (c *columns) route(rank int, condition float64, tolerance Tolerances) Route
 		return Refinable
 	}
 	return ByColumns
-}
-
-// residual is ‖C − R·x‖₂ for column p, with x in w.x. At full rank the top rows cancel.
-func residual[T Float](w *Workspace, s System[T], p int, fullRank bool) float64 {
-	n := s.R.Columns
-	w.z = resize(w.z, s.M)
-	rest := w.z
-	gather(rest, s.C.Data, s.C.Columns, p)
-	if fullRank {
-		return math.Ldexp(norm(rest[n:]), -s.C.exponent(p))
-	}
-	w.y = resize(w.y, n)
-	for j, x := range w.x {
-		w.y[j] = math.Ldexp(x, s.C.exponent(p)-s.R.exponent(j))
-	}
-	for i := range min(s.M, n) {
-		first := 0
-		if s.R.Upper {
-			first = i
-		}
-		for j := first; j < n; j++ {
-			rest[i] -= float64(s.R.Data[i*n+j]) * w.y[j]
-		}
-	}
-	return math.Ldexp(norm(rest), -s.C.exponent(p))
-}
-
-// gather copies the top of one column of a row-major matrix.
-func gather[T Float](to []float64, from []T, stride, column int) {
-	for i := range to {
-		to[i] = float64(from[i*stride+column])
-	}
 }

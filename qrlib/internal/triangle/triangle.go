@@ -11,6 +11,7 @@ package triangle
 import (
 	"context"
 
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
@@ -21,14 +22,26 @@ type Float = element.Float
 // Tolerances are the thresholds of a call.
 type Tolerances = schedule.Tolerances
 
-// Workspace is the memory of one thread. The zero value is ready, and it grows
+// Workspace is the memory of one thread. The zero value needs only On, and it grows
 // to the largest matrix that it has seen.
 type Workspace struct {
 	r              columns // R, then the right-hand sides
 	basis          columns // for the solution of minimum norm
+	gram           gram
+	block          blockReflector
+	reach          []int
+	probes         [probes][]float64
+	vectors, steps buffer
 	x, y, z        []float64
-	probe, squares []float64
+	squares        []float64
 	sums           []exactSum
+}
+
+// On returns the workspace, set to compute on a thread and on the idle ones of its team.
+func (w *Workspace) On(threads dense.Threads) *Workspace {
+	w.r.processor = processor{threads, threads.Wide().Kernels}
+	w.basis.processor = w.r.processor
+	return w
 }
 
 // Scaled is a row-major matrix whose column j has been multiplied by 2^Exponents[j].
@@ -46,62 +59,42 @@ func (s Scaled[T]) exponent(j int) int {
 	return int(s.Exponents[j])
 }
 
-// load copies the top rows of some matrices into c, side by side, as unit columns. Those
-// of the first can be pivoted. It reports whether every entry is finite.
-func load[T Float](c *columns, rows int, left Scaled[T], right Scaled[T]) bool {
-	c.reset(rows, left.Columns, right.Columns)
-	for side, s := range []Scaled[T]{left, right} {
-		first := side * left.Columns
-		for i := range rows {
-			from := 0
-			if s.Upper {
-				from = i
-			}
-			for j := from; j < s.Columns; j++ {
-				c.data[(first+j)*rows+i] = float64(s.Data[i*s.Columns+j])
-			}
-		}
-		for j := range s.Columns {
-			c.exponents[first+j] = -s.exponent(j)
-		}
+// height is the number of entries that count in column j, of so many rows.
+func (s Scaled[T]) height(j, rows int) int {
+	if s.Upper {
+		return min(j+1, rows)
 	}
-	return c.normalize()
+	return rows
 }
 
-func (w *Workspace) estimateInverse(order int, relative bool) inverse {
-	w.probe, w.squares = resize(w.probe, order), resize(w.squares, order)
-	return w.r.estimateInverse(w.probe, w.squares, relative)
+// start is the first entry that counts in row i.
+func (s Scaled[T]) start(i int) int {
+	if s.Upper {
+		return i
+	}
+	return 0
 }
 
 // condition completes the estimate for the first places of the loaded R.
 func (w *Workspace) condition(order int, e inverse) float64 {
-	w.probe = resize(w.probe, order)
-	return max(1, e.norm*w.r.estimateNorm(w.probe))
-}
-
-// revealRank pivots the loaded columns until the rest are negligible, and returns how
-// many it kept. They are then in front, as a triangle.
-func (w *Workspace) revealRank(ctx context.Context, tolerance Tolerances) int {
-	p := pivoting{tolerance: tolerance.Rank, tie: tolerance.Noise, weighted: tolerance.Relative}
-	if p.weighted {
-		p.tolerance *= w.r.heaviest()
-	}
-	return w.r.factor(ctx, p)
+	w.x = resize(w.x, order)
+	return max(1, e.norm*w.r.estimateNorm(w.x))
 }
 
 // Pivot writes into order the columns of A as LAPACK's geqp3 takes them, and returns
 // the rank. The first so many columns of kept are independent. R has k rows.
 func Pivot[T Float](ctx context.Context, w *Workspace, r Scaled[T], k int, tolerance Tolerances, order, kept []int32) int32 {
-	load(&w.r, k, r, Scaled[T]{})
+	reload := func() { load(&w.r, k, r, Scaled[T]{}) }
+	reload()
 	rank, surely := k, w.estimateInverse(k, tolerance.Relative).surelyIndependent(tolerance)
 	if !surely {
-		rank = w.revealRank(ctx, tolerance)
+		rank, _ = w.findRank(ctx, tolerance, reload)
 	}
 	w.r.writeOrder(kept)
 	if !surely {
-		load(&w.r, k, r, Scaled[T]{})
+		reload()
 	}
-	w.r.factor(ctx, pivoting{tolerance: -1, tie: tolerance.Noise, weighted: true})
+	w.factorInRounds(ctx, pivoting{tolerance: -1, tie: tolerance.Noise, weighted: true}, tolerance.Noise, orderAlone)
 	w.r.writeOrder(order)
 	return int32(rank)
 }

@@ -92,3 +92,20 @@ func Transpose[T Float](dst, src Matrix[T]) {
 		}
 	}
 }
+
+// Transpose is the function of that name, with a kernel for the whole squares.
+func (w *Worker[T]) Transpose(dst, src Matrix[T]) {
+	if src.Empty() {
+		return
+	}
+	dst.Rows, dst.Cols = src.Cols, src.Rows
+	src.check()
+	dst.check()
+	lanes := w.Kernels.Lanes
+	rows, cols := src.Rows&^(lanes-1), src.Cols&^(lanes-1)
+	for i := 0; i < rows && cols > 0; i += lanes {
+		w.Kernels.Transpose(dst.Data[i:], src.Data[i*src.Stride:], cols/lanes, dst.Stride, src.Stride, lanes*dst.Stride, lanes)
+	}
+	Transpose(dst.From(cols, 0), src.Sub(0, cols, rows, src.Cols-cols))
+	Transpose(dst.From(0, rows), src.From(rows, 0))
+}

@@ -23,7 +23,7 @@ func (w *Worker[T]) operandB(b Matrix[T], p *Product[T]) (strips operand[T], siz
 		for j, at := 0, k*stride; j < cols; j, at = j+stride, at+stripSize {
 			piece := Matrix[T]{packed[at:], min(streamRows, depth-k), min(stride, cols-j), stride}
 			if p.TransposeB {
-				Transpose(piece, b.Sub(j, k, piece.Cols, piece.Rows))
+				w.Transpose(piece, b.Sub(j, k, piece.Cols, piece.Rows))
 				w.pack(&piece, piece.Data, stride, &p.Rounding.B, p.Rounding.Split, size, 1)
 			} else {
 				w.pack(&piece, b.Data[k*b.Stride+j:], b.Stride, &p.Rounding.B, p.Rounding.Split, size, 1)

@@ -31,6 +31,7 @@ type jobs[T Float] struct {
 	product   productJob[T]
 	copying   copyJob[T]
 	measuring peaksJob[T]
+	splitting splitJob[T]
 }
 
 // Job is work in independent parts. Its result must not depend on who does them.

@@ -87,6 +87,12 @@ func scatterAVX2Float64(dst []float64, v []float64, panel []float64, units []flo
 func interleavedAVX2Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64, first []float64, second []float64)
 
 //go:noescape
+func dotAVX2Float64(x []float64, y []float64) float64
+
+//go:noescape
+func addMultipleAVX2Float64(y []float64, alpha float64, x []float64)
+
+//go:noescape
 func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
@@ -169,3 +175,9 @@ func scatterAVX512Float64(dst []float64, v []float64, panel []float64, units []f
 
 //go:noescape
 func interleavedAVX512Float64(block []float64, tau []float64, units []float64, peaks []float64, rows int, cols int, stride int, negligible float64, first []float64, second []float64)
+
+//go:noescape
+func dotAVX512Float64(x []float64, y []float64) float64
+
+//go:noescape
+func addMultipleAVX512Float64(y []float64, alpha float64, x []float64)

@@ -8651,6 +8651,145 @@ skip36:
 	VZEROUPPER
 	RET
 
+// func dotAVX2Float64(x []float64, y []float64) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·dotAVX2Float64(SB), NOSPLIT, $0-56
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	CMPQ   DX, $0x00000010
+	JL     done2
+
+loop1:
+	VMOVUPS     (AX), Y4
+	VMOVUPS     (CX), Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPS     32(AX), Y4
+	VMOVUPS     32(CX), Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPS     64(AX), Y4
+	VMOVUPS     64(CX), Y5
+	VFMADD231PD Y4, Y5, Y2
+	VMOVUPS     96(AX), Y4
+	VMOVUPS     96(CX), Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JL   done4
+
+loop3:
+	VMOVUPS     (AX), Y4
+	VMOVUPS     (CX), Y5
+	VFMADD231PD Y4, Y5, Y0
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000004, DX
+	CMPQ        DX, $0x00000004
+	JGE         loop3
+
+done4:
+	TESTQ        DX, DX
+	JZ           skip5
+	IMUL3Q       $0x00000002, DX, DX
+	MOVQ         $0x0706050403020100, BX
+	VMOVQ        BX, X7
+	VPMOVZXBD    X7, Y7
+	VMOVQ        DX, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y7, Y6, Y6
+	VMASKMOVPS   (AX), Y6, Y4
+	VMASKMOVPS   (CX), Y6, Y5
+	VFMADD231PD  Y4, Y5, Y1
+
+skip5:
+	VADDPD       Y1, Y0, Y4
+	VADDPD       Y3, Y2, Y5
+	VADDPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPD       X5, X4, X4
+	VUNPCKHPD    X4, X4, X5
+	VADDSD       X5, X4, X4
+	VZEROUPPER
+	MOVSD        X4, ret+48(FP)
+	RET
+
+// func addMultipleAVX2Float64(y []float64, alpha float64, x []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addMultipleAVX2Float64(SB), NOSPLIT, $0-56
+	VBROADCASTSD alpha+24(FP), Y0
+	MOVQ         x_base+32(FP), AX
+	MOVQ         y_base+0(FP), CX
+	MOVQ         x_len+40(FP), DX
+	CMPQ         DX, $0x00000010
+	JL           done2
+
+loop1:
+	VMOVUPS     (AX), Y1
+	VMOVUPS     (CX), Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, (CX)
+	VMOVUPS     32(AX), Y1
+	VMOVUPS     32(CX), Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, 32(CX)
+	VMOVUPS     64(AX), Y1
+	VMOVUPS     64(CX), Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, 64(CX)
+	VMOVUPS     96(AX), Y1
+	VMOVUPS     96(CX), Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, 96(CX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, CX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop1
+
+done2:
+	CMPQ DX, $0x00000004
+	JL   done4
+
+loop3:
+	VMOVUPS     (AX), Y1
+	VMOVUPS     (CX), Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMOVUPS     Y2, (CX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000004, DX
+	CMPQ        DX, $0x00000004
+	JGE         loop3
+
+done4:
+	TESTQ        DX, DX
+	JZ           skip5
+	IMUL3Q       $0x00000002, DX, DX
+	MOVQ         $0x0706050403020100, BX
+	VMOVQ        BX, X4
+	VPMOVZXBD    X4, Y4
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y4, Y3, Y3
+	VMASKMOVPS   (AX), Y3, Y1
+	VMASKMOVPS   (CX), Y3, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMASKMOVPS   Y2, Y3, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·strip1AVX512Float32(SB), NOSPLIT, $16-133
@@ -14924,5 +15063,142 @@ skip36:
 	JNZ     loop35
 	MOVQ    peaks_base+72(FP), AX
 	VMOVUPS Z1, 64(AX)
+	VZEROUPPER
+	RET
+
+// func dotAVX512Float64(x []float64, y []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, SSE2
+TEXT ·dotAVX512Float64(SB), NOSPLIT, $0-56
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   x_base+0(FP), AX
+	MOVQ   y_base+24(FP), CX
+	MOVQ   x_len+8(FP), DX
+	CMPQ   DX, $0x00000020
+	JL     done2
+
+loop1:
+	VMOVUPS     (AX), Z4
+	VMOVUPS     (CX), Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPS     64(AX), Z4
+	VMOVUPS     64(CX), Z5
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     128(CX), Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMOVUPS     192(AX), Z4
+	VMOVUPS     192(CX), Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000020, DX
+	CMPQ        DX, $0x00000020
+	JGE         loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JL   done4
+
+loop3:
+	VMOVUPS     (AX), Z4
+	VMOVUPS     (CX), Z5
+	VFMADD231PD Z4, Z5, Z0
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop3
+
+done4:
+	TESTQ       DX, DX
+	JZ          skip5
+	IMUL3Q      $0x00000002, DX, DX
+	XORQ        BX, BX
+	BTSQ        DX, BX
+	DECQ        BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX), K1, Z4
+	VMOVUPS.Z   (CX), K1, Z5
+	VFMADD231PD Z4, Z5, Z1
+
+skip5:
+	VADDPD        Z1, Z0, Z4
+	VADDPD        Z3, Z2, Z5
+	VADDPD        Z5, Z4, Z4
+	VEXTRACTF64X4 $0x01, Z4, Y5
+	VADDPD        Y5, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X5
+	VADDPD        X5, X4, X4
+	VUNPCKHPD     X4, X4, X5
+	VADDSD        X5, X4, X4
+	VZEROUPPER
+	MOVSD         X4, ret+48(FP)
+	RET
+
+// func addMultipleAVX512Float64(y []float64, alpha float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·addMultipleAVX512Float64(SB), NOSPLIT, $0-56
+	VBROADCASTSD alpha+24(FP), Z0
+	MOVQ         x_base+32(FP), AX
+	MOVQ         y_base+0(FP), CX
+	MOVQ         x_len+40(FP), DX
+	CMPQ         DX, $0x00000020
+	JL           done2
+
+loop1:
+	VMOVUPS     (AX), Z1
+	VMOVUPS     (CX), Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     64(AX), Z1
+	VMOVUPS     64(CX), Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPS     Z2, 64(CX)
+	VMOVUPS     128(AX), Z1
+	VMOVUPS     128(CX), Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPS     Z2, 128(CX)
+	VMOVUPS     192(AX), Z1
+	VMOVUPS     192(CX), Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPS     Z2, 192(CX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000020, DX
+	CMPQ        DX, $0x00000020
+	JGE         loop1
+
+done2:
+	CMPQ DX, $0x00000008
+	JL   done4
+
+loop3:
+	VMOVUPS     (AX), Z1
+	VMOVUPS     (CX), Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPS     Z2, (CX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, CX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop3
+
+done4:
+	TESTQ       DX, DX
+	JZ          skip5
+	IMUL3Q      $0x00000002, DX, DX
+	XORQ        BX, BX
+	BTSQ        DX, BX
+	DECQ        BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX), K1, Z1
+	VMOVUPS.Z   (CX), K1, Z2
+	VFMADD231PD Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (CX)
+
+skip5:
 	VZEROUPPER
 	RET

@@ -14,7 +14,7 @@ func portable[T Float]() *Kernels[T] {
 		Strips: []Strip[T]{strip[T], strip[T]},
 		Copy:   copyBlock[T], Transpose: transpose[T], Peaks: peaks[T], Scale: scale[T],
 		Sweep: sweep[T], Interleaved: interleaved[T], Round: round[T], Split: split[T],
-		Gather: gather[T], Reflect: reflect[T], Scatter: scatter[T],
+		Gather: gather[T], Reflect: reflect[T], Scatter: scatter[T], Dot: dot[T], AddMultiple: addMultiple[T],
 	}
 }
 
@@ -149,5 +149,24 @@ func largestUnit[T Float]() T {
 func addTo[T Float](dst, src []T) {
 	for i := range dst {
 		dst[i] += src[i]
+	}
+}
+
+// dot keeps four sums so that the additions overlap.
+func dot[T Float](x, y []T) T {
+	var a, b, c, d T
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		a, b, c, d = a+x[0]*y[0], b+x[1]*y[1], c+x[2]*y[2], d+x[3]*y[3]
+	}
+	for i := range x {
+		a += x[i] * y[i]
+	}
+	return (a + b) + (c + d)
+}
+
+func addMultiple[T Float](y []T, alpha T, x []T) {
+	y = y[:len(x)]
+	for i, entry := range x {
+		y[i] += alpha * entry
 	}
 }

@@ -24,6 +24,9 @@ func main() {
 		if t.size == 4 {
 			t.round()
 			t.split()
+		} else {
+			t.dot()
+			t.addMultiple()
 		}
 	}
 	Generate()

@@ -51,10 +51,13 @@ func targets() []*target {
 func (t *target) lanes() int { return t.bytes / t.size }
 
 // function starts a kernel, named like copyAVX2Float32. T in the parameters is the element type.
-func (t *target) function(name, parameters string) {
+func (t *target) function(name, parameters string) { t.declare(name, "func("+parameters+")") }
+
+// declare is function for a whole signature, which may have a result.
+func (t *target) declare(name, signature string) {
 	set := map[bool]string{false: "AVX2", true: "AVX512"}[t.wide]
-	parameters = strings.ReplaceAll(parameters, "T", fmt.Sprint("float", 8*t.size))
-	TEXT(fmt.Sprint(name, set, "Float", 8*t.size), NOSPLIT, "func("+parameters+")")
+	signature = strings.ReplaceAll(signature, "T", fmt.Sprint("float", 8*t.size))
+	TEXT(fmt.Sprint(name, set, "Float", 8*t.size), NOSPLIT, signature)
 	Pragma("noescape")
 	t.labels, t.registers = 0, 0
 }
