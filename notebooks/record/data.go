@@ -33,7 +33,7 @@ func recordData(ctx context.Context, names []string) error {
 
 	var all []sweep.Case
 	for _, s := range chosen {
-		all = append(all, s.grid.Cases()...)
+		all = append(all, s.cases...)
 	}
 	start := time.Now()
 	if err := sweep.Compile(ctx, device.String(), all, config); err != nil {
@@ -44,7 +44,7 @@ func recordData(ctx context.Context, names []string) error {
 	done := map[sweep.Case]sweep.Record{} // studies share cases
 	for _, s := range chosen {
 		start := time.Now()
-		fresh := slices.DeleteFunc(s.grid.Cases(), func(c sweep.Case) bool { _, ok := done[c]; return ok })
+		fresh := slices.DeleteFunc(slices.Clone(s.cases), func(c sweep.Case) bool { _, ok := done[c]; return ok })
 		records, err := sweep.Run(ctx, fresh, config)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
@@ -64,7 +64,7 @@ func recordData(ctx context.Context, names []string) error {
 
 func (s study) save(done map[sweep.Case]sweep.Record) error {
 	var records []sweep.Record
-	for _, c := range s.grid.Cases() {
+	for _, c := range s.cases {
 		r := done[c]
 		steps := r.Steps
 		if r.Steps = nil; s.profiled(r) {

@@ -15,17 +15,17 @@ func drawFigures() error {
 		return err
 	}
 	for _, figure := range []struct {
-		file, study, title string
-		draw               func([]sweep.Record) *plots.Figure
+		file, study, filter, title string
+		draw                       func([]sweep.Record) *plots.Figure
 	}{
-		{"ladder.png", "ladder", "The ladder: every variant, at float32 accuracy", plots.Ladder},
-		{"time-against-error.png", "precisions", "Time against error", plots.Tradeoff},
+		{"ladder.png", "ladder", "", "The ladder: every variant, at float32 accuracy", plots.Ladder},
+		{"time-against-error.png", "precisions", "streamed-update", "Time against error", plots.Tradeoff},
 	} {
 		records, err := sweep.ReadFile(filepath.Join("plots", "data", figure.study+".jsonl"))
 		if err != nil {
 			return err
 		}
-		if err := figure.draw(records).Titled(figure.title).Save(filepath.Join(folder, figure.file)); err != nil {
+		if err := figure.draw(sweep.Filter(records, figure.filter)).Titled(figure.title).Save(filepath.Join(folder, figure.file)); err != nil {
 			return err
 		}
 	}
