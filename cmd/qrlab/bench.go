@@ -23,6 +23,7 @@ func newBenchCommand() *cobra.Command {
 --suite or --shape, a GPU runs the ranked suite and the CPU its own. Most flags take lists.`,
 		Example: `  qrlab bench --suite ranked --peers
   qrlab bench --suite ranked --precision auto,fast --floor
+  qrlab bench --suite hard --no-host
   qrlab bench --suite cpu --peers
   qrlab bench --suite solves --dtype float32,float64
   qrlab bench --shape 640x512x512 --variant two-level,recursive --profile`,

@@ -30,7 +30,7 @@ func benchColumns(records []sweep.Record) []benchColumn {
 	}
 	return []benchColumn{
 		{"shape", func(r sweep.Record) string { return r.ShapeLabel() }, false},
-		{"input", func(r sweep.Record) string { return fmt.Sprintf("%s %g", r.Family, r.Cond) }, false},
+		{"input", inputLabel, false},
 		{"op", func(r sweep.Record) string { return r.Op }, true},
 		{"dtype", func(r sweep.Record) string { return r.DType }, true},
 		{"threads", func(r sweep.Record) string { return when(r.Threads > 0, "%d", r.Threads) }, false},
@@ -40,6 +40,7 @@ func benchColumns(records []sweep.Record) []benchColumn {
 		{"GFLOP/s", func(r sweep.Record) string { return when(!r.InSolves(), "%s", significant(r.GFLOPS())) }, false},
 		{"over factor", func(r sweep.Record) string { return times(sweep.OverFactor(records, r)) }, false},
 		{"less transfer, over solve", func(r sweep.Record) string { return times(sweep.OverOneSolve(records, r)) }, false},
+		{"over Gaussian", func(r sweep.Record) string { return times(sweep.OverGaussian(records, r)) }, false},
 		{"vs peers", func(r sweep.Record) string { return times(sweep.SpeedUp(records, r)) }, false},
 		{"cliff", func(r sweep.Record) string { return times(sweep.Cliff(records, r)) }, false},
 		{"floor ms", func(r sweep.Record) string { return when(r.FloorMS() > 0, "%s", significant(r.FloorMS())) }, false},
@@ -52,6 +53,8 @@ func benchColumns(records []sweep.Record) []benchColumn {
 		{"chose", func(r sweep.Record) string { return when(r.Chosen != r.Variant, "%s", r.Chosen) }, false},
 	}
 }
+
+func inputLabel(r sweep.Record) string { return fmt.Sprintf("%s %g", r.Family, r.Cond) }
 
 func checkWord(r sweep.Record) string {
 	switch {
@@ -105,7 +108,7 @@ func printBench(cmd *cobra.Command, suite string, records []sweep.Record, eachSt
 	}
 	table := newTable(cmd)
 	fmt.Fprintf(table, "%s\n%s\n\n", strings.Join(slices.DeleteFunc(heading, func(s string) bool { return s == "" }), ", "), libraryVersions(records))
-	for _, row := range append(append(rows, nil), meanRows(records)...) {
+	for _, row := range slices.Concat(rows, [][]string{nil}, slowestRows(records), meanRows(records)) {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	for _, r := range records {
@@ -122,6 +125,28 @@ func libraryVersions(records []sweep.Record) string {
 		maps.Copy(versions, r.Libraries)
 	}
 	return strings.Join(namesOf(slices.Sorted(maps.Keys(versions)), func(name string) string { return name + " " + versions[name] }), ", ")
+}
+
+// slowestRows gives the slowest other input of each case that was also timed on Gaussian input.
+func slowestRows(records []sweep.Record) [][]string {
+	rows := [][]string{{"slowest inputs", "op", "dtype", "method", "Gaussian ms", "input", "ms", "over Gaussian"}}
+	for _, gaussian := range records {
+		others := sweep.Select(records, func(r sweep.Record) bool {
+			_, known := sweep.OverGaussian([]sweep.Record{gaussian}, r)
+			return known
+		})
+		if len(others) < 2 {
+			continue
+		}
+		r := slices.MaxFunc(others, func(a, b sweep.Record) int { return cmp.Compare(a.MS, b.MS) })
+		rows = append(rows, []string{
+			r.ShapeLabel(), r.Op, r.DType, r.Label(), significant(gaussian.MS), inputLabel(r), significant(r.MS), times(r.MS/gaussian.MS, true),
+		})
+	}
+	if len(rows) == 1 {
+		return nil
+	}
+	return append(rows, nil)
 }
 
 // meanRows gives each method's geometric mean, and that of its speed-up over

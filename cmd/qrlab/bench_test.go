@@ -37,6 +37,11 @@ func TestBenchPrintsTheFixedJSONFields(t *testing.T) {
 	}
 }
 
+func TestBenchSetsInputsBesideGaussianOnes(t *testing.T) {
+	got := succeed(t, onCPU("bench --shape 2x20x12 --family dense,kernel,onerepeated")...)
+	requireWords(t, got.stdout, "over Gaussian", "slowest inputs", "kernel 0")
+}
+
 func TestBenchPrintsTablesAndReasons(t *testing.T) {
 	path := scratchPath(t, "bench.jsonl")
 	args := append(onCPU("bench --shape 19x19,20×20 --shape 1x21x21 --dtype float64 --variant compact-wy,shared-panel --peers=gonum --profile"), "-o", path)

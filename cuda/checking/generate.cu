@@ -9,7 +9,8 @@
 #include "checking/random.cuh"
 
 enum Family { DENSE, UPPER, DIAGONAL, RANKDEF, NEARRANK, CLUSTERED, BAND, NEARCOLLINEAR, ROWSCALE, MIXED,
-              ZERO, IDENTITY, ONES, RANDSVD, HILBERT, KAHAN, VANDERMONDE, GRAM, REPEATED, LOWERONES, MINIJ, SECONDDIFFERENCE };
+              ZERO, IDENTITY, ONES, RANDSVD, HILBERT, KAHAN, VANDERMONDE, GRAM, REPEATED, LOWERONES, MINIJ, SECONDDIFFERENCE,
+              COLLINEAR, LOWRANK, KERNEL, ONEREPEATED };
 enum { ENTRY_STREAM, CHOICE_STREAM, LEFT_STREAM, RIGHT_STREAM };
 constexpr double KAHAN_ANGLE = 1.2;
 
@@ -29,6 +30,7 @@ struct Recipe : Spec {
   RandomStream source;
 
   __device__ Recipe(const Spec& spec, long long matrix) : Spec(spec), source(RandomStream{spec.seed}.child(0).child(spec.first + matrix)) {
+    if (family == ONEREPEATED) family = spec.first + matrix == 0 ? REPEATED : DENSE;
     if (family != MIXED) return;
     const int mixture[] = {RANKDEF, NEARRANK, CLUSTERED, BAND, ROWSCALE, NEARCOLLINEAR};
     const int draw = source.at(CHOICE_STREAM) % 12;
@@ -61,8 +63,26 @@ struct Recipe : Spec {
       case LOWERONES: return j <= i;
       case MINIJ: return min(i, j) + 1.0;
       case SECONDDIFFERENCE: return i == j ? 2 : i == j + 1 || j == i + 1 ? -1 : 0;
+      case COLLINEAR: return source.child(LEFT_STREAM).gaussian(i) + 1e-5 * gaussian(i, j);
+      case KERNEL: {
+        const double distance = 2 * (progress(i, m) - progress(j, n));
+        return exp(-50 * distance * distance);
+      }
     }
     return 0;
+  }
+
+  // Entry (i, j) of a product family is the sum over l of left(i, l)·right(l, j).
+  __device__ double left(int i, int l) const {
+    if (family == GRAM) return gaussian(i, l);
+    if (family == LOWRANK) return source.child(LEFT_STREAM).child(l).gaussian(i);
+    return source.child(LEFT_STREAM).basis(i, l, m);
+  }
+
+  __device__ double right(int l, int j, int terms) const {
+    if (family == GRAM) return gaussian(j, l);
+    if (family == LOWRANK) return source.child(RIGHT_STREAM).child(l).gaussian(j);
+    return decay(l, terms) * source.child(RIGHT_STREAM).basis(j, l, n);
   }
 };
 
@@ -70,16 +90,14 @@ struct Recipe : Spec {
 extern "C" __global__ void generate_left(Spec spec, int terms, double* left) {
   const ThreadEntry at(spec.m, terms);
   if (at.matrix >= spec.count) return;
-  const Recipe r(spec, at.matrix);
-  left[at.index] = r.family == GRAM ? r.gaussian(at.i, at.j) : r.source.child(LEFT_STREAM).basis(at.i, at.j, r.m);
+  left[at.index] = Recipe(spec, at.matrix).left(at.i, at.j);
 }
 
 // Its terms×n right factor.
 extern "C" __global__ void generate_right(Spec spec, int terms, double* right) {
   const ThreadEntry at(terms, spec.n);
   if (at.matrix >= spec.count) return;
-  const Recipe r(spec, at.matrix);
-  right[at.index] = r.family == GRAM ? r.gaussian(at.j, at.i) : r.decay(at.i, terms) * r.source.child(RIGHT_STREAM).basis(at.j, at.i, r.n);
+  right[at.index] = Recipe(spec, at.matrix).right(at.i, at.j, terms);
 }
 
 // The matrices themselves. `product` is null unless the family is one.

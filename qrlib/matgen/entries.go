@@ -4,7 +4,7 @@ import "math"
 
 // recipe gives the entries of one matrix. cuda/checking/generate.cu is its twin.
 type recipe struct {
-	Spec    // canonical, and never Mixed
+	Spec    // canonical, and neither Mixed nor OneRepeated
 	m, n    int
 	epsilon float64
 	source  stream
@@ -19,6 +19,12 @@ func newRecipe(spec Spec, matrix, m, n int, epsilon float64) recipe {
 		spec.Family = Dense
 		if draw := source.at(choiceStream) % uint64(2*len(mixture)); draw < uint64(len(mixture)) {
 			spec.Family = mixture[draw]
+		}
+	}
+	if spec.Family == OneRepeated {
+		spec.Family, spec.Cond = Dense, 0
+		if matrix == 0 {
+			spec.Family = Repeated
 		}
 	}
 	return recipe{spec.Canonical(), m, n, epsilon, source}
@@ -43,7 +49,10 @@ func (r *recipe) ramp(i, j int, last float64) float64 {
 // fullColumns counts the columns before the last quarter.
 func (r *recipe) fullColumns() int { return max(1, 3*r.n/4) }
 
-const kahanAngle = 1.2
+const (
+	kahanAngle = 1.2
+	lowRank    = 8
+)
 
 // entry is entry (i, j) before rowFactor and columnFactor.
 func (r *recipe) entry(i, j int) float64 {
@@ -73,6 +82,11 @@ func (r *recipe) entry(i, j int) float64 {
 		}
 	case NearCollinear:
 		return r.source.child(leftStream).gaussian(i) + 1e-4*r.gaussian(i, j)
+	case Collinear:
+		return r.source.child(leftStream).gaussian(i) + 1e-5*r.gaussian(i, j)
+	case Kernel:
+		distance := 2 * (progress(i, r.m) - progress(j, r.n))
+		return math.Exp(-50 * distance * distance)
 	case Identity:
 		return r.ramp(i, j, 1)
 	case Ones:
@@ -129,22 +143,31 @@ func (r *recipe) columnFactor(j int) float64 {
 // terms is the inner dimension of a product family, whose entry (i, j) is the
 // sum over l of left(i, l)·right(l, j).
 func (r *recipe) terms() int {
-	if r.Family == Gram {
+	switch r.Family {
+	case Gram:
 		return max(1, r.n/4)
+	case LowRank:
+		return lowRank
 	}
 	return min(r.m, r.n)
 }
 
 func (r *recipe) left(i, l int) float64 {
-	if r.Family == Gram {
+	switch r.Family {
+	case Gram:
 		return r.gaussian(i, l)
+	case LowRank:
+		return r.source.child(leftStream).child(l).gaussian(i)
 	}
 	return r.source.child(leftStream).basis(i, l, r.m)
 }
 
 func (r *recipe) right(l, j int) float64 {
-	if r.Family == Gram {
+	switch r.Family {
+	case Gram:
 		return r.gaussian(j, l)
+	case LowRank:
+		return r.source.child(rightStream).child(l).gaussian(j)
 	}
 	return r.decay(l, r.terms()) * r.source.child(rightStream).basis(j, l, r.n)
 }

@@ -75,12 +75,22 @@ const (
 	MinIJ Family = "minij"
 	// SecondDifference has 2 on the diagonal, and −1 beside it.
 	SecondDifference Family = "seconddifference"
+	// Collinear has every column one random vector plus 1e-5 times noise: a
+	// tenth of the noise of NearCollinear, and not graded.
+	Collinear Family = "collinear"
+	// LowRank is the product of Gaussian factors of m×8 and 8×n, so of rank 8 at most.
+	LowRank Family = "lowrank"
+	// Kernel has exp(−50·(xᵢ − yⱼ)²), for x and y evenly spaced in [−1, 1].
+	Kernel Family = "kernel"
+	// OneRepeated is Repeated in the first matrix of a batch, and G in all others.
+	OneRepeated Family = "onerepeated"
 )
 
 // families is in the order of the enumeration in cuda/checking/generate.cu.
 var families = []Family{
 	Dense, Upper, Diagonal, RankDef, NearRank, Clustered, Band, NearCollinear, RowScale, Mixed,
 	Zero, Identity, Ones, RandSVD, Hilbert, Kahan, Vandermonde, Gram, Repeated, LowerOnes, MinIJ, SecondDifference,
+	Collinear, LowRank, Kernel, OneRepeated,
 }
 
 // Families lists every family.
@@ -91,7 +101,7 @@ func (f Family) graded() bool {
 }
 
 // isProduct reports whether the family is made as a product of two factors.
-func (f Family) isProduct() bool { return f == RandSVD || f == Gram }
+func (f Family) isProduct() bool { return f == RandSVD || f == Gram || f == LowRank }
 
 // Spec says which matrices to make. The zero Spec is Gaussian.
 type Spec struct {

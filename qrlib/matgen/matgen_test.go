@@ -49,6 +49,7 @@ func TestFamiliesFollowTheirDefinitions(t *testing.T) {
 		return 0
 	}
 	collinear := mustGenerate[float64](t, 1, m, n, Spec{Family: NearCollinear})
+	closer := mustGenerate[float64](t, 1, m, n, Spec{Family: Collinear})
 	diagonal := mustGenerate[float64](t, 1, m, n, Spec{Family: Diagonal})
 	for family, want := range map[Family]func(i, j int) float64{
 		Dense: func(i, j int) float64 { return g(i, j) * grade(j) },
@@ -75,6 +76,10 @@ func TestFamiliesFollowTheirDefinitions(t *testing.T) {
 		},
 		Vandermonde: func(i, j int) float64 { return math.Pow(float64(2*i-m+1)/(m-1), float64(j)) },
 		Repeated:    func(i, j int) float64 { return g(i, j%64/2) },
+		Collinear:   func(i, j int) float64 { return closer.At(0, i, 0) + 1e-5*(g(i, j)-g(i, 0)) },
+		Kernel: func(i, j int) float64 {
+			return math.Exp(-50 * math.Pow(float64(2*i-m+1)/(m-1)-float64(2*j-n+1)/(n-1), 2))
+		},
 	} {
 		a := mustGenerate[float64](t, 1, m, n, Spec{Family: family, Cond: cond, Scale: 1e20})
 		for index, got := range a.Data {
@@ -113,6 +118,21 @@ func TestGramIsSymmetricOfAQuarterRank(t *testing.T) {
 	}
 	if values := singularValues(t, a); !(values[16] > 1 && values[17] < 1e-12) {
 		t.Errorf("singular values %g are not those of rank 17", values[15:19])
+	}
+}
+
+func TestLowRankHasRankEight(t *testing.T) {
+	if values := singularValues(t, mustGenerate[float64](t, 1, 70, 50, Spec{Family: LowRank})); !(values[7] > 1 && values[8] < 1e-12) {
+		t.Errorf("singular values %g are not those of rank 8", values[6:10])
+	}
+}
+
+func TestOneRepeatedIsGaussianAfterItsFirstMatrix(t *testing.T) {
+	got := mustGenerate[float32](t, 3, 9, 8, Spec{Family: OneRepeated, Cond: 2})
+	want := mustGenerate[float32](t, 3, 9, 8, Spec{})
+	copy(want.Data, mustGenerate[float32](t, 1, 9, 8, Spec{Family: Repeated}).Data)
+	if !slices.Equal(got.Data, want.Data) {
+		t.Errorf("got %v, want %v", got.Data, want.Data)
 	}
 }
 

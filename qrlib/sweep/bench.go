@@ -230,13 +230,28 @@ func newOperands[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Sc
 		return o, scope.Err
 	}
 	if b.gpu != nil {
-		return o, matgen.Fill(ctx, o.a, c.spec())
+		return o, matgen.Fill(ctx, o.a, c.spec(), c.laterSpecs(inputs)...)
 	}
 	a, err := hostInput[T](b, c)
 	if err != nil {
 		return o, err
 	}
 	return o, o.a.Upload(a)
+}
+
+// laterSpecs are those of the inputs after the first. Most families need none:
+// one spec runs on through all the inputs. OneRepeated must start again in
+// each, or only the first would have the matrix that sets it apart.
+func (c Case) laterSpecs(inputs int) []matgen.Spec {
+	if matgen.Family(c.Family) != matgen.OneRepeated {
+		return nil
+	}
+	specs := make([]matgen.Spec, inputs-1)
+	for i := range specs {
+		specs[i] = c.spec()
+		specs[i].Seed += uint64(i + 1)
+	}
+	return specs
 }
 
 func (o operands[T]) check(ctx context.Context) (verify.Report, error) {

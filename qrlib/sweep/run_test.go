@@ -230,6 +230,36 @@ func TestGridSpansEachCombinationOnce(t *testing.T) {
 	}
 }
 
+func TestOverGaussianComparesLikeWithLike(t *testing.T) {
+	record := func(n int, family string, cond, ms float64) Record {
+		return Record{Case: Case{Batch: 1, M: n, N: n, Family: family, Cond: cond}, MS: ms}
+	}
+	records := []Record{record(8, "dense", 0, 2), record(8, "dense", 2, 3), record(8, "ones", 0, 7), record(9, "ones", 0, 7)}
+	for i, want := range []float64{0, 1.5, 3.5, 0} {
+		if got, found := OverGaussian(records, records[i]); got != want || found != (want > 0) {
+			t.Errorf("%v: got %g, %t, want %g", records[i].Case, got, found, want)
+		}
+	}
+}
+
+func TestEachInputOfAPassHasItsRepeatedMatrix(t *testing.T) {
+	const inputs = 3
+	c := Case{Batch: 2, M: 4, N: 8, Family: "onerepeated"}
+	buffer, err := qrlib.NewBuffer[float32](qrlib.CPU(), qrlib.Shape{Batch: inputs * c.Batch, M: c.M, N: c.N})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := qrlib.NewBatch[float32](inputs*c.Batch, c.M, c.N)
+	if err := errors.Join(matgen.Fill(t.Context(), buffer, c.spec(), c.laterSpecs(inputs)...), buffer.DownloadTo(a), buffer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for i := range a.Batch {
+		if repeated := a.At(i, 0, 0) == a.At(i, 0, 1); repeated != (i%c.Batch == 0) {
+			t.Errorf("matrix %d: repeated is %t", i, repeated)
+		}
+	}
+}
+
 func TestSuitesAndFilters(t *testing.T) {
 	for _, test := range []struct {
 		suite, filter string
@@ -238,6 +268,7 @@ func TestSuitesAndFilters(t *testing.T) {
 		{"ranked", "", 12}, {"shapes", "", 28}, {"cliffs", "", 63}, {"cpu", "threads=1", 14}, {"ladder", "", 7 * len(qrlib.Variants())},
 		{"ranked", "512", 4}, {"ranked", "640x512x512 mixed,rankdef", 2}, {"ranked", "32", 1}, {"ranked", "cond=2.0 batch=60", 2},
 		{"shapes", "512×32 QR", 1}, {"ranked", "rank", 0},
+		{"hard", "", 5 * 26}, {"hard", "randsvd cond=6", 5}, {"hard", "dense cond=0", 5},
 	} {
 		grid, err := Suite(test.suite)
 		if grid.Filter = test.filter; err != nil || len(grid.Cases()) != test.want {

@@ -12,7 +12,7 @@ import (
 
 // Suites lists the names that [Suite] takes.
 func Suites() []string {
-	return []string{"ranked", "shapes", "cpu", "ladder", "cliffs", "solves", "cpu-solves"}
+	return []string{"ranked", "shapes", "cpu", "ladder", "cliffs", "hard", "solves", "cpu-solves"}
 }
 
 // Suite returns a standard grid, whose lists can then be changed:
@@ -23,6 +23,7 @@ func Suites() []string {
 //   - ladder: every variant on the ranked shapes;
 //   - cliffs: the ranked and the other shapes, each between its neighbours, which
 //     have one row and column less and more;
+//   - hard: five shapes, each with every family of input;
 //   - solves: pivoting and least squares beside the factorization, in a GPU's sizes;
 //   - cpu-solves: pivoting, a rank-deficient solve and a wide one, in a CPU's sizes.
 func Suite(name string) (Grid, error) {
@@ -45,6 +46,8 @@ func Suite(name string) (Grid, error) {
 	case "cliffs":
 		rows := append(denseRankedRows(), shapeRows()...)
 		return Grid{rows: vary(rows, []int{-1, 0, 1}, func(c *Case, step int) { c.M, c.N = c.M+step, c.N+step })}, nil
+	case "hard":
+		return Grid{rows: hardRows()}, nil
 	case "solves":
 		return Grid{rows: solveRows(), Ops: slices.Clone(solverOps)}, nil
 	case "cpu-solves":
@@ -92,6 +95,18 @@ func shapeRows() []Case {
 		{100000, 8, 8}, {20000, 32, 32}, {4000, 64, 64}, {1000, 128, 128}, {256, 256, 256}, {100, 300, 300}, {24, 768, 768},
 		{1, 1024, 1024}, {1, 4096, 4096}, {1, 8192, 8192},
 		{1000, 512, 32}, {64, 4096, 128}, {1, 1000000, 64}, {64, 128, 1024},
+	})
+}
+
+// hardRows are not graded, as scaling a column makes a matrix no harder to
+// factor. The condition number of RandSVD is 1e6.
+func hardRows() []Case {
+	shapes := denseRows([][3]int{{640, 512, 512}, {60, 1024, 1024}, {2, 4096, 4096}, {64, 4096, 128}, {1, 1000000, 64}})
+	return vary(shapes, matgen.Families(), func(c *Case, family matgen.Family) {
+		c.Family = string(family)
+		if family == matgen.RandSVD {
+			c.Cond = 6
+		}
 	})
 }
 
