@@ -36,7 +36,7 @@ func (w *Workspace) factorInRounds(ctx context.Context, p pivoting, noise float6
 			return r.steps()
 		}
 		w.gram.moveColumns(r, k)
-		w.triangularize(ctx, k, reached)
+		w.block.triangularize(ctx, r, k, reached)
 		end := min(reached+plainSteps, r.steps())
 		if k = r.factor(ctx, p, reached, end); k < end || wanted == orderAlone && r.isExhausted(k) {
 			return k
@@ -61,8 +61,7 @@ func (c *columns) isExhausted(k int) bool {
 }
 
 // triangularize takes the steps from first up to end with the columns as they stand.
-func (w *Workspace) triangularize(ctx context.Context, first, end int) {
-	r := &w.r
+func (b *blockReflector) triangularize(ctx context.Context, r *columns, first, end int) {
 	for lo := first; lo < end && ctx.Err() == nil; lo += reflectorBlock {
 		hi := min(lo+reflectorBlock, end)
 		for k := lo; k < hi; k++ {
@@ -71,7 +70,7 @@ func (w *Workspace) triangularize(ctx context.Context, first, end int) {
 				r.reflect(k, r.at(j))
 			}
 		}
-		w.block.apply(r, lo, hi)
+		b.apply(r, lo, hi)
 	}
 }
 

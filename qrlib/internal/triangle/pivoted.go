@@ -54,13 +54,20 @@ func (c *columns) choose(p pivoting, k int) (best int, found bool) {
 			largest = key
 		}
 	}
+	return c.chooseNear(p, k, largest)
+}
+
+// chooseNear is choose, given the largest key.
+func (c *columns) chooseNear(p pivoting, k int, largest float64) (best int, found bool) {
 	if !(largest > p.tolerance) {
 		return 0, false
 	}
 	least := largest * (1 - p.tie)
-	for j := k; j < c.n && (p.earliest || !found); j++ {
-		if key := c.keys[j]; key >= least && key > p.tolerance && (!found || c.order[j] < c.order[best]) {
-			best, found = j, true
+	for j, key := range c.keys[k:] {
+		if key >= least && key > p.tolerance && (!found || c.order[k+j] < c.order[best]) {
+			if best, found = k+j, true; !p.earliest {
+				break
+			}
 		}
 	}
 	return best, found

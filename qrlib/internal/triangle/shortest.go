@@ -3,13 +3,14 @@ package triangle
 import (
 	"context"
 	"math"
+	"slices"
 )
 
 // With the dependent unit columns written as combinations Z of the kept ones, and D the
 // weights, the solutions are the x for which [I Z]·D·x = y. The shortest lies in the
 // span of those constraints' rows, and is orthogonal to their null space. This file
 // factors a basis of whichever has fewer dimensions. Its rows can differ in size
-// without limit, so they are pivoted too. Vectors are in the order of R's places.
+// without limit, and are then pivoted too. Vectors are in the order of R's places.
 
 // byNullSpace reports which basis is the smaller.
 func byNullSpace(n, rank int) bool { return n-rank < rank }
@@ -49,7 +50,18 @@ func (w *Workspace) prepareShortest(ctx context.Context, rank int, tolerance Tol
 		}
 	}
 	g.normalize()
-	g.factor(ctx, pivoting{tolerance: -1, weighted: true, rows: true}, 0, g.steps())
+	if g.steps() >= blockedOrder && r.hasEvenWeights(tolerance.Noise) {
+		w.block.triangularize(ctx, g, 0, g.steps())
+	} else {
+		g.factor(ctx, pivoting{tolerance: -1, weighted: true, rows: true}, 0, g.steps())
+	}
+}
+
+// hasEvenWeights reports whether the basis can do without pivoting. The rounding of its heaviest
+// row then falls on the lightest, and must stay near the noise that the data have already.
+func (c *columns) hasEvenWeights(noise float64) bool {
+	const rounding, allowance = 0x1p-53, 4
+	return c.heaviest()*rounding < allowance*noise*slices.Min(c.weights)
 }
 
 // shortest returns the x of least norm for each y.

@@ -36,7 +36,8 @@ func (w *Worker[T]) blockedProduct(p *Product[T]) {
 	rows, cols, depth := p.C.Rows, p.C.Cols, p.depth()
 	blockCols := blockStrips * w.stripWidth()
 	rounds := p.Rounding.A.Shift != 0
-	if !rounds && !p.TransposeB && depth <= blockDepth && w.readable(&p.B) {
+	// A single row uses each entry of B once, so packing cannot pay.
+	if !rounds && !p.TransposeB && depth <= blockDepth && (w.readable(&p.B) || rows == 1 && w.hasLastVector(&p.B)) {
 		w.strips(&p.C, operandA(&p.A, p.TransposeA), operand[T]{p.B.Data, w.stripWidth(), p.B.Stride}, depth, p.Alpha, p.Add)
 		return
 	}
@@ -100,9 +101,13 @@ func operandA[T Float](a *Matrix[T], transposed bool) operand[T] {
 	return operand[T]{a.Data, a.Stride, 1}
 }
 
-// readable reports whether B suits the kernels as it lies, and has room for
-// their last whole vector.
+// readable reports whether B suits the kernels as it lies.
 func (w *Worker[T]) readable(b *Matrix[T]) bool {
 	stride := b.Stride * int(unsafe.Sizeof(T(0)))
-	return stride < farStride && stride%crowdedStride != 0 && (b.Rows-1)*b.Stride+((b.Cols-1)|(w.Kernels.Lanes-1)) < len(b.Data)
+	return stride < farStride && stride%crowdedStride != 0 && w.hasLastVector(b)
+}
+
+// hasLastVector reports whether B has room for the last whole vector that the kernels read.
+func (w *Worker[T]) hasLastVector(b *Matrix[T]) bool {
+	return (b.Rows-1)*b.Stride+((b.Cols-1)|(w.Kernels.Lanes-1)) < len(b.Data)
 }
