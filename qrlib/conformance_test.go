@@ -137,7 +137,7 @@ func (a *hardBatch[T]) checkFaults(t *testing.T, c trial, err error) {
 
 // suitsDoubling reports whether a family's reflectors are far from parallel.
 func suitsDoubling(spec matgen.Spec) bool {
-	return !slices.Contains([]matgen.Family{matgen.Ones, matgen.Repeated, matgen.Hilbert, matgen.Vandermonde}, spec.Family)
+	return !slices.Contains([]matgen.Family{matgen.Ones, matgen.Repeated, matgen.Hilbert, matgen.Vandermonde, matgen.LowerOnes, matgen.MinIJ}, spec.Family)
 }
 
 // bound is what a trial promises.
