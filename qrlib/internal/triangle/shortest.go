@@ -92,7 +92,7 @@ func (w *Workspace) shorten(x, y, step, unmet []float64) {
 		for i, constraint := range g.order {
 			step[i] = ldexp(y[constraint]/g.lengths[constraint], -g.exponents[constraint])
 		}
-		g.substituteTransposed(asMatrix(step[:g.n]))
+		g.substituteTransposedPlainly(asMatrix(step[:g.n]), 0, g.n)
 		g.addProduct(x, step)
 		return
 	}

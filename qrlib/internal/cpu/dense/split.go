@@ -13,6 +13,7 @@ const splitWork = 1 << 17
 
 // Split cuts the indices under count into runs of equal length, and shares them with the idle
 // threads. Work is the multiplications of all runs together. The result must not depend on the cuts.
+// A run may use only the worker that it is given, since w is busy and may be on another thread.
 func (w *Worker[T]) Split(count, work int, do func(w *Worker[float64], lo, hi int)) {
 	w.shareRuns(count, min(count, w.parts(work, splitWork)), do)
 }
