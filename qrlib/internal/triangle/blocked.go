@@ -66,9 +66,7 @@ func (b *blockReflector) triangularize(ctx context.Context, r *columns, first, e
 		hi := min(lo+reflectorBlock, end)
 		for k := lo; k < hi; k++ {
 			r.makeReflector(k)
-			for j := k + 1; j < hi; j++ {
-				r.reflect(k, r.at(j))
-			}
+			r.reflectPlaces(k, k+1, hi)
 		}
 		b.apply(r, lo, hi)
 	}

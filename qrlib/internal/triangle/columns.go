@@ -24,6 +24,7 @@ type columns struct {
 	weights []float64
 	unit    int
 	keys    []float64 // by place: the norm of what is left of the column
+	squares []float64 // by place: the square of that norm, as the last reflector left it
 	tau     []float64
 	// rowOrder[i] is the row now in place i, when rows are pivoted too.
 	rowOrder []int
@@ -34,6 +35,7 @@ func (c *columns) reset(rows, n, extra int) {
 	c.rows, c.n = rows, n
 	c.data = c.memory.Matrix(n+extra, rows)
 	c.lengths, c.exponents = resize(c.lengths, n+extra), resize(c.exponents, n+extra)
+	c.squares = resize(c.squares, n+extra)
 	c.weights, c.keys, c.tau = resize(c.weights, n), resize(c.keys, n), resize(c.tau, n)
 	c.order, c.rowOrder = identity(c.order, n+extra), identity(c.rowOrder, rows)
 }

@@ -122,12 +122,15 @@ func (c *columns) reflect(k int, x []float64) { c.applyReflector(c.tau[k], c.at(
 
 // update applies reflector k to the places from lo up to hi, and sets their keys.
 func (c *columns) update(k, lo, hi int, weighted bool) {
-	tau, tail := c.tau[k], c.at(k)[k+1:]
-	for j := lo; j < hi; j++ {
-		x := c.at(j)[k:]
-		c.applyReflector(tau, tail, x)
-		if j < c.n {
-			c.setKey(j, c.dot(x[1:], x[1:]), weighted)
-		}
+	c.reflectPlaces(k, lo, hi)
+	for j := lo; j < min(hi, c.n); j++ {
+		c.setKey(j, c.squares[j], weighted)
+	}
+}
+
+// reflectPlaces applies reflector k to the places from lo up to hi, and sets their squares.
+func (c *columns) reflectPlaces(k, lo, hi int) {
+	if lo < hi {
+		c.kernels.ReflectEach(c.data.Data[lo*c.data.Stride+k:], c.at(k)[k+1:], c.squares[lo:hi], c.data.Stride, c.tau[k])
 	}
 }

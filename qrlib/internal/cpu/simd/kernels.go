@@ -75,10 +75,13 @@ type Kernels[T Float] struct {
 	// the second where R is not. Meanwhile the assembly prefetches about as much as
 	// the block holds from the start of first and of second, past their ends if need be.
 	Interleaved func(block, tau, units, peaks []T, rows, cols, stride int, negligible T, first, second []T)
-	// Dot is the sum of x[i]·y[i] over the length of x. It is for float64 only, as is AddMultiple.
+	// Dot is the sum of x[i]·y[i] over the length of x. It is for float64 only, as are the next two.
 	Dot func(x, y []T) T
 	// AddMultiple is y += alpha·x over the length of x.
 	AddMultiple func(y []T, alpha T, x []T)
+	// ReflectEach multiplies a row of the block for each of the squares by I − tau·v·vᵀ, where
+	// v = (1, tail). Squares gets the squared norm of each new row, without its first entry. Tail may be empty.
+	ReflectEach func(block, tail, squares []T, stride int, tau T)
 	// Round is Copy that rounds to a Format. It is for float32 only, as is Split.
 	Round func(dst, src []T, rows, cols, dstStride, srcStride int, floor, shift T, sticky uint32)
 	// Split is Round that also writes, gap elements further on in dst, each

@@ -93,6 +93,9 @@ func dotAVX2Float64(x []float64, y []float64) float64
 func addMultipleAVX2Float64(y []float64, alpha float64, x []float64)
 
 //go:noescape
+func reflectEachAVX2Float64(block []float64, tail []float64, squares []float64, stride int, tau float64)
+
+//go:noescape
 func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
@@ -181,3 +184,6 @@ func dotAVX512Float64(x []float64, y []float64) float64
 
 //go:noescape
 func addMultipleAVX512Float64(y []float64, alpha float64, x []float64)
+
+//go:noescape
+func reflectEachAVX512Float64(block []float64, tail []float64, squares []float64, stride int, tau float64)

@@ -8654,139 +8654,307 @@ skip36:
 // func dotAVX2Float64(x []float64, y []float64) float64
 // Requires: AVX, AVX2, FMA3, SSE2
 TEXT ·dotAVX2Float64(SB), NOSPLIT, $0-56
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   x_base+0(FP), AX
-	MOVQ   y_base+24(FP), CX
-	MOVQ   x_len+8(FP), DX
-	CMPQ   DX, $0x00000010
-	JL     done2
+	MOVQ         x_len+8(FP), AX
+	MOVQ         AX, CX
+	ANDQ         $0x00000003, CX
+	IMUL3Q       $0x00000002, CX, CX
+	MOVQ         $0x0706050403020100, DX
+	VMOVQ        DX, X2
+	VPMOVZXBD    X2, Y2
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y2, Y1, Y1
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         AX, $0x00000010
+	JL           done2
 
 loop1:
-	VMOVUPS     (AX), Y4
-	VMOVUPS     (CX), Y5
-	VFMADD231PD Y4, Y5, Y0
-	VMOVUPS     32(AX), Y4
-	VMOVUPS     32(CX), Y5
-	VFMADD231PD Y4, Y5, Y1
-	VMOVUPS     64(AX), Y4
-	VMOVUPS     64(CX), Y5
-	VFMADD231PD Y4, Y5, Y2
-	VMOVUPS     96(AX), Y4
-	VMOVUPS     96(CX), Y5
-	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $0x00000080, AX
+	VMOVUPS     (CX), Y2
+	VMOVUPS     (DX), Y3
+	VFMADD231PD Y2, Y3, Y4
+	VMOVUPS     32(CX), Y2
+	VMOVUPS     32(DX), Y3
+	VFMADD231PD Y2, Y3, Y5
+	VMOVUPS     64(CX), Y2
+	VMOVUPS     64(DX), Y3
+	VFMADD231PD Y2, Y3, Y6
+	VMOVUPS     96(CX), Y2
+	VMOVUPS     96(DX), Y3
+	VFMADD231PD Y2, Y3, Y7
 	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
-	CMPQ        DX, $0x00000010
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x00000010, AX
+	CMPQ        AX, $0x00000010
 	JGE         loop1
 
 done2:
-	CMPQ DX, $0x00000004
+	CMPQ AX, $0x00000004
 	JL   done4
 
 loop3:
-	VMOVUPS     (AX), Y4
-	VMOVUPS     (CX), Y5
-	VFMADD231PD Y4, Y5, Y0
-	ADDQ        $0x00000020, AX
+	VMOVUPS     (CX), Y2
+	VMOVUPS     (DX), Y3
+	VFMADD231PD Y2, Y3, Y4
 	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
-	CMPQ        DX, $0x00000004
+	ADDQ        $0x00000020, DX
+	SUBQ        $0x00000004, AX
+	CMPQ        AX, $0x00000004
 	JGE         loop3
 
 done4:
-	TESTQ        DX, DX
-	JZ           skip5
-	IMUL3Q       $0x00000002, DX, DX
-	MOVQ         $0x0706050403020100, BX
-	VMOVQ        BX, X7
-	VPMOVZXBD    X7, Y7
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y7, Y6, Y6
-	VMASKMOVPS   (AX), Y6, Y4
-	VMASKMOVPS   (CX), Y6, Y5
-	VFMADD231PD  Y4, Y5, Y1
+	TESTQ       AX, AX
+	JZ          skip5
+	VMASKMOVPS  (CX), Y1, Y2
+	VMASKMOVPS  (DX), Y1, Y3
+	VFMADD231PD Y2, Y3, Y5
 
 skip5:
-	VADDPD       Y1, Y0, Y4
-	VADDPD       Y3, Y2, Y5
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPD       X5, X4, X4
-	VUNPCKHPD    X4, X4, X5
-	VADDSD       X5, X4, X4
+	VADDPD       Y5, Y4, Y0
+	VADDPD       Y7, Y6, Y6
+	VADDPD       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPD       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VADDSD       X4, X0, X0
 	VZEROUPPER
-	MOVSD        X4, ret+48(FP)
+	MOVSD        X0, ret+48(FP)
 	RET
 
 // func addMultipleAVX2Float64(y []float64, alpha float64, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·addMultipleAVX2Float64(SB), NOSPLIT, $0-56
 	VBROADCASTSD alpha+24(FP), Y0
-	MOVQ         x_base+32(FP), AX
-	MOVQ         y_base+0(FP), CX
-	MOVQ         x_len+40(FP), DX
-	CMPQ         DX, $0x00000010
+	MOVQ         x_len+40(FP), AX
+	MOVQ         AX, CX
+	ANDQ         $0x00000003, CX
+	IMUL3Q       $0x00000002, CX, CX
+	MOVQ         $0x0706050403020100, DX
+	VMOVQ        DX, X4
+	VPMOVZXBD    X4, Y4
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         x_base+32(FP), CX
+	MOVQ         y_base+0(FP), DX
+	CMPQ         AX, $0x00000010
 	JL           done2
 
 loop1:
-	VMOVUPS     (AX), Y1
-	VMOVUPS     (CX), Y2
+	VMOVUPS     (CX), Y1
+	VMOVUPS     (DX), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPS     Y2, (CX)
-	VMOVUPS     32(AX), Y1
-	VMOVUPS     32(CX), Y2
+	VMOVUPS     Y2, (DX)
+	VMOVUPS     32(CX), Y1
+	VMOVUPS     32(DX), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPS     Y2, 32(CX)
-	VMOVUPS     64(AX), Y1
-	VMOVUPS     64(CX), Y2
+	VMOVUPS     Y2, 32(DX)
+	VMOVUPS     64(CX), Y1
+	VMOVUPS     64(DX), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPS     Y2, 64(CX)
-	VMOVUPS     96(AX), Y1
-	VMOVUPS     96(CX), Y2
+	VMOVUPS     Y2, 64(DX)
+	VMOVUPS     96(CX), Y1
+	VMOVUPS     96(DX), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPS     Y2, 96(CX)
-	ADDQ        $0x00000080, AX
+	VMOVUPS     Y2, 96(DX)
 	ADDQ        $0x00000080, CX
-	SUBQ        $0x00000010, DX
-	CMPQ        DX, $0x00000010
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x00000010, AX
+	CMPQ        AX, $0x00000010
 	JGE         loop1
 
 done2:
-	CMPQ DX, $0x00000004
+	CMPQ AX, $0x00000004
 	JL   done4
 
 loop3:
-	VMOVUPS     (AX), Y1
-	VMOVUPS     (CX), Y2
+	VMOVUPS     (CX), Y1
+	VMOVUPS     (DX), Y2
 	VFMADD231PD Y1, Y0, Y2
-	VMOVUPS     Y2, (CX)
-	ADDQ        $0x00000020, AX
+	VMOVUPS     Y2, (DX)
 	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
-	CMPQ        DX, $0x00000004
+	ADDQ        $0x00000020, DX
+	SUBQ        $0x00000004, AX
+	CMPQ        AX, $0x00000004
 	JGE         loop3
 
 done4:
-	TESTQ        DX, DX
-	JZ           skip5
-	IMUL3Q       $0x00000002, DX, DX
-	MOVQ         $0x0706050403020100, BX
-	VMOVQ        BX, X4
-	VPMOVZXBD    X4, Y4
-	VMOVQ        DX, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y4, Y3, Y3
-	VMASKMOVPS   (AX), Y3, Y1
-	VMASKMOVPS   (CX), Y3, Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VMASKMOVPS   Y2, Y3, (CX)
+	TESTQ       AX, AX
+	JZ          skip5
+	VMASKMOVPS  (CX), Y3, Y1
+	VMASKMOVPS  (DX), Y3, Y2
+	VFMADD231PD Y1, Y0, Y2
+	VMASKMOVPS  Y2, Y3, (DX)
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func reflectEachAVX2Float64(block []float64, tail []float64, squares []float64, stride int, tau float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·reflectEachAVX2Float64(SB), NOSPLIT, $0-88
+	MOVQ         block_base+0(FP), AX
+	MOVQ         tail_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         stride+72(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	MOVQ         tail_len+32(FP), SI
+	MOVQ         SI, DI
+	ANDQ         $0x00000003, DI
+	IMUL3Q       $0x00000002, DI, DI
+	MOVQ         $0x0706050403020100, R8
+	VMOVQ        R8, X1
+	VPMOVZXBD    X1, Y1
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     Y1, Y0, Y0
+	VBROADCASTSD tau+80(FP), Y1
+	MOVQ         squares_len+56(FP), DI
+
+loop1:
+	MOVQ   CX, R8
+	LEAQ   8(AX), R9
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   SI, R10
+	CMPQ   R10, $0x00000010
+	JL     done3
+
+loop2:
+	VMOVUPS     (R8), Y7
+	VMOVUPS     (R9), Y8
+	VFMADD231PD Y7, Y8, Y9
+	VMOVUPS     32(R8), Y7
+	VMOVUPS     32(R9), Y8
+	VFMADD231PD Y7, Y8, Y10
+	VMOVUPS     64(R8), Y7
+	VMOVUPS     64(R9), Y8
+	VFMADD231PD Y7, Y8, Y11
+	VMOVUPS     96(R8), Y7
+	VMOVUPS     96(R9), Y8
+	VFMADD231PD Y7, Y8, Y12
+	ADDQ        $0x00000080, R8
+	ADDQ        $0x00000080, R9
+	SUBQ        $0x00000010, R10
+	CMPQ        R10, $0x00000010
+	JGE         loop2
+
+done3:
+	CMPQ R10, $0x00000004
+	JL   done5
+
+loop4:
+	VMOVUPS     (R8), Y7
+	VMOVUPS     (R9), Y8
+	VFMADD231PD Y7, Y8, Y9
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000004, R10
+	CMPQ        R10, $0x00000004
+	JGE         loop4
+
+done5:
+	TESTQ       R10, R10
+	JZ          skip6
+	VMASKMOVPS  (R8), Y0, Y7
+	VMASKMOVPS  (R9), Y0, Y8
+	VFMADD231PD Y7, Y8, Y10
+
+skip6:
+	VADDPD       Y10, Y9, Y2
+	VADDPD       Y12, Y11, Y11
+	VADDPD       Y11, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X9
+	VADDPD       X9, X2, X2
+	VUNPCKHPD    X2, X2, X9
+	VADDSD       X9, X2, X2
+	VMOVSD       (AX), X3
+	VADDSD       X3, X2, X2
+	VMULSD       X1, X2, X2
+	VSUBSD       X2, X3, X3
+	VMOVSD       X3, (AX)
+	VBROADCASTSD X2, Y2
+	MOVQ         CX, R8
+	LEAQ         8(AX), R9
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         SI, R10
+	CMPQ         R10, $0x00000010
+	JL           done8
+
+loop7:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      (R9), Y6
+	VFNMADD231PD Y5, Y2, Y6
+	VMOVUPS      Y6, (R9)
+	VFMADD231PD  Y6, Y6, Y7
+	VMOVUPS      32(R8), Y5
+	VMOVUPS      32(R9), Y6
+	VFNMADD231PD Y5, Y2, Y6
+	VMOVUPS      Y6, 32(R9)
+	VFMADD231PD  Y6, Y6, Y8
+	VMOVUPS      64(R8), Y5
+	VMOVUPS      64(R9), Y6
+	VFNMADD231PD Y5, Y2, Y6
+	VMOVUPS      Y6, 64(R9)
+	VFMADD231PD  Y6, Y6, Y9
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      96(R9), Y6
+	VFNMADD231PD Y5, Y2, Y6
+	VMOVUPS      Y6, 96(R9)
+	VFMADD231PD  Y6, Y6, Y10
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x00000010, R10
+	CMPQ         R10, $0x00000010
+	JGE          loop7
+
+done8:
+	CMPQ R10, $0x00000004
+	JL   done10
+
+loop9:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      (R9), Y6
+	VFNMADD231PD Y5, Y2, Y6
+	VMOVUPS      Y6, (R9)
+	VFMADD231PD  Y6, Y6, Y7
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000004, R10
+	CMPQ         R10, $0x00000004
+	JGE          loop9
+
+done10:
+	TESTQ        R10, R10
+	JZ           skip11
+	VMASKMOVPS   (R8), Y0, Y5
+	VMASKMOVPS   (R9), Y0, Y6
+	VFNMADD231PD Y5, Y2, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	VFMADD231PD  Y6, Y6, Y8
+
+skip11:
+	VADDPD       Y8, Y7, Y4
+	VADDPD       Y10, Y9, Y9
+	VADDPD       Y9, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X7
+	VADDPD       X7, X4, X4
+	VUNPCKHPD    X4, X4, X7
+	VADDSD       X7, X4, X4
+	VMOVSD       X4, (DX)
+	ADDQ         $0x00000008, DX
+	ADDQ         BX, AX
+	DECQ         DI
+	JNZ          loop1
 	VZEROUPPER
 	RET
 
@@ -15069,136 +15237,306 @@ skip36:
 // func dotAVX512Float64(x []float64, y []float64) float64
 // Requires: AVX, AVX512DQ, AVX512F, SSE2
 TEXT ·dotAVX512Float64(SB), NOSPLIT, $0-56
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
+	MOVQ   x_len+8(FP), AX
+	MOVQ   AX, CX
+	ANDQ   $0x00000007, CX
+	IMUL3Q $0x00000002, CX, CX
+	XORQ   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
+	MOVQ   x_base+0(FP), CX
+	MOVQ   y_base+24(FP), DX
 	VXORPS Z3, Z3, Z3
-	MOVQ   x_base+0(FP), AX
-	MOVQ   y_base+24(FP), CX
-	MOVQ   x_len+8(FP), DX
-	CMPQ   DX, $0x00000020
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	CMPQ   AX, $0x00000020
 	JL     done2
 
 loop1:
-	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPS     64(AX), Z4
-	VMOVUPS     64(CX), Z5
-	VFMADD231PD Z4, Z5, Z1
-	VMOVUPS     128(AX), Z4
-	VMOVUPS     128(CX), Z5
-	VFMADD231PD Z4, Z5, Z2
-	VMOVUPS     192(AX), Z4
-	VMOVUPS     192(CX), Z5
-	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $0x00000100, AX
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PD Z1, Z2, Z3
+	VMOVUPS     64(CX), Z1
+	VMOVUPS     64(DX), Z2
+	VFMADD231PD Z1, Z2, Z4
+	VMOVUPS     128(CX), Z1
+	VMOVUPS     128(DX), Z2
+	VFMADD231PD Z1, Z2, Z5
+	VMOVUPS     192(CX), Z1
+	VMOVUPS     192(DX), Z2
+	VFMADD231PD Z1, Z2, Z6
 	ADDQ        $0x00000100, CX
-	SUBQ        $0x00000020, DX
-	CMPQ        DX, $0x00000020
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000020, AX
+	CMPQ        AX, $0x00000020
 	JGE         loop1
 
 done2:
-	CMPQ DX, $0x00000008
+	CMPQ AX, $0x00000008
 	JL   done4
 
 loop3:
-	VMOVUPS     (AX), Z4
-	VMOVUPS     (CX), Z5
-	VFMADD231PD Z4, Z5, Z0
-	ADDQ        $0x00000040, AX
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PD Z1, Z2, Z3
 	ADDQ        $0x00000040, CX
-	SUBQ        $0x00000008, DX
-	CMPQ        DX, $0x00000008
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000008, AX
+	CMPQ        AX, $0x00000008
 	JGE         loop3
 
 done4:
-	TESTQ       DX, DX
+	TESTQ       AX, AX
 	JZ          skip5
-	IMUL3Q      $0x00000002, DX, DX
-	XORQ        BX, BX
-	BTSQ        DX, BX
-	DECQ        BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   (AX), K1, Z4
-	VMOVUPS.Z   (CX), K1, Z5
-	VFMADD231PD Z4, Z5, Z1
+	VMOVUPS.Z   (CX), K1, Z1
+	VMOVUPS.Z   (DX), K1, Z2
+	VFMADD231PD Z1, Z2, Z4
 
 skip5:
-	VADDPD        Z1, Z0, Z4
-	VADDPD        Z3, Z2, Z5
-	VADDPD        Z5, Z4, Z4
-	VEXTRACTF64X4 $0x01, Z4, Y5
-	VADDPD        Y5, Y4, Y4
-	VEXTRACTF128  $0x01, Y4, X5
-	VADDPD        X5, X4, X4
-	VUNPCKHPD     X4, X4, X5
-	VADDSD        X5, X4, X4
+	VADDPD        Z4, Z3, Z0
+	VADDPD        Z6, Z5, Z5
+	VADDPD        Z5, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y3
+	VADDPD        Y3, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X3
+	VADDPD        X3, X0, X0
+	VUNPCKHPD     X0, X0, X3
+	VADDSD        X3, X0, X0
 	VZEROUPPER
-	MOVSD         X4, ret+48(FP)
+	MOVSD         X0, ret+48(FP)
 	RET
 
 // func addMultipleAVX512Float64(y []float64, alpha float64, x []float64)
 // Requires: AVX, AVX512F
 TEXT ·addMultipleAVX512Float64(SB), NOSPLIT, $0-56
 	VBROADCASTSD alpha+24(FP), Z0
-	MOVQ         x_base+32(FP), AX
-	MOVQ         y_base+0(FP), CX
-	MOVQ         x_len+40(FP), DX
-	CMPQ         DX, $0x00000020
+	MOVQ         x_len+40(FP), AX
+	MOVQ         AX, CX
+	ANDQ         $0x00000007, CX
+	IMUL3Q       $0x00000002, CX, CX
+	XORQ         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVQ         x_base+32(FP), CX
+	MOVQ         y_base+0(FP), DX
+	CMPQ         AX, $0x00000020
 	JL           done2
 
 loop1:
-	VMOVUPS     (AX), Z1
-	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
 	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, (CX)
-	VMOVUPS     64(AX), Z1
-	VMOVUPS     64(CX), Z2
+	VMOVUPS     Z2, (DX)
+	VMOVUPS     64(CX), Z1
+	VMOVUPS     64(DX), Z2
 	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, 64(CX)
-	VMOVUPS     128(AX), Z1
-	VMOVUPS     128(CX), Z2
+	VMOVUPS     Z2, 64(DX)
+	VMOVUPS     128(CX), Z1
+	VMOVUPS     128(DX), Z2
 	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, 128(CX)
-	VMOVUPS     192(AX), Z1
-	VMOVUPS     192(CX), Z2
+	VMOVUPS     Z2, 128(DX)
+	VMOVUPS     192(CX), Z1
+	VMOVUPS     192(DX), Z2
 	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, 192(CX)
-	ADDQ        $0x00000100, AX
+	VMOVUPS     Z2, 192(DX)
 	ADDQ        $0x00000100, CX
-	SUBQ        $0x00000020, DX
-	CMPQ        DX, $0x00000020
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000020, AX
+	CMPQ        AX, $0x00000020
 	JGE         loop1
 
 done2:
-	CMPQ DX, $0x00000008
+	CMPQ AX, $0x00000008
 	JL   done4
 
 loop3:
-	VMOVUPS     (AX), Z1
-	VMOVUPS     (CX), Z2
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
 	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, (CX)
-	ADDQ        $0x00000040, AX
+	VMOVUPS     Z2, (DX)
 	ADDQ        $0x00000040, CX
-	SUBQ        $0x00000008, DX
-	CMPQ        DX, $0x00000008
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000008, AX
+	CMPQ        AX, $0x00000008
 	JGE         loop3
 
 done4:
-	TESTQ       DX, DX
+	TESTQ       AX, AX
 	JZ          skip5
-	IMUL3Q      $0x00000002, DX, DX
-	XORQ        BX, BX
-	BTSQ        DX, BX
-	DECQ        BX
-	KMOVW       BX, K1
-	VMOVUPS.Z   (AX), K1, Z1
-	VMOVUPS.Z   (CX), K1, Z2
+	VMOVUPS.Z   (CX), K1, Z1
+	VMOVUPS.Z   (DX), K1, Z2
 	VFMADD231PD Z1, Z0, Z2
-	VMOVUPS     Z2, K1, (CX)
+	VMOVUPS     Z2, K1, (DX)
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func reflectEachAVX512Float64(block []float64, tail []float64, squares []float64, stride int, tau float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·reflectEachAVX512Float64(SB), NOSPLIT, $0-88
+	MOVQ         block_base+0(FP), AX
+	MOVQ         tail_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         stride+72(FP), BX
+	IMUL3Q       $0x00000008, BX, BX
+	MOVQ         tail_len+32(FP), SI
+	MOVQ         SI, DI
+	ANDQ         $0x00000007, DI
+	IMUL3Q       $0x00000002, DI, DI
+	XORQ         R8, R8
+	BTSQ         DI, R8
+	DECQ         R8
+	KMOVW        R8, K1
+	VBROADCASTSD tau+80(FP), Z0
+	MOVQ         squares_len+56(FP), DI
+
+loop1:
+	MOVQ   CX, R8
+	LEAQ   8(AX), R9
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   SI, R10
+	CMPQ   R10, $0x00000020
+	JL     done3
+
+loop2:
+	VMOVUPS     (R8), Z6
+	VMOVUPS     (R9), Z7
+	VFMADD231PD Z6, Z7, Z8
+	VMOVUPS     64(R8), Z6
+	VMOVUPS     64(R9), Z7
+	VFMADD231PD Z6, Z7, Z9
+	VMOVUPS     128(R8), Z6
+	VMOVUPS     128(R9), Z7
+	VFMADD231PD Z6, Z7, Z10
+	VMOVUPS     192(R8), Z6
+	VMOVUPS     192(R9), Z7
+	VFMADD231PD Z6, Z7, Z11
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000020, R10
+	CMPQ        R10, $0x00000020
+	JGE         loop2
+
+done3:
+	CMPQ R10, $0x00000008
+	JL   done5
+
+loop4:
+	VMOVUPS     (R8), Z6
+	VMOVUPS     (R9), Z7
+	VFMADD231PD Z6, Z7, Z8
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R9
+	SUBQ        $0x00000008, R10
+	CMPQ        R10, $0x00000008
+	JGE         loop4
+
+done5:
+	TESTQ       R10, R10
+	JZ          skip6
+	VMOVUPS.Z   (R8), K1, Z6
+	VMOVUPS.Z   (R9), K1, Z7
+	VFMADD231PD Z6, Z7, Z9
+
+skip6:
+	VADDPD        Z9, Z8, Z1
+	VADDPD        Z11, Z10, Z10
+	VADDPD        Z10, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y8
+	VADDPD        Y8, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X8
+	VADDPD        X8, X1, X1
+	VUNPCKHPD     X1, X1, X8
+	VADDSD        X8, X1, X1
+	VMOVSD        (AX), X2
+	VADDSD        X2, X1, X1
+	VMULSD        X0, X1, X1
+	VSUBSD        X1, X2, X2
+	VMOVSD        X2, (AX)
+	VBROADCASTSD  X1, Z1
+	MOVQ          CX, R8
+	LEAQ          8(AX), R9
+	VXORPS        Z6, Z6, Z6
+	VXORPS        Z7, Z7, Z7
+	VXORPS        Z8, Z8, Z8
+	VXORPS        Z9, Z9, Z9
+	MOVQ          SI, R10
+	CMPQ          R10, $0x00000020
+	JL            done8
+
+loop7:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z5
+	VFNMADD231PD Z4, Z1, Z5
+	VMOVUPS      Z5, (R9)
+	VFMADD231PD  Z5, Z5, Z6
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VFNMADD231PD Z4, Z1, Z5
+	VMOVUPS      Z5, 64(R9)
+	VFMADD231PD  Z5, Z5, Z7
+	VMOVUPS      128(R8), Z4
+	VMOVUPS      128(R9), Z5
+	VFNMADD231PD Z4, Z1, Z5
+	VMOVUPS      Z5, 128(R9)
+	VFMADD231PD  Z5, Z5, Z8
+	VMOVUPS      192(R8), Z4
+	VMOVUPS      192(R9), Z5
+	VFNMADD231PD Z4, Z1, Z5
+	VMOVUPS      Z5, 192(R9)
+	VFMADD231PD  Z5, Z5, Z9
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000020, R10
+	CMPQ         R10, $0x00000020
+	JGE          loop7
+
+done8:
+	CMPQ R10, $0x00000008
+	JL   done10
+
+loop9:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z5
+	VFNMADD231PD Z4, Z1, Z5
+	VMOVUPS      Z5, (R9)
+	VFMADD231PD  Z5, Z5, Z6
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000008, R10
+	CMPQ         R10, $0x00000008
+	JGE          loop9
+
+done10:
+	TESTQ        R10, R10
+	JZ           skip11
+	VMOVUPS.Z    (R8), K1, Z4
+	VMOVUPS.Z    (R9), K1, Z5
+	VFNMADD231PD Z4, Z1, Z5
+	VMOVUPS      Z5, K1, (R9)
+	VFMADD231PD  Z5, Z5, Z7
+
+skip11:
+	VADDPD        Z7, Z6, Z3
+	VADDPD        Z9, Z8, Z8
+	VADDPD        Z8, Z3, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y6
+	VADDPD        Y6, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X6
+	VADDPD        X6, X3, X3
+	VUNPCKHPD     X3, X3, X6
+	VADDSD        X6, X3, X3
+	VMOVSD        X3, (DX)
+	ADDQ          $0x00000008, DX
+	ADDQ          BX, AX
+	DECQ          DI
+	JNZ           loop1
 	VZEROUPPER
 	RET

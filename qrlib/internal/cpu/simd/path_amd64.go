@@ -26,7 +26,7 @@ func avx512() Path {
 		Copy:   copyAVX512Float64, Transpose: transposeAVX512Float64, Peaks: peaksAVX512Float64, Scale: scaleAVX512Float64,
 		Prefetch: prefetchAVX512Float64, Sweep: sweepAVX512Float64, Interleaved: interleavedAVX512Float64,
 		Gather: gatherAVX512Float64, Reflect: reflectAVX512Float64, Scatter: scatterAVX512Float64,
-		Dot: dotAVX512Float64, AddMultiple: addMultipleAVX512Float64,
+		Dot: dotAVX512Float64, AddMultiple: addMultipleAVX512Float64, ReflectEach: reflectEachAVX512Float64,
 	}}
 }
 
@@ -43,6 +43,6 @@ func avx2() Path {
 		Copy:   copyAVX2Float64, Transpose: transposeAVX2Float64, Peaks: peaksAVX2Float64, Scale: scaleAVX2Float64,
 		Prefetch: prefetchAVX2Float64, Sweep: sweepAVX2Float64, Interleaved: interleavedAVX2Float64,
 		Gather: gatherAVX2Float64, Reflect: reflectAVX2Float64, Scatter: scatterAVX2Float64,
-		Dot: dotAVX2Float64, AddMultiple: addMultipleAVX2Float64,
+		Dot: dotAVX2Float64, AddMultiple: addMultipleAVX2Float64, ReflectEach: reflectEachAVX2Float64,
 	}}
 }

@@ -14,7 +14,7 @@ func portable[T Float]() *Kernels[T] {
 		Strips: []Strip[T]{strip[T], strip[T]},
 		Copy:   copyBlock[T], Transpose: transpose[T], Peaks: peaks[T], Scale: scale[T],
 		Sweep: sweep[T], Interleaved: interleaved[T], Round: round[T], Split: split[T],
-		Gather: gather[T], Reflect: reflect[T], Scatter: scatter[T], Dot: dot[T], AddMultiple: addMultiple[T],
+		Gather: gather[T], Reflect: reflect[T], Scatter: scatter[T], Dot: dot[T], AddMultiple: addMultiple[T], ReflectEach: reflectEach[T],
 	}
 }
 
@@ -168,5 +168,15 @@ func addMultiple[T Float](y []T, alpha T, x []T) {
 	y = y[:len(x)]
 	for i, entry := range x {
 		y[i] += alpha * entry
+	}
+}
+
+func reflectEach[T Float](block, tail, squares []T, stride int, tau T) {
+	for i := range squares {
+		row := block[i*stride:][:1+len(tail)]
+		weight := tau * (row[0] + dot(tail, row[1:]))
+		row[0] -= weight
+		addMultiple(row[1:], -weight, tail)
+		squares[i] = dot(row[1:], row[1:])
 	}
 }

@@ -27,6 +27,7 @@ func main() {
 		} else {
 			t.dot()
 			t.addMultiple()
+			t.reflectEach()
 		}
 	}
 	Generate()

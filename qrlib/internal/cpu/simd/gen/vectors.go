@@ -9,10 +9,24 @@ import (
 // vectorsAtOnce is the number of vectors in a turn of the loops of this file.
 const vectorsAtOnce = 4
 
-// alongVectors calls body for each vector of the slices x and y, as far as x goes. It
-// gives the vector's place in each, and its number within the turn.
-func (t *target) alongVectors(body func(x, y Mem, i int, lanes access)) {
-	x, y, left := pointer("x"), pointer("y"), Load(Param("x").Len(), GP64())
+// span is a number of elements, as whole vectors and a last part of one.
+type span struct {
+	length reg.Register
+	last   access
+}
+
+// spanOf has the length of a slice parameter.
+func (t *target) spanOf(name string) span {
+	length := Load(Param(name).Len(), GP64())
+	rest := copyOf(length)
+	ANDQ(U32(t.lanes()-1), rest)
+	return span{length, t.firstLanes(rest)}
+}
+
+// alongVectors calls body for each vector of a span from x and from y, and uses those
+// pointers up. It gives the vector's place in each, and its number within the turn.
+func (t *target) alongVectors(s span, x, y reg.Register, body func(x, y Mem, i int, lanes access)) {
+	left := copyOf(s.length)
 	for _, count := range []int{vectorsAtOnce, 1} {
 		t.inSteps(left, count*t.lanes(), func() {
 			for i := range count {
@@ -23,30 +37,77 @@ func (t *target) alongVectors(body func(x, y Mem, i int, lanes access)) {
 		})
 	}
 	TESTQ(left, left)
-	t.unless(JZ, func() { body(at(x), at(y), 1, t.firstLanes(left)) })
+	t.unless(JZ, func() { body(at(x), at(y), 1, s.last) })
 }
 
-// dot is for float64 only, as is addMultiple.
+// sumAlong is alongVectors for a body that adds to a sum. The total arrives in the first lane of a register.
+func (t *target) sumAlong(s span, x, y reg.Register, total reg.VecPhysical, body func(x, y Mem, sum reg.VecPhysical, lanes access)) {
+	t.scope(func() {
+		sums := t.vectors(vectorsAtOnce)
+		zero(sums...)
+		t.alongVectors(s, x, y, func(x, y Mem, i int, lanes access) { body(x, y, sums[i], lanes) })
+		t.plus(sums[1], sums[0], total)
+		t.plus(sums[3], sums[2], sums[2])
+		t.plus(sums[2], total, total)
+		t.addLanes(total, sums[0])
+	})
+}
+
+func (t *target) sumProducts(s span, x, y reg.Register, total reg.VecPhysical) {
+	t.scope(func() {
+		a, b := t.vector(), t.vector()
+		t.sumAlong(s, x, y, total, func(x, y Mem, sum reg.VecPhysical, lanes access) {
+			lanes.load(x, a)
+			lanes.load(y, b)
+			t.fma(a, b, sum)
+		})
+	})
+}
+
+// dot is for float64 only, as is the rest of this file.
 func (t *target) dot() {
 	t.declare("dot", "func(x, y []T) T")
-	sums, a, b := t.vectors(vectorsAtOnce), t.vector(), t.vector()
-	zero(sums...)
-	t.alongVectors(func(x, y Mem, i int, lanes access) {
-		lanes.load(x, a)
-		lanes.load(y, b)
-		t.fma(a, b, sums[i])
-	})
-	t.plus(sums[1], sums[0], a)
-	t.plus(sums[3], sums[2], b)
-	t.plus(b, a, a)
-	total := t.addLanes(a, b)
+	total := t.vector()
+	t.sumProducts(t.spanOf("x"), pointer("x"), pointer("y"), total)
 	VZEROUPPER()
-	Store(total, ReturnIndex(0))
+	Store(total.AsX(), ReturnIndex(0))
 	RET()
 }
 
+func (t *target) reflectEach() {
+	t.function("reflectEach", "block, tail, squares []T, stride int, tau T")
+	row, tail, square, stride := pointer("block"), pointer("tail"), pointer("squares"), t.inBytes("stride")
+	s, tau := t.spanOf("tail"), t.scalar("tau")
+	weight, head, total, a, b := t.vector(), t.vector(), t.vector(), t.vector(), t.vector()
+	afterHead := func() reg.Register {
+		rest := GP64()
+		LEAQ(at(row).Offset(t.size), rest)
+		return rest
+	}
+	t.repeat(Load(Param("squares").Len(), GP64()), func() {
+		t.sumProducts(s, copyOf(tail), afterHead(), weight)
+		VMOVSD(at(row), head.AsX())
+		VADDSD(head.AsX(), weight.AsX(), weight.AsX())
+		VMULSD(tau.AsX(), weight.AsX(), weight.AsX())
+		VSUBSD(weight.AsX(), head.AsX(), head.AsX())
+		VMOVSD(head.AsX(), at(row))
+		t.broadcast(weight.AsX(), weight)
+		t.sumAlong(s, copyOf(tail), afterHead(), total, func(x, y Mem, sum reg.VecPhysical, lanes access) {
+			lanes.load(x, a)
+			lanes.load(y, b)
+			t.fnma(a, weight, b)
+			lanes.store(b, y)
+			t.fma(b, b, sum)
+		})
+		VMOVSD(total.AsX(), at(square))
+		ADDQ(U32(t.size), square)
+		ADDQ(stride, row)
+	})
+	t.finish()
+}
+
 // addLanes adds up the float64 lanes of v by halves, into its first.
-func (t *target) addLanes(v, spare reg.VecPhysical) reg.Register {
+func (t *target) addLanes(v, spare reg.VecPhysical) {
 	if t.wide {
 		VEXTRACTF64X4(U8(1), v, spare.AsY())
 		VADDPD(spare.AsY(), v.AsY(), v.AsY())
@@ -55,13 +116,12 @@ func (t *target) addLanes(v, spare reg.VecPhysical) reg.Register {
 	VADDPD(spare.AsX(), v.AsX(), v.AsX())
 	VUNPCKHPD(v.AsX(), v.AsX(), spare.AsX())
 	VADDSD(spare.AsX(), v.AsX(), v.AsX())
-	return v.AsX()
 }
 
 func (t *target) addMultiple() {
 	t.function("addMultiple", "y []T, alpha T, x []T")
 	alpha, a, b := t.scalar("alpha"), t.vector(), t.vector()
-	t.alongVectors(func(x, y Mem, _ int, lanes access) {
+	t.alongVectors(t.spanOf("x"), pointer("x"), pointer("y"), func(x, y Mem, _ int, lanes access) {
 		lanes.load(x, a)
 		lanes.load(y, b)
 		t.fma(a, alpha, b)
