@@ -101,12 +101,7 @@ func (r request) gpuLimits() []limit {
 		// The largest size that fits, 141×135 in float64, has 149 KiB.
 		return []limit{tuned, {"the matrix has over 150 KiB", r.m*r.n*r.element > 150<<10}}
 	case qrlib.StreamedUpdate, qrlib.LookAhead:
-		precisions := []qrlib.Precision{qrlib.Auto, qrlib.Fast, qrlib.FP32, qrlib.FP16x3, qrlib.FP16, qrlib.BF16x3}
-		return []limit{
-			small, tuned,
-			{"it is float64", r.element == 8},
-			{"the sweep lacks the precision", !slices.Contains(precisions, r.precision)},
-		}
+		return []limit{small, tuned, {"it is float64", r.element == 8}}
 	}
 	return nil
 }

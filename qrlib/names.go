@@ -1,5 +1,11 @@
 package qrlib
 
+import (
+	"fmt"
+
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+)
+
 // Variant names one way to do the factorization. [Variants] describes them all.
 type Variant string
 
@@ -29,7 +35,8 @@ const (
 )
 
 // Precision says how the two large products of an update are computed.
-// [Precisions] describes the modes. Float64 data takes only Auto.
+// [Precisions] describes the modes, and [PrecisionPair] gives each product its
+// own. Float64 data takes only Auto.
 type Precision string
 
 // The precision modes. Auto and Fast are policies that choose among the others.
@@ -46,6 +53,28 @@ const (
 	// FP64 appears in the steps of a float64 schedule, and cannot be asked for.
 	FP64 Precision = "fp64"
 )
+
+// PrecisionPair is the precision that computes VᵀC in the mode project, and V·W
+// in the mode apply. Its name is "project:apply" or, if they are equal, that one
+// mode's. The policies Auto and Fast cannot be paired with a mode.
+func PrecisionPair(project, apply Precision) Precision {
+	return Precision(schedule.Products{Project: schedule.Precision(project), Apply: schedule.Precision(apply)}.Precision())
+}
+
+// Modes gives the halves of a [PrecisionPair], and any other precision twice.
+func (p Precision) Modes() (project, apply Precision) {
+	products := schedule.Precision(p).Products()
+	return Precision(products.Project), Precision(products.Apply)
+}
+
+// ParsePrecision reads the name of a policy, a mode or a pair of modes. An
+// unknown one gives an error that wraps [ErrOption].
+func ParsePrecision(name string) (Precision, error) {
+	if err := schedule.Precision(name).Validate(); err != nil {
+		return "", fmt.Errorf("%w: %w", ErrOption, err)
+	}
+	return PrecisionPair(Precision(name).Modes()), nil
+}
 
 // TBuilder names a way to form the T of I − V·T·Vᵀ from VᵀV and tau.
 type TBuilder string

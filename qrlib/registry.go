@@ -46,7 +46,7 @@ type PrecisionInfo struct {
 	Products, Bits int
 }
 
-// Precisions lists every mode that [WithPrecision] takes.
+// Precisions lists every mode that [WithPrecision] takes. It also takes a [PrecisionPair] of them.
 func Precisions() []PrecisionInfo {
 	return []PrecisionInfo{
 		{Auto, "The fastest arithmetic that keeps float32-grade error.", 0, 0},

@@ -15,7 +15,7 @@ type algorithmFlags struct {
 
 func (f *algorithmFlags) add(cmd *cobra.Command) {
 	f.precision, f.variant = string(qrlib.Auto), string(qrlib.AutoVariant)
-	choiceFlag(cmd, &f.precision, "precision", "arithmetic of the large products", precisionNames()...)
+	precisionFlag(cmd, &f.precision)
 	choiceFlag(cmd, &f.variant, "variant", "algorithm", variantNames()...)
 	cmd.Flag("variant").Usage = "algorithm; 'qrlab info' lists them"
 	choiceFlag(cmd, &f.dtype, "dtype", "type to work in", "float32", "float64")

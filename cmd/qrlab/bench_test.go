@@ -37,6 +37,17 @@ func TestBenchPrintsTheFixedJSONFields(t *testing.T) {
 	}
 }
 
+func TestAPairOfModesReachesRecordsAndCharts(t *testing.T) {
+	results := scratchPath(t, "pairs.jsonl")
+	got := succeed(t, append(onCPU("bench --shape 2x40x40 --precision tf32:fp16,fp16:fp16"), "-o", results)...)
+	requireWords(t, got.stdout, "qrlab tf32:fp16 ", "qrlab fp16 ")
+	if records, err := sweep.ReadFile(results); err != nil || len(records) != 2 || records[0].Precision != "tf32:fp16" {
+		t.Errorf("got %v, %v", records, err)
+	}
+	succeed(t, "plot", results, "-o", t.TempDir(), "--filter", "tf32:fp16")
+	refuse(t, exitUsage, `"auto" is not a mode of one product`, onCPU("bench --shape 2x2 --precision auto:fp16")...)
+}
+
 func TestBenchSetsInputsBesideGaussianOnes(t *testing.T) {
 	got := succeed(t, onCPU("bench --shape 2x20x12 --family dense,kernel,onerepeated")...)
 	requireWords(t, got.stdout, "over Gaussian", "slowest inputs", "kernel 0")

@@ -29,7 +29,7 @@ func (f *gridFlags) add(cmd *cobra.Command, moreSuites ...string) {
 	listFlag(cmd, &g.Ops, "op", "factor for H and tau, qr for Q and R, or those of the suite solves: "+commaList(sweep.Ops()[2:]), sweep.Ops()...)
 	flags.IntSliceVar(&g.Threads, "threads", nil, "threads of the CPU (default all)")
 	listFlag(cmd, &g.Variants, "variant", "algorithms, or all; 'qrlab info' lists them", variantNames()...)
-	listFlag(cmd, &g.Precisions, "precision", "all, or some of "+commaList(precisionNames()), precisionNames()...)
+	precisionsFlag(cmd, &g.Precisions, "all, or some of "+commaList(precisionNames()))
 	builders := namesOf(qrlib.TBuilders(), func(b qrlib.TBuilder) string { return string(b) })
 	listFlag(cmd, &g.Builders, "t-builder", "all, or some of "+commaList(builders), builders...)
 	flags.IntSliceVar(&g.Widths, "width", nil, "columns of a panel")

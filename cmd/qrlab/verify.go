@@ -53,7 +53,7 @@ promise, fast and fp32 to the gate, and other modes to being finite. A second ru
 	// The algorithm's flags are the usual ones, but for a list of precisions.
 	usual := &cobra.Command{}
 	algorithm.add(usual)
-	listFlag(cmd, &grid.Precisions, "precision", "precisions to check (default auto)", precisionNames()...)
+	precisionsFlag(cmd, &grid.Precisions, "precisions to check (default auto)")
 	cmd.Flags().AddFlagSet(usual.Flags())
 	cmd.Flags().BoolVar(&grid.Quick, "quick", false, "only the part that a CPU does in a minute")
 	cmd.Flags().StringVar(&grid.Filter, "filter", "", filterUsage)

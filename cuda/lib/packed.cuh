@@ -1,7 +1,14 @@
-// Reflectors stored ready for the tensor cores: split into 16-bit terms, in the order they are read.
+// Reflectors stored ready for the tensor cores, in the order they are read.
 //
-// A packed matrix has PACKED_WIDTH columns, and is a run of chunks of CHUNK_ROWS rows. A chunk holds
-// each term in turn, as 8×8 blocks in row-major order, each block the 128 bytes that ldmatrix takes.
+// A packed matrix has PACKED_WIDTH columns, and is a run of chunks of CHUNK_ROWS rows. A chunk has one or two planes
+// of TERM_WORDS words. A plane has a word for each two neighbours in a row, and holds them as 8×8 blocks in row-major
+// order, each block the 128 bytes that ldmatrix takes.
+//
+//   fp16, fp16x3, bf16x3   A plane is a term, and a word holds that term of both neighbours.
+//   fp32, tf32             Plane 0 has the even columns, and plane 1 the odd ones. In plane 1, rows 2r and 2r+1 change
+//                          places, so that lanes which read down the columns meet different banks of shared memory.
+//
+// -D parameters: MODE, one of those five.
 #pragma once
 #include "lib/matrix.cuh"
 #include "lib/split.cuh"
@@ -22,9 +29,13 @@ struct fp32 {
 };
 template <> __device__ __forceinline__ Pair<fp32> split<fp32>(float first, float second) { return {__float_as_uint(first), __float_as_uint(second)}; }
 
-// V is in the arithmetic that the kernel is compiled for.
-constexpr int CHUNK_WORDS = MODE::TERMS * TERM_WORDS;
-static_assert(MODE::TERMS <= 2 && !IS_TF32<MODE::Format>, "at most 32 bits an entry");
+// The words that two numbers take in a mode, and whether each number has words of its own.
+template <class Mode> constexpr int PAIR_WORDS = sizeof(Pair<Mode>) / sizeof(unsigned);
+template <class Mode> constexpr bool IS_32_BIT = IS_TF32<typename Mode::Format>;
+template <> constexpr bool IS_32_BIT<fp32> = true;
+
+constexpr int CHUNK_WORDS = PAIR_WORDS<MODE> * TERM_WORDS;
+static_assert(PAIR_WORDS<MODE> <= 2, "at most 32 bits an entry");
 
 // The packed V and T of one panel of every matrix.
 struct PackedPanel {
@@ -39,7 +50,12 @@ struct PackedPanel {
 template <class Mode> __device__ __forceinline__ void store_packed(unsigned* packed, int i, int j, float first, float second) {
   const Pair<Mode> terms = split<Mode>(first, second);
   const int block = i % CHUNK_ROWS / 8 * (PACKED_WIDTH / 8) + j / 8;
-  unsigned* word = packed + static_cast<long long>(i / CHUNK_ROWS) * (Mode::TERMS * TERM_WORDS) + block * BLOCK_WORDS + i % 8 * 4 + j % 8 / 2;
+  unsigned* words = packed + static_cast<long long>(i / CHUNK_ROWS) * (PAIR_WORDS<Mode> * TERM_WORDS) + block * BLOCK_WORDS + j % 8 / 2;
 #pragma unroll
-  for (int term = 0; term < Mode::TERMS; term++) word[term * TERM_WORDS] = terms.word[term][0];
+  for (int plane = 0; plane < PAIR_WORDS<Mode>; plane++) {
+    const int row = IS_32_BIT<Mode> ? (i % 8) ^ plane : i % 8;
+    unsigned& word = words[plane * TERM_WORDS + row * 4];
+    if constexpr (IS_TF32<typename Mode::Format>) word = terms.word[0][plane];
+    else word = terms.word[plane][0];
+  }
 }

@@ -1,6 +1,6 @@
 // The finish phase of a sweep: the projection Y = V'ᵀ·C becomes the next sweep's weights, W = T'ᵀ·Y.
 //
-// -D parameters (see sweep.cu): MODE, MEASURES, TILES.
+// -D parameters (see sweep.cu): APPLY_MODE, PROJECT_MODE, MEASURES, TILES.
 #pragma once
 #include "sweep/share.cuh"
 
@@ -61,9 +61,9 @@ __device__ __forceinline__ void store_peaks(const int (&peaks)[LANE_COLUMNS], co
 // W = T'ᵀ·Y. That is a projection too, over the two chunks of T'. The factors by which V' and T' were packed come out here.
 __device__ __forceinline__ Weights apply_t(const Projection& y, const unsigned* t) {
   Strip<WIDTH_BLOCKS> w{};
-  project_chunk<fp16x3>(w, split_strip<fp16x3, CHUNK_BLOCKS, 0>(y, 1 / MODE::V_SCALE), t);
-  project_chunk<fp16x3>(w, split_strip<fp16x3, CHUNK_BLOCKS, CHUNK_BLOCKS>(y, 1 / MODE::V_SCALE), t + T_WORDS / 2);
-  return split_strip<MODE, WIDTH_BLOCKS>(w, 1 / T_SCALE);
+  project_chunk<fp16x3>(w, split_strip<fp16x3, CHUNK_BLOCKS, 0>(y, 1 / PROJECT_MODE::V_SCALE), t);
+  project_chunk<fp16x3>(w, split_strip<fp16x3, CHUNK_BLOCKS, CHUNK_BLOCKS>(y, 1 / PROJECT_MODE::V_SCALE), t + T_WORDS / 2);
+  return split_strip<APPLY_MODE, WIDTH_BLOCKS>(w, 1 / T_SCALE);
 }
 
 __device__ __forceinline__ void finish(Projection& y, const int (&peaks)[LANE_COLUMNS], const unsigned* t, const Sweep& s, const Share& share) {

@@ -1,6 +1,6 @@
 // The load phase of a sweep: a chunk is fetched to shared memory ahead of time, then loaded into registers and scaled.
 //
-// -D parameters (see sweep.cu): APPLY, PROJECT, FORMS_Q, MEASURES.
+// -D parameters (see sweep.cu): MODE, APPLY_MODE, PROJECT_MODE, APPLY, PROJECT, FORMS_Q, MEASURES.
 #pragma once
 #include "sweep/share.cuh"
 
@@ -11,10 +11,12 @@ template <int WORDS> __device__ __forceinline__ void fetch_words(unsigned* to, c
 }
 
 // The block starts to copy the chunk of V at `row`, if the panel, which starts at `panel_row`, has one.
-__device__ __forceinline__ void fetch_v(unsigned* to, const PackedPanel& panel, long long matrix, int row, int panel_row) {
+// Of 16-bit terms it takes only as many as the product's Mode has.
+template <class Mode> __device__ __forceinline__ void fetch_v(unsigned* to, const PackedPanel& panel, long long matrix, int row, int panel_row) {
   if (row < panel_row) return;
   const long long chunk = (row - panel_row) / CHUNK_ROWS;
-  fetch_words<CHUNK_WORDS>(to, panel.v(matrix) + chunk * CHUNK_WORDS);
+  constexpr int WORDS = IS_32_BIT<MODE> ? CHUNK_WORDS : Mode::TERMS * TERM_WORDS;
+  fetch_words<WORDS>(to, panel.v(matrix) + chunk * CHUNK_WORDS);
 }
 
 // Whether a strip's chunk is a part of Q that is still the identity.
@@ -29,8 +31,8 @@ __device__ __forceinline__ void fetch_chunk(Shared& shared, int chunk, const Swe
     const float* from = &s.from(share.matrix, row + Window::row(), share.column + Window::column());
     to.windows[share.warp].fetch(from, s.from.row_stride, reads ? s.m - row : 0);
   }
-  if (APPLY) fetch_v(to.v[APPLIED_V], s.applied, share.matrix, row, s.apply_row);
-  if (PROJECT) fetch_v(to.v[PROJECTED_V], s.projected, share.matrix, row, s.project_row);
+  if (APPLY) fetch_v<APPLY_MODE>(to.v[APPLIED_V], s.applied, share.matrix, row, s.apply_row);
+  if (PROJECT) fetch_v<PROJECT_MODE>(to.v[PROJECTED_V], s.projected, share.matrix, row, s.project_row);
 }
 
 // Starts to copy a chunk, or T' in place of the one after the last. Every call closes one group of copies,

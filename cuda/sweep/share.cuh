@@ -3,7 +3,7 @@
 // The columns are cut into bands, of one strip for each warp of a block. The rows are cut into splits.
 // A block takes one split of one band of one matrix.
 //
-// -D parameters (see sweep.cu): MODE, APPLY, PROJECT, MEASURES, WARPS, BUFFERS.
+// -D parameters (see sweep.cu): MODE, APPLY_MODE, APPLY, PROJECT, MEASURES, WARPS, BUFFERS.
 #pragma once
 #include "lib/scaling.cuh"
 #include "sweep/strip_fp32.cuh"
@@ -30,8 +30,8 @@ struct Sweep {
   int known;        // with FORMS_Q: C is the identity in the rows and columns before this, and is not read there
 };
 
-using Projection = Strip<WIDTH_BLOCKS>;       // Y = V'ᵀ·C, for a strip
-using Weights = Operand<WIDTH_BLOCKS, MODE>;  // W, for a strip
+using Projection = Strip<WIDTH_BLOCKS>;             // Y = V'ᵀ·C, for a strip
+using Weights = Operand<WIDTH_BLOCKS, APPLY_MODE>;  // W, for a strip
 
 // What a block needs for one chunk of rows. A sweep with one panel has room for only that one.
 constexpr int APPLIED_V = 0;
@@ -79,12 +79,12 @@ struct Share {
 
 // Calls f(four registers, their place in global memory) on each part of a strip's W.
 template <class F> __device__ __forceinline__ void each_weight(Weights& w, const Sweep& s, const Share& share, F f) {
-  constexpr int STEPS = WIDTH_BLOCKS / 2;
-  constexpr int TILE_PARTS = MODE::TERMS * STEPS;
+  constexpr int STEPS = Weights::STEPS;
+  constexpr int TILE_PARTS = APPLY_MODE::TERMS * STEPS;
   uint4* stored = s.w + (share.matrix * s.w_tiles + share.column / 16) * (TILE_PARTS * WARP) + threadIdx.x % WARP;
 #pragma unroll
   for (int part = 0; part < TILES * TILE_PARTS; part++) {
-    const int tile = part / TILE_PARTS, term = part / STEPS % MODE::TERMS, step = part % STEPS;
+    const int tile = part / TILE_PARTS, term = part / STEPS % APPLY_MODE::TERMS, step = part % STEPS;
     f(w.at[term][tile][step], stored[part * WARP]);
   }
 }

@@ -9,27 +9,26 @@
 // warp's registers: a product's result is already laid out as the next one's left operand (ptx/mma.cuh). With
 // g = lane / 4 and t = lane % 4, a lane holds columns 2g and 2g+1 of each tile, and rows 2t and 2t+1 of each block.
 //
-// Tensor cores take 16-bit numbers, so each float32 is split into a sum of terms (lib/split.cuh). V is stored that
-// way, in 8×8 blocks, and multiplied by V_SCALE (lib/packed.cuh).
+// Tensor cores take numbers of 11 significant bits or fewer, so each float32 is split into a sum of terms
+// (lib/split.cuh). V's terms come multiplied by V_SCALE (read_v.cuh).
 //
 // -D parameters (see sweep.cu): MODE, TILES.
 #pragma once
-#include "lib/packed.cuh"
-#include "lib/warp.cuh"
+#include "sweep/read_v.cuh"
 
 constexpr int STRIP_COLUMNS = 16 * TILES;
-constexpr int LANE_COLUMNS = 2 * TILES;         // the columns in which a lane has entries
-constexpr int CHUNK_BLOCKS = CHUNK_ROWS / 8;    // the height of a chunk of C
-constexpr int WIDTH_BLOCKS = PACKED_WIDTH / 8;  // the height of Y and W, which have a row for each reflector
+constexpr int LANE_COLUMNS = 2 * TILES;       // the columns in which a lane has entries
+constexpr int CHUNK_BLOCKS = CHUNK_ROWS / 8;  // the height of a chunk of C
 
 // BLOCKS·8 rows of the strip in float32. Entry e of a block is row 2t + e % 2, column 2g + e / 2.
 template <int BLOCKS> struct Strip {
   float at[TILES][BLOCKS][4];
 };
 
-// The same rows split into terms. Each step of 16 rows is one left operand: four words of two numbers.
+// The same rows split into terms. A step is one left operand of four words: 16 rows, or 8 in TF32.
 template <int BLOCKS, class Mode> struct Operand {
-  unsigned at[Mode::TERMS][TILES][BLOCKS / 2][4];
+  static constexpr int STEPS = IS_TF32<typename Mode::Format> ? BLOCKS : BLOCKS / 2;
+  unsigned at[Mode::TERMS][TILES][STEPS][4];
 };
 
 // The column within the strip of the lane's k-th column.
@@ -51,47 +50,62 @@ __device__ __forceinline__ Operand<BLOCKS, Mode> split_strip(const Strip<ALL>& x
 #pragma unroll
   for (int tile = 0; tile < TILES; tile++)
 #pragma unroll
-    for (int word = 0; word < 2 * BLOCKS; word++) {
-      const float* pair = x.at[tile][FIRST + word / 2] + word % 2 * 2;  // two rows of one column
+    for (int i = 0; i < 2 * BLOCKS; i++) {
+      const int block = i / 2, column = i % 2;
+      const float* pair = x.at[tile][FIRST + block] + 2 * column;  // rows 2t and 2t+1
       const Pair<Mode> terms = split<Mode>(pair[0] * scale, pair[1] * scale);
 #pragma unroll
-      for (int term = 0; term < Mode::TERMS; term++) operand.at[term][tile][word / 4][word % 4] = terms.word[term][0];
+      for (int term = 0; term < Mode::TERMS; term++) {
+        auto& steps = operand.at[term][tile];
+        if constexpr (IS_TF32<typename Mode::Format>) {
+          // The instruction calls these rows t and t+4. It does so in both operands, so the sum is the same.
+          steps[block][column] = terms.word[term][0];
+          steps[block][2 + column] = terms.word[term][1];
+        } else {
+          steps[block / 2][block % 2 * 2 + column] = terms.word[term][0];
+        }
+      }
     }
   return operand;
 }
 
-// sum += a·b over STEPS·16 indices, for every tile. With two terms, a·b ≈ a₁·b₀ + a₀·b₁ + a₀·b₀. The small
-// products go first: tensor cores truncate as they accumulate, which costs least while the sum is small.
-template <class Mode, int STEPS>
-__device__ __forceinline__ void multiply_strip(float (&sum)[TILES][4], const Operand<2 * STEPS, Mode>& a,
-                                               const unsigned (&b)[Mode::TERMS][STEPS / 2][4]) {
-  constexpr int PRODUCTS = Mode::TERMS == 2 ? 3 : 1;
+// sum += (term i of a)·(term j of b), over BLOCKS·8 indices, for every tile.
+template <class Mode, int BLOCKS>
+__device__ __forceinline__ void multiply_strip_terms(float (&sum)[TILES][4], const Operand<BLOCKS, Mode>& a, int i, const Pair<Mode> (&b)[BLOCKS],
+                                                     int j) {
+  using Format = typename Mode::Format;
 #pragma unroll
-  for (int product = PRODUCTS - 1; product >= 0; product--) {
-    const int a_term = product / 2, b_term = product % 2;
+  for (int step = 0; step < Operand<BLOCKS, Mode>::STEPS; step++)
 #pragma unroll
-    for (int step = 0; step < STEPS; step++)
+    for (int tile = 0; tile < TILES; tile++) {
+      if constexpr (IS_TF32<Format>) Format::mma(sum[tile], a.at[i][tile][step], b[step].word[j][0], b[step].word[j][1]);
+      else Format::mma(sum[tile], a.at[i][tile][step], b[2 * step].word[j][0], b[2 * step + 1].word[j][0]);
+    }
+}
+
+// sum += a·b. With two terms, a·b ≈ a₁·b₀ + a₀·b₁ + a₀·b₀. The small products go first: tensor cores truncate as
+// they accumulate, which costs least while the sum is small.
+template <class Mode, int BLOCKS>
+__device__ __forceinline__ void multiply_strip(float (&sum)[TILES][4], const Operand<BLOCKS, Mode>& a, const Pair<Mode> (&b)[BLOCKS]) {
 #pragma unroll
-      for (int tile = 0; tile < TILES; tile++) {
-        const unsigned* words = b[b_term][step / 2] + step % 2 * 2;
-        Mode::Format::mma(sum[tile], a.at[a_term][tile][step], words[0], words[1]);
-      }
-  }
+  for (int depth = Mode::DEPTH; depth >= 0; depth--)
+#pragma unroll
+    for (int j = 0; j < Mode::TERMS; j++) {
+      const int i = depth - j;
+      if (i >= 0 && i < Mode::TERMS) multiply_strip_terms(sum, a, i, b, j);
+    }
 }
 
 // Y += Vᵀ·C over one packed chunk of V in shared memory, eight reflectors at a time. The chunk's own sum starts
 // from zero and joins Y by a rounded addition, so the error of truncation does not grow with the height.
-template <class Mode>
+template <class Mode, class Packed = Mode>
 __device__ __forceinline__ void project_chunk(Strip<WIDTH_BLOCKS>& y, const Operand<CHUNK_BLOCKS, Mode>& c, const unsigned* chunk) {
-  const int lane = threadIdx.x % WARP;
-  const unsigned* lane_row = chunk + lane / 8 * WIDTH_BLOCKS * BLOCK_WORDS + lane % 8 * 4;  // in four blocks, one above another
 #pragma unroll
   for (int block = 0; block < WIDTH_BLOCKS; block++) {
-    unsigned v[Mode::TERMS][1][4];
-#pragma unroll
-    for (int term = 0; term < Mode::TERMS; term++) load_matrices<true>(v[term][0], lane_row + term * TERM_WORDS + block * BLOCK_WORDS);
+    Pair<Mode> v[CHUNK_BLOCKS];
+    read_v<Packed, DOWN>(v, chunk + block * BLOCK_STEP<ACROSS>);
     float sum[TILES][4] = {};
-    multiply_strip<Mode, 2>(sum, c, v);
+    multiply_strip(sum, c, v);
 #pragma unroll
     for (int i = 0; i < TILES * 4; i++) {
       const int tile = i / 4, e = i % 4;
@@ -101,19 +115,14 @@ __device__ __forceinline__ void project_chunk(Strip<WIDTH_BLOCKS>& y, const Oper
 }
 
 // C −= V·W over one packed chunk of V in shared memory, eight rows at a time.
-template <class Mode>
+template <class Mode, class Packed = Mode>
 __device__ __forceinline__ void apply_chunk(Strip<CHUNK_BLOCKS>& c, const Operand<WIDTH_BLOCKS, Mode>& w, const unsigned* chunk) {
-  const unsigned* lane_row = chunk + threadIdx.x % WARP * 4;  // in four blocks, side by side
 #pragma unroll
   for (int block = 0; block < CHUNK_BLOCKS; block++) {
-    unsigned v[Mode::TERMS][2][4];
-#pragma unroll
-    for (int i = 0; i < 2 * Mode::TERMS; i++) {
-      const int term = i / 2, half = i % 2;
-      load_matrices<false>(v[term][half], lane_row + term * TERM_WORDS + (block * WIDTH_BLOCKS + half * 4) * BLOCK_WORDS);
-    }
+    Pair<Mode> v[WIDTH_BLOCKS];
+    read_v<Packed, ACROSS>(v, chunk + block * BLOCK_STEP<DOWN>);
     float sum[TILES][4] = {};
-    multiply_strip<Mode, 4>(sum, w, v);
+    multiply_strip(sum, w, v);
 #pragma unroll
     for (int i = 0; i < TILES * 4; i++) {
       const int tile = i / 4, e = i % 4;

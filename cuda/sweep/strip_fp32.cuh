@@ -15,8 +15,8 @@ template <int BLOCKS> __device__ __forceinline__ float strip_entry(const Operand
 
 // Where a packed chunk has the entry of V, or with TRANSPOSED of Vᵀ, in row 8·block + 2t + odd and column `inner`.
 template <bool TRANSPOSED> __device__ __forceinline__ int packed_word(int block, int t, int odd, int inner) {
-  if constexpr (TRANSPOSED) return odd * TERM_WORDS + (inner / 8 * WIDTH_BLOCKS + block) * BLOCK_WORDS + inner % 8 * 4 + t;
-  else return inner % 2 * TERM_WORDS + (block * WIDTH_BLOCKS + inner / 8) * BLOCK_WORDS + (2 * t + odd) * 4 + inner % 8 / 2;
+  if constexpr (TRANSPOSED) return odd * TERM_WORDS + (inner / 8 * WIDTH_BLOCKS + block) * BLOCK_WORDS + ((inner % 8) ^ odd) * 4 + t;
+  else return inner % 2 * TERM_WORDS + (block * WIDTH_BLOCKS + inner / 8) * BLOCK_WORDS + (2 * t + (odd ^ (inner % 2))) * 4 + inner % 8 / 2;
 }
 
 // Vᵀ·x with TRANSPOSED, or else V·x. x has IN blocks of rows, and the result OUT.

@@ -21,7 +21,9 @@
 // Limits: float32, and panels of 64 columns.
 //
 // -D parameters:
-//   MODE           the arithmetic of the products: fp32, or a 16-bit mode of lib/split.cuh with one or two terms
+//   APPLY_MODE     the arithmetic of V·W: fp32, or a mode of lib/split.cuh
+//   PROJECT_MODE   the same for V'ᵀC
+//   MODE           how V and V' are packed (lib/packed.cuh): in terms that serve both products, or else in fp32
 //   APPLY          1 to apply a panel; 0 in the first sweep
 //   PROJECT        1 to project on a panel; 0 in the last sweep
 //   FORMS_Q        1 if C is Q, which starts as the identity; 0 if C is the matrix being factored
@@ -48,7 +50,7 @@ __device__ __forceinline__ void write_unscaled(Window& window, Strip<CHUNK_BLOCK
 // The apply phase: C −= V·W for the chunk that starts at `row`, which then goes back to global memory.
 __device__ __forceinline__ void apply(Strip<CHUNK_BLOCKS>& c, const Weights& weights, Chunk& chunk, int row, const Sweep& s, const Share& share,
                                       ColumnScales scales) {
-  apply_chunk<MODE>(c, weights, chunk.v[APPLIED_V]);
+  apply_chunk<APPLY_MODE, MODE>(c, weights, chunk.v[APPLIED_V]);
 
   Window& window = chunk.windows[share.warp];
   const bool rows_of_r = row < s.apply_row + PACKED_WIDTH;
@@ -61,7 +63,7 @@ __device__ __forceinline__ void apply(Strip<CHUNK_BLOCKS>& c, const Weights& wei
 
 // The project phase: Y += V'ᵀ·C for one chunk.
 __device__ __forceinline__ void project(Projection& y, const Strip<CHUNK_BLOCKS>& c, const Chunk& chunk) {
-  project_chunk<MODE>(y, split_strip<MODE, CHUNK_BLOCKS>(c), chunk.v[PROJECTED_V]);
+  project_chunk<PROJECT_MODE, MODE>(y, split_strip<PROJECT_MODE, CHUNK_BLOCKS>(c), chunk.v[PROJECTED_V]);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) sweep(const Sweep s) {

@@ -49,14 +49,26 @@ func ceilingsFor[T qrlib.Float](ctx context.Context, b *bench, c Case) (Ceilings
 	} else if b.gpu == nil {
 		precision = qrlib.FP32
 	}
-	key := ceilingKey{products[precision].arithmetic, c.Threads}
+	first, second := precision.Modes()
+	project, err := ceilingsIn[T](ctx, b, first, c.Threads)
+	if err != nil || first == second {
+		return project, err
+	}
+	apply, err := ceilingsIn[T](ctx, b, second, c.Threads)
+	// Each product does half the operations, so the rate is their harmonic mean.
+	return Ceilings{GBPerSecond: project.GBPerSecond, GFLOPS: 2 / (1/project.GFLOPS + 1/apply.GFLOPS)}, err
+}
+
+// ceilingsIn gives the ceilings of one precision that is not a pair.
+func ceilingsIn[T qrlib.Float](ctx context.Context, b *bench, precision qrlib.Precision, threads int) (Ceilings, error) {
+	key := ceilingKey{products[precision].arithmetic, threads}
 	ceilings, known := b.ceilings[key]
 	if !known {
 		var err error
 		if b.gpu != nil {
 			ceilings, err = b.gpuCeilings(ctx, key.arithmetic)
 		} else {
-			ceilings, err = cpuCeilings[T](ctx, cmp.Or(c.Threads, runtime.GOMAXPROCS(0)))
+			ceilings, err = cpuCeilings[T](ctx, cmp.Or(threads, runtime.GOMAXPROCS(0)))
 		}
 		if err != nil {
 			return Ceilings{}, err

@@ -179,6 +179,11 @@ func optionCases() (cases []sanitizerCase) {
 			cases = append(cases, newCase(fmt.Sprint(variant, ",", mode), factor[float32], matgen.Dense, 99, 71, options...))
 		}
 	}
+	// Each way in which a sweep reads V: rounded to TF32, as float32 for either kind of format, and as one of two terms.
+	for _, mode := range []qrlib.Precision{qrlib.TF32, "tf32x3:fp16", "bf16x3:tf32", "fp16x3:fp16"} {
+		options := []qrlib.Option{qrlib.WithVariant("streamed-update"), qrlib.WithPrecision(mode)}
+		cases = append(cases, newCase(fmt.Sprint("sweep,", mode), factor[float32], matgen.Dense, 301, 139, options...))
+	}
 	return append(cases, newCase("deflation", factor[float32], matgen.RankDef, 75, 71, plain, qrlib.WithWidth(7), qrlib.WithDeflation(1e-6)))
 }
 

@@ -25,7 +25,7 @@ var (
 
 // packedIn asserts the layout of reflectors that are packed for this arithmetic.
 func packedIn(mode schedule.Precision) []cuda.Assertion {
-	return []cuda.Assertion{packedHeader, cuda.Equal("MODE::TERMS", termsOf(mode))}
+	return []cuda.Assertion{packedHeader, cuda.Equal("PAIR_WORDS<MODE>", termsOf(mode))}
 }
 
 // fitsShared asserts that the kernel's struct Shared fits in what a launch gives it.

@@ -75,7 +75,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	mode := schedule.FP16x3 // unused unless the panel packs
 	switch {
 	case s.Packs:
-		block.width, mode, p.Packed = schedule.SweepWidth, s.Products.Project, f.packed(s, s.Reflectors)
+		block.width, mode, p.Packed = schedule.SweepWidth, s.Products.Packing(), f.packed(s, s.Reflectors)
 	case plain:
 		p.V, p.T = f.v(s), f.t(s)
 	}

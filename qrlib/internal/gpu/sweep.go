@@ -22,10 +22,15 @@ type packedPanel struct {
 	MatrixStride int64
 }
 
-// termsOf is the number of words that two packed entries take.
+// termsOf is the number of words that two entries take: PAIR_WORDS in cuda/lib/packed.cuh.
 func termsOf(mode schedule.Precision) int {
-	if mode == schedule.FP16 {
+	switch mode {
+	case schedule.FP16:
 		return 1
+	case schedule.BF16x9:
+		return 3
+	case schedule.TF32x3:
+		return 4
 	}
 	return 2
 }
@@ -42,7 +47,7 @@ func (f *frame) packed(s schedule.Step, reflectors schedule.Range) packedPanel {
 	if slices.ContainsFunc(f.Steps, func(s schedule.Step) bool { return s.Lane%2 == 1 }) {
 		slots = 3
 	}
-	bytes := packedBytes(f.Shape.M-reflectors.Lo, s.Products.Project)
+	bytes := packedBytes(f.Shape.M-reflectors.Lo, s.Products.Packing())
 	name := fmt.Sprintf("packed panel %d from matrix %d", reflectors.Lo/schedule.SweepWidth%slots, s.Matrices.Lo)
 	return packedPanel{f.Scratch(name, s.Matrices.Len()*bytes), int64(bytes / wordBytes)}
 }
@@ -102,6 +107,9 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	if s.Columns.Len() <= narrowSweep.columns() || f.Shape.Batch*ceilDiv(s.Columns.Len(), block.columns())*ceilDiv(rows, narrowBelow) < f.Limits.Processors {
 		block = narrowSweep
 	}
+	if termsOf(s.Products.Project) > 2 || termsOf(s.Products.Apply) > 2 { // a wide strip's terms would not fit in the registers
+		block = narrowSweep
+	}
 	bands := ceilDiv(s.Columns.Len(), block.columns())
 	splitRows := splitRows(rows, f.Shape.Batch*bands, block.perProcessor*f.Limits.Processors, projects)
 	if s.Measures { // a column's scale depends on all its rows
@@ -110,10 +118,10 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	splits := ceilDiv(rows, splitRows)
 	a.SplitRows, a.Splits, a.Bands = int32(splitRows), int32(splits), int32(bands)
 
-	terms := termsOf(s.Products.Project)
+	terms := termsOf(s.Products.Packing())
 	// A strip that is cut short still has its whole W.
 	a.WTiles = int32(ceilDiv(max(f.Shape.N, s.Columns.Hi), stripTile) + wideSweep.tiles)
-	perMatrix := int(a.WTiles) * stripTile * schedule.SweepWidth * 2 * terms
+	perMatrix := int(a.WTiles) * stripTile * schedule.SweepWidth * 2 * termsOf(s.Products.Apply)
 	a.W = f.Scratch("packed W", f.Shape.Batch*perMatrix).Add(s.Matrices.Lo * perMatrix)
 	if projects && splits > 1 {
 		a.Partial = f.scratch(s, "partial W", matrices*bands*splits*block.columns()*schedule.SweepWidth*4)
@@ -121,13 +129,14 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	}
 	shared := block.sharedBytes(int(flag(applies)+flag(projects)), terms)
 	kernel := cuda.Kernel{File: "sweep/sweep.cu", Entry: "sweep", Defines: []string{
-		define("MODE", s.Products.Project), define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
+		define("MODE", s.Products.Packing()), define("APPLY_MODE", s.Products.Apply), define("PROJECT_MODE", s.Products.Project),
+		define("APPLY", flag(applies)), define("PROJECT", flag(projects)), define("FORMS_Q", flag(formsQ)),
 		define("MEASURES", flag(s.Measures)),
 		define("RUN", runLength(s.Columns.Len(), a.From.at(0, s.Columns.Lo), a.To.at(0, s.Columns.Lo))),
 		define("WARPS", block.warps), define("TILES", block.tiles), define("BUFFERS", block.buffers), define("BLOCKS_PER_SM", block.perProcessor),
 	}}
 	f.Launch(cuda.Launch{
-		Kernel: kernel.Asserting(sweepAssertions, fitsShared(shared)).Asserting(packedIn(s.Products.Project)...),
+		Kernel: kernel.Asserting(sweepAssertions, fitsShared(shared)).Asserting(packedIn(s.Products.Packing())...),
 		Grid:   cuda.Dim{X: matrices * splits * bands}, Block: cuda.Dim{X: warpThreads * block.warps}, Shared: shared, Args: []any{a},
 	})
 }

@@ -102,9 +102,10 @@ func (o Options) validate() error {
 		}
 		return fmt.Errorf("unknown variant %q; choose from %s", o.Variant, list(names))
 	}
+	if err := o.Precision.Validate(); err != nil {
+		return err
+	}
 	switch {
-	case !slices.Contains(Precisions, o.Precision):
-		return fmt.Errorf("unknown precision %q; choose from %s", o.Precision, list(Precisions))
 	case o.Element == element.Float64 && o.Precision != Auto:
 		return fmt.Errorf("precision %s is for float32 data; float64 takes only auto", o.Precision)
 	case o.Builder != "" && !slices.Contains(TBuilders, o.Builder):

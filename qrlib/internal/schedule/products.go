@@ -1,6 +1,61 @@
 package schedule
 
-import "github.com/qrlab/qrlab/qrlib/internal/element"
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/qrlab/qrlab/qrlib/internal/element"
+)
+
+// pairSeparator joins the modes of the two products in one Precision: "tf32:fp16".
+const pairSeparator = ":"
+
+// Precision names the two modes: as a pair or, if they are equal, as one.
+func (p Products) Precision() Precision {
+	if p.Project == p.Apply {
+		return p.Project
+	}
+	return p.Project + pairSeparator + p.Apply
+}
+
+// Products gives the two halves of a pair, and any other precision twice.
+func (p Precision) Products() Products {
+	if project, apply, isPair := strings.Cut(string(p), pairSeparator); isPair {
+		return Products{Project: Precision(project), Apply: Precision(apply)}
+	}
+	return Products{Project: p, Apply: p}
+}
+
+// Validate reports a precision that is neither in Precisions nor a pair of modes.
+func (p Precision) Validate() error {
+	if slices.Contains(Precisions, p) {
+		return nil
+	}
+	if !strings.Contains(string(p), pairSeparator) {
+		return fmt.Errorf("unknown precision %q; choose from %s, or a pair such as fp16x3:fp16", p, list(Precisions))
+	}
+	modes := slices.DeleteFunc(slices.Clone(Precisions), func(mode Precision) bool { return mode == Auto || mode == Fast })
+	for _, half := range []Precision{p.Products().Project, p.Products().Apply} {
+		if !slices.Contains(modes, half) {
+			return fmt.Errorf("precision %q: %q is not a mode of one product; choose from %s", p, half, list(modes))
+		}
+	}
+	return nil
+}
+
+// Packing is the mode in which V is stored for sweeps (cuda/lib/packed.cuh). It
+// is split beforehand if one set of terms serves both products and takes at most
+// 32 bits an entry. Otherwise it stays float32, and each product splits it.
+func (p Products) Packing() Precision {
+	switch p {
+	case Products{FP16, FP16}, Products{FP16x3, FP16x3}, Products{BF16x3, BF16x3}, Products{TF32, TF32}:
+		return p.Project
+	case Products{FP16x3, FP16}, Products{FP16, FP16x3}: // fp16 is the first term of fp16x3
+		return FP16x3
+	}
+	return FP32
+}
 
 // singleProductFrom is the size from which one float16 product keeps the gate.
 // Its error does not depend on the size, while the gate grows with it.
@@ -22,5 +77,5 @@ func (p *planner) productsOr(exact, rough Precision) Products {
 	case mode == Fast || mode == Auto:
 		mode = exact
 	}
-	return Products{Project: mode, Apply: mode}
+	return mode.Products()
 }

@@ -1,10 +1,6 @@
 package schedule
 
-import (
-	"errors"
-	"fmt"
-	"slices"
-)
+import "errors"
 
 // SweepWidth is the width of the panels that a Sweep takes.
 const SweepWidth = 64
@@ -17,15 +13,12 @@ const lastPanelWidth = 72
 // finishes faster than further panels would. A wide block may have as many entries.
 const tileTail = 160
 
-// sweepPrecisions are the modes that the sweep kernel has.
-var sweepPrecisions = []Precision{FP32, FP16x3, FP16, BF16x3}
-
 // sweepProducts resolves the precision for Sweep steps, or says why there can be none.
 func (p *planner) sweepProducts() (Products, error) {
 	o, products := p.Options, p.productsOr(FP16x3, FP16)
 	switch {
-	case !slices.Contains(sweepPrecisions, products.Apply):
-		return products, fmt.Errorf("it takes float32 data in precision auto, fast, %s", list(sweepPrecisions))
+	case products.Apply == FP64:
+		return products, errors.New("it takes float32 data")
 	case o.Builder != "" || o.Deflation > 0 || o.CustomPanel || o.InnerWidth != 0 || (o.Width != 0 && o.Width != SweepWidth):
 		return products, errors.New("its panels, their width and their T are its own, and it does not deflate")
 	}
