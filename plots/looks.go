@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/sweep"
 )
 
@@ -16,6 +17,7 @@ func (t *results) chooseLooks() {
 	byPrecision, byVariant := precisionTrait.varies(ours), variantTrait.varies(ours)
 	colours := map[string]color.RGBA{} // by all that names a method but its precision
 	runs := map[string][]string{}      // by implementation
+	pairs := marksOfPairs(ours)
 	for _, r := range t.records {
 		if _, done := t.looks[t.methodOf(r)]; done {
 			continue
@@ -23,6 +25,9 @@ func (t *results) chooseLooks() {
 		const clearOfAuto = 4 // a name of the user's own starts further along the cycle
 		place := len(t.looks) + clearOfAuto
 		look, keepsColour := markOf(r.Precision, place), false
+		if pair, isPair := pairs[r.Precision]; isPair {
+			look = pair
+		}
 		switch {
 		case isPeer(r):
 			look = markOf(peerName(r), place)
@@ -45,6 +50,32 @@ func (t *results) chooseLooks() {
 		}
 		t.looks[t.methodOf(r)] = t.unused(look, keepsColour)
 	}
+}
+
+// marksOfPairs gives each pair of modes the colour of its second mode, and a
+// shape that no other precision among the records has, while there are any.
+func marksOfPairs(records []sweep.Record) map[string]mark {
+	taken := map[shape]bool{}
+	for _, r := range records {
+		if look, named := marks[r.Precision]; named {
+			taken[look.shape] = true
+		}
+	}
+	pairs := map[string]mark{}
+	for _, r := range records {
+		project, apply := qrlib.Precision(r.Precision).Modes()
+		if _, done := pairs[r.Precision]; done || project == apply {
+			continue
+		}
+		look := markOf(string(apply), len(pairs))
+		for range shapeCount {
+			if taken[look.shape] {
+				look.shape = (look.shape + 1) % shapeCount
+			}
+		}
+		pairs[r.Precision], taken[look.shape] = look, true
+	}
+	return pairs
 }
 
 // unused changes a look's shape, or else its colour, until no other method has it.
