@@ -9,6 +9,23 @@ import (
 type Profile struct {
 	Schedule *Schedule
 	Steps    []StepTime
+	// Panels counts a GPU's Cholesky panels. It is zero on a CPU, and in a schedule without any.
+	Panels PanelRoutes
+}
+
+// PanelRoutes counts Cholesky panels, over all matrices, by the route that their data made them take.
+type PanelRoutes struct {
+	// OnePass counts the well-conditioned and the triangular panels.
+	OnePass int `json:"one_pass"`
+	// TwoPasses counts the float32 panels that had to be made well conditioned first, at about three times the cost.
+	TwoPasses int `json:"two_passes"`
+	// Reflectors counts those that took a pass for each column, at ten times the cost or more.
+	Reflectors int `json:"reflectors"`
+}
+
+// String gives the three counts.
+func (r PanelRoutes) String() string {
+	return fmt.Sprintf("Cholesky panels: %d in one pass, %d in two, %d by plain reflectors", r.OnePass, r.TwoPasses, r.Reflectors)
 }
 
 // StepTime is a step and how long it took.
@@ -47,5 +64,9 @@ func (p *Profile) String() string {
 		rows[i+1] = append(rows[i+1], fmt.Sprintf("%.1f", nanoseconds/1e3), fmt.Sprintf("%.1f%%", 100*nanoseconds/float64(total)),
 			fmt.Sprintf("%.1f", s.Flops/nanoseconds), fmt.Sprintf("%.1f", s.Bytes/nanoseconds))
 	}
-	return fmt.Sprintf("%s, %.3f ms\n%s", p.Schedule.heading(), p.Total().Seconds()*1e3, formatTable(rows))
+	heading := fmt.Sprintf("%s, %.3f ms", p.Schedule.heading(), p.Total().Seconds()*1e3)
+	if p.Panels != (PanelRoutes{}) {
+		heading += "\n" + p.Panels.String()
+	}
+	return heading + "\n" + formatTable(rows)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/qrlab/qrlab/qrlib/internal/backend"
+	"github.com/qrlab/qrlab/qrlib/internal/gpu"
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
@@ -202,6 +203,12 @@ func (r *resident[T]) profile(ctx context.Context, p *program, inputs ...*Buffer
 		times, err := r.engine.Profile(ctx, p.schedule, m)
 		for i, elapsed := range times {
 			profile.Steps = append(profile.Steps, StepTime{profile.Schedule.Steps[i], elapsed})
+		}
+		if engine, onGPU := r.engine.(*gpu.Engine); onGPU && err == nil {
+			var all int
+			routes := &profile.Panels
+			all, routes.TwoPasses, routes.Reflectors, err = engine.CountRoutes(ctx, p.schedule, m)
+			routes.OnePass = all - routes.TwoPasses - routes.Reflectors
 		}
 		return err
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/sweep"
 )
 
@@ -226,6 +227,9 @@ func profileRows(r sweep.Record, eachStep bool) [][]string {
 			"  " + s.Label, strconv.Itoa(counts[s.Label]), significant(1e3 * s.MS), fmt.Sprintf("%.1f%%", 100*s.MS/total),
 			fmt.Sprintf("%.0f", s.Flops/s.MS/1e6), fmt.Sprintf("%.0f", s.Bytes/s.MS/1e6),
 		})
+	}
+	if r.Panels != (qrlib.PanelRoutes{}) {
+		rows = append(rows, []string{"  " + r.Panels.String()})
 	}
 	return append(rows, nil)
 }

@@ -33,6 +33,12 @@ class BlockGroup {
         end_row(first_row + min(memory.rows_each, rows - first_row)),
         memory(memory) {}
 
+  // Waits for all the group's threads, whose writes can then be read.
+  __device__ __forceinline__ void sync() const {
+    if (blocks > 1) sync_blocks(memory.arrivals + index, rank, blocks);
+    else __syncthreads();
+  }
+
   // Adds each thread's values over the blocks, and gives every block the same bits.
   //
   // The sum is a tree. Before a round, each run of `stride` blocks agrees on its own total; the first of the run posts

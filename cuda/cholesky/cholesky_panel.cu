@@ -8,8 +8,9 @@
 //   eliminate  Householder's method on G and the top square alone gives R, the top of V, T and U⁻¹ (eliminate.cuh).
 //              Every block does this for itself.
 //   judge      Squaring the panel squares its condition number. Float64 has the digits to spare for float32 panels up
-//              to about 16,000. guard.cuh measures the loss, and past its bound the group starts again with plain
-//              reflectors (fallback.cuh). Every block reaches that verdict from the same bits.
+//              to about 16,000. guard.cuh measures the loss, and every block reaches its verdict from the same bits.
+//              Past the bound, the group starts again. A float32 panel of any rank is first made well conditioned
+//              (two_passes.cuh), and a float64 one takes plain reflectors (fallback.cuh).
 //   store      The group writes the top square and T, and each warp turns 16 rows at a time into V = P·U⁻¹ (store.cuh).
 //
 // H may be P itself: it is not written before the verdict, nor before the group's barrier in the sum.
@@ -24,9 +25,10 @@
 //   PACKS    1 to write them packed for sweep/sweep.cu; 0 as plain matrices
 //   MODE     the arithmetic for which V is packed (lib/split.cuh)
 #include "cholesky/eliminate.cuh"
-#include "cholesky/fallback.cuh"
 #include "cholesky/guard.cuh"
+#include "cholesky/start.cuh"
 #include "cholesky/store.cuh"
+#include "cholesky/two_passes.cuh"
 
 // The first threads each find the scale of a column.
 __device__ __forceinline__ void load_scales(Shared& shared, const CholeskyPanel& p, long long matrix) {
@@ -34,27 +36,6 @@ __device__ __forceinline__ void load_scales(Shared& shared, const CholeskyPanel&
   const int exponent = threadIdx.x < p.width ? p.scales.exponent(matrix, p.first + threadIdx.x) : 0;
   shared.exponents[threadIdx.x] = exponent;
   shared.input_scales[threadIdx.x] = ldexp(1.0, p.reads_input ? exponent : 0);
-}
-
-// Reads this thread's cells of the top square.
-__device__ __forceinline__ void load_top(real (&top)[CELLS * CELLS], PanelView panel) {
-  each_cell([&](int i, int j, int cell) { top[cell] = i < panel.width && j < panel.width ? panel(i, j) : real(0); });
-}
-
-// Scales G and the top square, and lays them out as the lines from which the elimination starts (factors.cuh).
-__device__ __forceinline__ void start_lines(Shared& shared, const double (&g)[UPPER_CELLS], const real (&top)[CELLS * CELLS]) {
-  each_upper([&](int i, int j, int cell) {
-    const double x = g[cell] * shared.input_scales[i] * shared.input_scales[j];
-    if (i <= j && j < WIDTH) shared.factors.r(i, j) = x;
-    if (i == j) shared.column_squares[j] = x;
-  });
-  each_cell([&](int i, int j, int cell) {
-    const double x = top[cell] * shared.input_scales[j];
-    if (i >= WIDTH || j >= WIDTH) return;
-    const bool above_diagonal = i < j;
-    if (FORMS_T || above_diagonal) shared.factors.u(i, j) = above_diagonal ? x : 0;
-    shared.factors.v(j, i) = above_diagonal ? 0 : x;
-  });
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const CholeskyPanel p) {
@@ -79,12 +60,14 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   eliminate(shared, p.rows, p.width);
 
   // Judge.
-  const bool sound = accept_factors(shared, p.width);
-  if (!sound) fall_back(from, to, p.reads_input, group, shared);
+  Route route = ONE_PASS;
+  if (!accept_factors(shared, p.width, is_sound)) route = start_again(from, to, p.rows, p.reads_input, group);
+  if (route != ONE_PASS && group.rank == 0 && threadIdx.x == 0) atomicAdd(p.route_counts + route, 1);
 
-  // Store. The fallback has left V in `to`, and U = I, so its rows need a pass only to be copied for the update.
+  // Store. The other routes have left their rows in `to`. Plain reflectors have left V itself, and U = I, so those
+  // rows need a pass only to be copied for the update.
   store_top(p, group, shared);
   if (FORMS_T) store_t(p, group, shared.factors.results.t);
   __syncthreads();
-  if (sound || FORMS_T) form_lower(p, sound ? from : to, to, group, shared);
+  if (route != PLAIN_REFLECTORS || FORMS_T) form_lower(p, route == ONE_PASS ? from : to, to, group, shared);
 }

@@ -23,8 +23,9 @@ struct UpperLines {
 
 // What the elimination or the fallback leaves, rounded.
 struct Results {
-  Row top[WIDTH];              // the top square of H: R, and V below it
-  Row t[FORMS_T ? WIDTH : 1];  // T, on and above the diagonal
+  Row top[WIDTH];                              // the top square of H: R, and V below it
+  Row t[FORMS_T ? WIDTH : 1];                  // T, on and above the diagonal
+  Row first_r[sizeof(real) == 4 ? WIDTH : 1];  // at the end of two passes, the first one's R
 };
 
 struct Factors {
@@ -63,6 +64,13 @@ struct FallbackSums {
   double of_warps[WARPS][WARP * LANE_COLUMNS], of_group[THREADS];
 };
 
+// What two_passes.cuh knows of the columns.
+struct ColumnNotes {
+  double squares[SIDE * CELLS];  // in the units of the rows in memory
+  double noise[SIDE * CELLS];    // the largest that is added to an entry
+  bool marked[SIDE * CELLS];     // by mark_columns
+};
+
 struct Shared {
   union alignas(16) {
     GramMemory gram;
@@ -71,6 +79,7 @@ struct Shared {
   union {
     Elimination elimination;
     FallbackSums sums;
+    ColumnNotes notes;
   };
   double column_squares[SIDE * CELLS];  // the diagonal of G
   double input_scales[SIDE * CELLS];    // what each column still has to be multiplied by

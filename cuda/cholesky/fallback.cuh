@@ -1,4 +1,4 @@
-// Plain Householder QR of a panel in global memory, for the panels that the guard turns away.
+// Plain Householder QR of a panel in global memory, for the panels that neither one pass nor two can factor.
 //
 // It takes one pass over the rows for each column. Pass j applies reflector j − 1, and sums what reflector j needs:
 //
@@ -63,7 +63,8 @@ __device__ __forceinline__ void extend_t(Factors& factors, int j, Reflector<doub
 }
 
 // Leaves V below the top square of `to`, and in shared memory the results, with the identity for U⁻¹.
-__device__ __noinline__ void fall_back(PanelView from, PanelView to, bool reads_input, BlockGroup group, Shared& shared) {
+__device__ __noinline__ void fall_back(PanelView from, PanelView to, bool reads_input, BlockGroup& group) {
+  Shared& shared = *shared_memory<Shared>();
   Factors& factors = shared.factors;
   const int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
   real w[LANE_COLUMNS] = {};  // of the reflector that the next pass applies

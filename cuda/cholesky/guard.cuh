@@ -13,7 +13,7 @@
 // Up to this amplification, the errors stay under the rounding of `real` itself.
 constexpr double MAX_AMPLIFICATION = sizeof(real) == 4 ? 0x1p28 : 0x1p4;
 // A tail, the part of a column below its pivot, may really be zero if its share of the column's square is under
-// this times the amplification. LAPACK's signs depend on that, so such a panel is left to the fallback.
+// this times the amplification. LAPACK's signs depend on that, so such a panel gets a closer look (two_passes.cuh).
 constexpr double DOUBTFUL_TAIL = 0x1p-44;
 
 // Whether a reflector that is not the identity can be trusted. It cannot if either argument is NaN.
@@ -22,9 +22,10 @@ __device__ __forceinline__ bool is_sound(double amplification, double tau) {
   return amplification <= MAX_AMPLIFICATION && tau * (2 - tau) > DOUBTFUL_TAIL * (1 + amplification);
 }
 
+// Asks trusts(amplification, tau) of each reflector that is not the identity.
 // Returns the same verdict in every thread. If it is true, shared.factors has the results and U⁻¹, and shared.tau is set.
 // The results overwrite the lines, so they wait in registers for the barrier of the verdict.
-__device__ __forceinline__ bool accept_factors(Shared& shared, int width) {
+template <class Trusts> __device__ __forceinline__ bool accept_factors(Shared& shared, int width, Trusts trusts) {
   constexpr int SHARERS = 4 * WIDTH <= THREADS ? 4 : 2;  // the threads that share the lines of step j
   constexpr int EACH = WIDTH / SHARERS;
   Factors& factors = shared.factors;
@@ -49,7 +50,7 @@ __device__ __forceinline__ bool accept_factors(Shared& shared, int width) {
   amplification = warp_sum<SHARERS>(amplification);
 
   const auto [diagonal, tau] = shared.elimination.pivots[j];
-  if (!__syncthreads_and(is_sound(amplification, tau) || tau == 0 || !active)) return false;
+  if (!__syncthreads_and(!active || tau == 0 || trusts(amplification, tau))) return false;
 
   Results& results = factors.results;
 #pragma unroll

@@ -11,6 +11,7 @@ struct CholeskyPanel {
   PackedPanel packed;         // with PACKS
   Scales scales;
   GroupMemory group;
+  unsigned* route_counts;  // [Route]: the panels that have taken each slower route, for profiles
   int rows, width;
   int first;        // the panel's first column in the matrix
   int reads_input;  // 1 if `from` is not yet scaled
@@ -67,11 +68,13 @@ __device__ __forceinline__ void store_t(const CholeskyPanel& p, const BlockGroup
 // A warp multiplies 16 rows by U⁻¹, and gets a piece for each block of 8 columns. As U⁻¹ is upper triangular,
 //
 //   V[i][j] = Σ_{k ≤ j} P[i][k]·U⁻¹[k][j]
-__device__ __forceinline__ void multiply_by_inverse(Piece (&pieces)[BLOCKS_OF_8], const Row* rows, const Factors& factors) {
+//
+// entry(i, k) gives P's entries.
+template <class Entry> __device__ __forceinline__ void multiply_by_inverse(Piece (&pieces)[BLOCKS_OF_8], Entry entry, const Factors& factors) {
   const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;  // as in ptx/mma.cuh
 #pragma unroll
   for (int k = 0; k < WIDTH; k += 4) {
-    const double upper = rows[g][k + t], lower = rows[g + 8][k + t];
+    const double upper = entry(g, k + t), lower = entry(g + 8, k + t);
 #pragma unroll
     for (int block = k / 8; block < BLOCKS_OF_8; block++) mma_float64(pieces[block].at, upper, lower, factors.inverse[8 * block + g][k + t]);
   }
@@ -90,7 +93,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     await_copies<0>();
     __syncwarp();
     Piece pieces[BLOCKS_OF_8];
-    multiply_by_inverse(pieces, rows, shared.factors);
+    multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k]; }, shared.factors);
     __syncwarp();
 
     // The update's V goes straight from the registers. H's goes back through `rows`, to leave as whole rows.

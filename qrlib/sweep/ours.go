@@ -36,7 +36,7 @@ func ourTrial[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Scope
 	t.describe = func(r *Record) (err error) {
 		r.Chosen, r.WorkspaceBytes = string(plan.Schedule().Variant), plan.WorkspaceBytes()
 		if b.Profile {
-			r.Steps, err = profile(ctx, b, plan, c)
+			err = profile(ctx, b, plan, c, r)
 		}
 		if err == nil && b.HostToHost {
 			r.HostMS, err = hostToHost(ctx, b, o.a, c)
@@ -90,12 +90,12 @@ func gpuPass[T qrlib.Float](stopwatch *cuda.Stopwatch, plan *qrlib.Plan[T], o op
 	}
 }
 
-func profile[T qrlib.Float](ctx context.Context, b *bench, plan *qrlib.Plan[T], c Case) (steps []StepTime, err error) {
+func profile[T qrlib.Float](ctx context.Context, b *bench, plan *qrlib.Plan[T], c Case, r *Record) (err error) {
 	var scope harness.Scope
 	defer func() { err = cmp.Or(err, scope.Close()) }()
 	o, err := newOperands[T](ctx, b, &scope, c, 1)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	measure := plan.Profile
 	if c.Op == OpQR {
@@ -103,9 +103,10 @@ func profile[T qrlib.Float](ctx context.Context, b *bench, plan *qrlib.Plan[T], 
 	}
 	p, err := measure(ctx, o.a)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return stepTimes(p), nil
+	r.Steps, r.Panels = stepTimes(p), p.Panels
+	return nil
 }
 
 func stepTimes(p *qrlib.Profile) (steps []StepTime) {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/qrlab/qrlab/qrlib"
 )
 
 // FormatVersion is the version of the records that this package writes. It
@@ -97,6 +99,8 @@ type Record struct {
 	Ceilings Ceilings `json:"ceilings,omitzero"`
 	// Steps is the profile of one call, if it was taken.
 	Steps []StepTime `json:"steps,omitempty"`
+	// Panels counts that call's Cholesky panels by their route.
+	Panels qrlib.PanelRoutes `json:"panels,omitzero"`
 
 	// RunLabel names the run, such as "before". Records of one case under
 	// different labels are different measurements.

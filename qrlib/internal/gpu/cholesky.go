@@ -57,6 +57,7 @@ type choleskyArguments struct {
 	Packed               packedPanel
 	Scales               scales
 	Group                blockGroup
+	RouteCounts          cuda.Ptr
 	Rows, Width, First   int32
 	ReadsInput, Unscales int32
 }
@@ -69,7 +70,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	p := choleskyArguments{
 		From: f.source(s).at(first, first), To: f.h(s).at(first, first), Tau: f.tau(s).at(0, first), Scales: f.scales(s),
 		Rows: int32(f.Shape.M - first), Width: int32(width), First: int32(first),
-		ReadsInput: flag(s.ReadsInput), Unscales: flag(s.Unscales),
+		ReadsInput: flag(s.ReadsInput), Unscales: flag(s.Unscales), RouteCounts: f.Scratch(routeCounts, routes*wordBytes),
 	}
 	block := gramBlock{roundUp(width, 8), f.Options.ElementSize()}
 	mode := schedule.FP16x3 // unused unless the panel packs
@@ -84,7 +85,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	kernel := f.kernel("cholesky/cholesky_panel.cu", "cholesky_panel",
 		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)),
 		define("FORMS_T", flag(s.Packs || plain)), define("PACKS", flag(s.Packs)), define("MODE", mode))
-	kernel = kernel.Asserting(choleskyLayout, fitsShared(shared)).Asserting(packedIn(mode)...)
+	kernel = kernel.Asserting(choleskyLayout, routeAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
 	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Group, s.Matrices.Len())
 }
 
@@ -113,9 +114,9 @@ func (b gramBlock) gramBytes() int {
 
 // panelBytes is the size of Shared in cuda/cholesky/factors.cuh.
 func (b gramBlock) panelBytes(formsT bool) int {
-	lines := b.width + 1
+	lines := b.width + 2
 	if formsT {
-		lines = 2 * b.width
+		lines = 2*b.width + 1
 	}
 	side, line := roundUp(b.width, 16), (b.width+4)*8
 	factors := b.width*line + max(lines*line, gramThreads/2*b.rowBytes())

@@ -1,0 +1,26 @@
+// From a panel's Gram matrix and top square, in registers, to the lines on which the elimination works.
+//
+// -D parameters (see cholesky_panel.cu): REAL, WIDTH, FORMS_T.
+#pragma once
+#include "cholesky/factors.cuh"
+
+// Reads this thread's cells of the top square.
+__device__ __forceinline__ void load_top(real (&top)[CELLS * CELLS], PanelView panel) {
+  each_cell([&](int i, int j, int cell) { top[cell] = i < panel.width && j < panel.width ? panel(i, j) : real(0); });
+}
+
+// Scales G and the top square, and lays them out as the lines from which the elimination starts (factors.cuh).
+__device__ __forceinline__ void start_lines(Shared& shared, const double (&g)[UPPER_CELLS], const real (&top)[CELLS * CELLS]) {
+  each_upper([&](int i, int j, int cell) {
+    const double x = g[cell] * shared.input_scales[i] * shared.input_scales[j];
+    if (i <= j && j < WIDTH) shared.factors.r(i, j) = x;
+    if (i == j) shared.column_squares[j] = x;
+  });
+  each_cell([&](int i, int j, int cell) {
+    const double x = top[cell] * shared.input_scales[j];
+    if (i >= WIDTH || j >= WIDTH) return;
+    const bool above_diagonal = i < j;
+    if (FORMS_T || above_diagonal) shared.factors.u(i, j) = above_diagonal ? x : 0;
+    shared.factors.v(j, i) = above_diagonal ? 0 : x;
+  });
+}
