@@ -3,7 +3,6 @@ package qrlib
 import (
 	"cmp"
 	"context"
-	"math"
 
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
@@ -95,10 +94,7 @@ func voidNotFinite[T Float](status []schedule.Status, results ...*Batch[T]) {
 			continue
 		}
 		for _, result := range results {
-			matrix := result.Matrix(i)
-			for at := range matrix {
-				matrix[at] = T(math.NaN())
-			}
+			fillWithNaN(result.Matrix(i))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package qrlib_test
 
 import (
+	"cmp"
 	"math"
 	"os"
 	"path/filepath"
@@ -28,12 +29,13 @@ func publicFile(t *testing.T, name string) string {
 
 // readNIST reads one of NIST's linear regressions. With one predictor, Bₖ
 // multiplies its k-th power.
-func readNIST(t *testing.T, name string) (a, b *qrlib.Batch[float64], certified []float64) {
+func readNIST(t *testing.T, name string) (a, b *qrlib.Batch[float64], certified, deviations []float64) {
 	t.Helper()
 	text := string(must(os.ReadFile(publicFile(t, "nist/"+name+".dat")))(t))
 	var terms []int
-	for _, match := range regexp.MustCompile(`(?m)^\s+B(\d+)\s+(\S+)\s+\S+\s*$`).FindAllStringSubmatch(text, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^\s+B(\d+)\s+(\S+)\s+(\S+)\s*$`).FindAllStringSubmatch(text, -1) {
 		terms, certified = append(terms, must(strconv.Atoi(match[1]))(t)), append(certified, must(strconv.ParseFloat(match[2], 64))(t))
+		deviations = append(deviations, must(strconv.ParseFloat(match[3], 64))(t))
 	}
 	var design, observed []float64
 	const headerLines = 60
@@ -54,7 +56,7 @@ func readNIST(t *testing.T, name string) (a, b *qrlib.Batch[float64], certified 
 			}
 		}
 	}
-	return matrices(len(observed), len(terms), design...), matrices(len(observed), 1, observed...), certified
+	return matrices(len(observed), len(terms), design...), matrices(len(observed), 1, observed...), certified, deviations
 }
 
 func TestNISTRegressions(t *testing.T) {
@@ -63,7 +65,7 @@ func TestNISTRegressions(t *testing.T) {
 	onEachPath(t, func(t *testing.T, p place) {
 		for name, want := range wanted {
 			parallel(t, name, func(t *testing.T) {
-				a, b, certified := readNIST(t, name)
+				a, b, certified, deviations := readNIST(t, name)
 				s := must(qrlib.LeastSquares(t.Context(), a, b, p.with()...))(t)
 				digits := 15.0
 				for j, x := range s.X.Data {
@@ -73,14 +75,27 @@ func TestNISTRegressions(t *testing.T) {
 				if !(digits >= want) || s.Rank[0] != a.N || s.Warnings != nil {
 					t.Errorf("%.1f correct digits, want %.1f; rank %d of %d; warnings %v", digits, want, s.Rank[0], a.N, s.Warnings)
 				}
+				checkNISTFit(t, must(qrlib.Fit(t.Context(), qrlib.Model[float64]{A: a, B: b}, p.with()...))(t), s, deviations)
 			})
 		}
 	})
 }
 
+func checkNISTFit(t *testing.T, r *qrlib.Regression[float64], s *qrlib.Solution[float64], deviations []float64) {
+	digits := 15.0
+	for j, got := range r.StandardErrors.Data {
+		// Where the certified value is zero, NIST counts the digits of the absolute error.
+		digits = min(digits, -math.Log10(math.Abs(got-deviations[j])/cmp.Or(deviations[j], 1)))
+	}
+	t.Logf("%.1f correct digits of the standard errors", digits)
+	if !(digits >= 6) || !sameBits(r.X.Data, s.X.Data) {
+		t.Errorf("Fit has %.1f correct digits of the standard errors, and the coefficients %v for %v", digits, r.X.Data, s.X.Data)
+	}
+}
+
 func TestFilipInFloat32Warns(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, p place) {
-		a, b, _ := readNIST(t, "Filip")
+		a, b, _, _ := readNIST(t, "Filip")
 		if s := must(qrlib.LeastSquares(t.Context(), converted[float32](a), converted[float32](b), p.with()...))(t); s.Warnings == nil {
 			t.Errorf("no warning at rank %d and condition %g", s.Rank[0], s.Condition[0])
 		}

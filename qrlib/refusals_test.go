@@ -77,7 +77,7 @@ func TestMismatchesNameBothShapes(t *testing.T) {
 	onEachDevice(t, func(t *testing.T, p place) {
 		ctx, a := t.Context(), qrlib.NewBatch[float32](2, 5, 3)
 		f, plan := must(qrlib.Factor(ctx, a, p.with()...))(t), newPlan[float32](t, p, a.Shape)
-		for _, other := range []*qrlib.Batch[float32]{qrlib.NewBatch[float32](2, 3, 4), qrlib.NewBatch[float32](1, 5, 5)} {
+		for _, other := range []*qrlib.Batch[float32]{qrlib.NewBatch[float32](2, 3, 4), qrlib.NewBatch[float32](3, 5, 5)} {
 			for _, err := range []error{
 				errorOf(qrlib.LeastSquares(ctx, a, other, p.with()...)), errorOf(f.Solve(ctx, other)),
 				errorOf(f.ApplyQ(ctx, qrlib.Left, other)), errorOf(f.ApplyQT(ctx, qrlib.Right, other)),

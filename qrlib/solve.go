@@ -28,26 +28,26 @@ type Solution[T Float] struct {
 //
 // In float64, a system of full column rank with up to four right-hand sides gets
 // a step of iterative refinement.
+//
+// Either batch may be one matrix, which then serves every matrix of the other. A
+// shared A is factored once, with the columns of all of b as its right-hand sides.
 func LeastSquares[T Float](ctx context.Context, a, b *Batch[T], options ...Option) (*Solution[T], error) {
 	c, err := configureCall[T](ctx, options)
 	if err = cmp.Or(err, checkInput(a)); err != nil {
 		return nil, err
 	}
-	x, found, s, err := solveOnHost(ctx, c, schedule.Solve, a.Shape, operand.Arrays{operand.A: a.bytes()}, b)
+	x, found, s, err := solveBroadcast(ctx, c, schedule.Solve, a.Shape, operand.Arrays{operand.A: a.bytes()}, b)
 	if err != nil {
 		return nil, err
 	}
-	report, err := newReport(c, a.Shape, s, found)
+	report, err := newReport(c, x.with(a.M, a.N), s, found)
 	return &Solution[T]{x, *report}, err
 }
 
 // solveOnHost adds B, and room for the results, to the arrays of a solve, and performs it.
 func solveOnHost[T Float](ctx context.Context, c config, op schedule.Op, a Shape, arrays operand.Arrays, b *Batch[T],
 ) (x *Batch[T], found findings, s *schedule.Schedule, err error) {
-	if err = checkRightHandSides(a, b); err == nil {
-		err = checkHostSize[T](a.with(a.N, b.N))
-	}
-	if err != nil {
+	if err := checkHostSize[T](a.with(a.N, b.N)); err != nil {
 		return nil, found, nil, err
 	}
 	x = newResult[T](c, a.with(a.N, b.N))
@@ -70,19 +70,20 @@ func (f *Factorization[T]) Solve(ctx context.Context, b *Batch[T]) (*Solution[T]
 	if err := cmp.Or(checkRightHandSides(shape, b), f.checkPerm()); err != nil {
 		return nil, err
 	}
-	x, found, _, err := solveOnHost(ctx, c, schedule.SolveFactored, shape, operand.Arrays{operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes()}, b)
+	x, found, _, err := solveBroadcast(ctx, c, schedule.SolveFactored, shape, operand.Arrays{operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes()}, b)
 	if err != nil {
 		return nil, err
 	}
-	for matrix, flags := range f.status[:min(len(f.status), shape.Batch)] {
-		if flags != schedule.OK {
-			found.record(matrix)[triangle.RecordStatus] = float64(flags)
+	for matrix := range x.Batch {
+		factored := shape.serving(matrix)
+		if factored < len(f.status) && f.status[factored] != schedule.OK {
+			found.record(matrix)[triangle.RecordStatus] = float64(f.status[factored])
+		}
+		if f.Perm != nil {
+			unpermute(x, found, matrix, f.Perm[factored])
 		}
 	}
-	for matrix, perm := range f.Perm {
-		unpermute(x, found, matrix, perm)
-	}
-	report, err := newReport(c, shape, f.schedule, found)
+	report, err := newReport(c, x.with(shape.M, shape.N), f.schedule, found)
 	return &Solution[T]{x, *report}, err
 }
 
@@ -121,10 +122,14 @@ func checkRightHandSides[T Float](a Shape, b *Batch[T]) error {
 	if err := b.Validate(); err != nil {
 		return fmt.Errorf("right-hand sides: %w", err)
 	}
-	if b.Batch != a.Batch || b.M != a.M {
-		return fmt.Errorf("%w: A is %v and B is %v, but they must have as many matrices and as many rows", ErrShape, a, b.Shape)
+	count, ok := broadcast(a.Batch, b.Batch)
+	if !ok {
+		return fmt.Errorf("%w: A is %v and B is %v, but they must have as many matrices, unless one of them has only one", ErrShape, a, b.Shape)
 	}
-	return checkReportSize(a, b.N)
+	if b.M != a.M {
+		return fmt.Errorf("%w: A is %v and B is %v, but they must have as many rows", ErrShape, a, b.Shape)
+	}
+	return checkReportSize(Shape{count, a.M, a.N}, b.N)
 }
 
 // checkReportSize makes sure that the records, and the Report that is made from them, fit in memory.
