@@ -46,6 +46,7 @@ func newRoot(stdout, stderr io.Writer) *cobra.Command {
 		Example: `  qrlab info
   qrlab factor a.npy -o factors.npz
   qrlab solve a.csv b.csv
+  qrlab fit table.csv --y response
   qrlab bench --suite ranked --peers`,
 		Version:       version(),
 		SilenceErrors: true,

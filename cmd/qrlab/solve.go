@@ -14,10 +14,32 @@ import (
 
 func init() { register(newSolveCommand) }
 
+// rankFlags choose the rule for the rank, in solve and fit.
+type rankFlags struct {
+	tolerance float64
+	relative  bool
+}
+
+func (f *rankFlags) add(cmd *cobra.Command) {
+	cmd.Flags().Float64Var(&f.tolerance, "rank-tolerance", 0, "`size` under which a pivot of A with unit columns counts as zero (default from the rounding error, about 64ε)")
+	cmd.Flags().BoolVar(&f.relative, "relative-rank", false, "decide the rank as NumPy does: in the columns' own units, against the longest")
+}
+
+func (f *rankFlags) options() []qrlib.Option {
+	options := []qrlib.Option{qrlib.WithRankTolerance(f.tolerance)}
+	if f.relative {
+		options = append(options, qrlib.WithRelativeRank())
+	}
+	return options
+}
+
+// withFlags puts the command's flags in a warning of the library's.
+var withFlags = strings.NewReplacer("the relative rank rule", "--relative-rank", "use float64", "use --dtype float64").Replace
+
 type solveFlags struct {
 	jobFlags
-	tolerance float64
-	bColumns  []string
+	rank     rankFlags
+	bColumns []string
 }
 
 func newSolveCommand() *cobra.Command {
@@ -29,14 +51,15 @@ func newSolveCommand() *cobra.Command {
 of least norm. A may be tall, square or wide, and of any rank.
 
 A and B are files as for 'qrlab factor'. For A of shape (..., m, n), B is
-(..., m, p), or (..., m) for one right-hand side each.`,
+(..., m, p), or (..., m) for one right-hand side each. Either may also be a single
+matrix, which then serves the other's whole batch.`,
 		Example: `  qrlab solve design.csv observed.csv
   qrlab solve data.csv data.csv --columns age,dose --b-columns response
   qrlab solve systems.npz:a systems.npz:b -o x.npy`,
 		Args: files("two files, A and B", 2),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
-	cmd.Flags().Float64Var(&f.tolerance, "rank-tolerance", 0, "`size` under which a pivot of A with unit columns counts as zero (default from the rounding error, about 64ε)")
+	f.rank.add(cmd)
 	f.add(cmd, "save X in this .npy `file`, or with residual, rank and condition in an .npz")
 	cmd.Flags().StringSliceVar(&f.bColumns, "b-columns", nil, "read only these `columns` of B; --columns picks those of A")
 	return cmd
@@ -59,7 +82,7 @@ func (f *solveFlags) run(cmd *cobra.Command, aName, bName string) error {
 	}
 	shown := result.Warnings[:min(len(result.Warnings), 5)]
 	for _, warning := range shown {
-		warnf(cmd, "%s", warning)
+		warnf(cmd, "%s", withFlags(warning.String()))
 	}
 	if more := result.Warned - len(shown); more > 0 {
 		warnf(cmd, "and %d more; --json lists them all", more)
@@ -92,7 +115,7 @@ func (f *solveFlags) solve(cmd *cobra.Command, request *filejob.Solving, a, b *m
 	}
 	defer finish()
 	request.Config = config
-	request.Options = append(request.Options, qrlib.WithRankTolerance(f.tolerance))
+	request.Options = append(request.Options, f.rank.options()...)
 	return request.Run(cmd.Context(), a, b)
 }
 
@@ -136,7 +159,7 @@ func printSolved(cmd *cobra.Command, request filejob.Solving, a, b *matio.File, 
 	if request.Float64 {
 		digits = 15
 	}
-	if a.Shape().Batch > 1 {
+	if r.Systems > 1 {
 		worst = " at most"
 	}
 	table := newTable(cmd)
@@ -156,8 +179,8 @@ func printSolved(cmd *cobra.Command, request filejob.Solving, a, b *matio.File, 
 	if err := table.Flush(); err != nil || request.Output != "" {
 		return err
 	}
-	if a.Shape().Batch == 1 { // the summary has said the rest
-		return printArrays(cmd, r.Arrays[:1], max(len(a.Dims())-2, 0), digits)
+	if r.Systems == 1 { // the summary has said the rest
+		return printArrays(cmd, r.Arrays[:1], len(r.Leading), digits)
 	}
-	return printArrays(cmd, r.Arrays, len(a.Dims())-2, digits)
+	return printArrays(cmd, r.Arrays, len(r.Leading), digits)
 }

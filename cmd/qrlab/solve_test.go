@@ -45,6 +45,26 @@ func TestSolveBatchesInChunks(t *testing.T) {
 	}
 }
 
+func TestSolveBroadcastsASingleMatrix(t *testing.T) {
+	var diagonals, columns, ofMany, forMany []float64
+	for d := 1.0; d <= 6; d++ {
+		diagonals, columns = append(diagonals, 1, 0, 0, d), append(columns, d, 4*d)
+		ofMany, forMany = append(ofMany, 1, 4/d), append(forMany, d, 4*d)
+	}
+	manyA, manyB, out := arrayFile(t, []int{2, 3, 2, 2}, diagonals), arrayFile(t, []int{2, 3, 2, 1}, columns), scratchPath(t, "x.npz")
+	for _, memory := range []string{"1K", "1M"} {
+		succeed(t, "solve", arrayFile(t, []int{1, 2, 2}, diagonals[:4]), manyB, "--memory", memory, "-o", out)
+		expectArray(t, out+":x", []int{2, 3, 2, 1}, forMany, 1e-14)
+		expectArray(t, out+":rank", []int{2, 3}, []float64{2, 2, 2, 2, 2, 2}, 0)
+		succeed(t, "solve", manyA, arrayFile(t, []int{2}, columns[:2]), "--memory", memory, "-o", out)
+		expectArray(t, out+":x", []int{2, 3, 2}, ofMany, 1e-14)
+	}
+	if got := succeed(t, "solve", textFile(t, "a.txt", "1 0\n0 1\n"), manyB).stdout; !strings.Contains(got, "x of matrix 5") {
+		t.Errorf("the last solution is not in\n%s", got)
+	}
+	refuse(t, exitFailed, "the same batch unless one is a single matrix", "solve", manyA, arrayFile(t, []int{3, 2, 1}, columns[:6]))
+}
+
 func TestSolveEmptySystems(t *testing.T) {
 	out := scratchPath(t, "x.npy")
 	succeed(t, "solve", arrayFile[float32](t, []int{0, 3, 2}, nil), arrayFile[float32](t, []int{0, 3, 1}, nil), "-o", out)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/qrlab/qrlab/qrlib"
@@ -25,6 +26,9 @@ type Solving struct {
 // Solved tells what a [Solving] did.
 type Solved struct {
 	Time time.Duration // in the library
+	// Systems is how many were solved, and Leading the dimensions of that batch.
+	Systems int
+	Leading []int
 	// Arrays are x, residual, rank and condition; a .npy file gets only x.
 	Arrays       []Array
 	Ranks        Span
@@ -35,7 +39,8 @@ type Solved struct {
 	qrlib.Report
 }
 
-// Run solves a system for each matrix of a.
+// Run solves a system for each matrix of a and the one of b beside it. A file of
+// one matrix serves all those of the other.
 func (j Solving) Run(ctx context.Context, a, b *matio.File) (*Solved, error) {
 	if j.Float64 {
 		return solve[float64](ctx, j, a, b)
@@ -48,7 +53,10 @@ func solve[T qrlib.Float](ctx context.Context, j Solving, aFile, bFile *matio.Fi
 	if err != nil {
 		return nil, err
 	}
-	s, leading := aFile.Shape(), leadingDims(aFile)
+	s, leading, readA := aFile.Shape(), leadingDims(aFile), chunksOf[T](aFile)
+	if s.Batch == 1 && sides.matrices != 1 {
+		s.Batch, leading = sides.matrices, leadingDims(bFile)
+	}
 	arrays := []Array{newArray[T]("x", leading, append([]int{s.N}, sides.dims...)...)}
 	if !strings.EqualFold(filepath.Ext(j.Output), ".npy") {
 		arrays = append(arrays, newArray[float64]("residual", leading, sides.dims...), newArray[int64]("rank", leading), newArray[float64]("condition", leading))
@@ -59,10 +67,10 @@ func solve[T qrlib.Float](ctx context.Context, j Solving, aFile, bFile *matio.Fi
 	}
 	defer out.discard()
 
-	result := &Solved{Arrays: arrays}
-	each := solveCost[T](j, s, sides.columns)
+	result := &Solved{Systems: s.Batch, Leading: leading, Arrays: arrays}
+	each := solveCost[T](j, aFile.Shape(), sides.columns)
 	err = j.eachChunk(ctx, 0, s.Batch, each, func(first, count int) error {
-		a, err := readFinite[T](aFile, first, count)
+		a, err := readA(first, count)
 		if err != nil {
 			return err
 		}
@@ -90,10 +98,15 @@ func solve[T qrlib.Float](ctx context.Context, j Solving, aFile, bFile *matio.Fi
 func solveCost[T qrlib.Float](j Solving, s qrlib.Shape, sides int) cost {
 	m, n, p := float64(s.M), float64(s.N), float64(sides)
 	// The inputs, and the library's scaled and factored copies.
-	each := cost{held: (3*m*n+2*(m+n)*p)*sizeOf[T]() + p*sizeOf[float64]()}
+	ofA, ofB := 3*m*n*sizeOf[T](), 2*(m+n)*p*sizeOf[T]()+p*sizeOf[float64]()
+	each, shared := cost{held: ofA + ofB}, 0.0
+	if s.Batch == 1 { // the library also lays the right-hand sides side by side, in float64
+		each.held, shared = ofB+2*(m+n)*p*sizeOf[float64](), ofA
+	}
 	each.scratch = func(count int) float64 {
+		count = min(count, s.Batch)
 		tall := qrlib.Shape{Batch: count, M: max(s.M, s.N), N: s.K()}
-		return 2*workspace[T](j.Config, tall) + pivotScratch(qrlib.Shape{Batch: count, M: s.M, N: s.N})
+		return shared + 2*workspace[T](j.Config, tall) + pivotScratch(qrlib.Shape{Batch: count, M: s.M, N: s.N})
 	}
 	if j.KeepAll {
 		const reportBytes, residualBytes = 1024, 160 // with a warning, and as text
@@ -123,35 +136,43 @@ func (r *Solved) add(chunk qrlib.Report, first int, keepAll bool, out *sink) {
 	}
 }
 
-// rightSides is the file B, seen as a matrix for each matrix of A.
+// chunksOf reads the matrices that a chunk of the systems needs. A file's only matrix
+// serves them all, and is read once.
+func chunksOf[T qrlib.Float](file *matio.File) func(first, count int) (*qrlib.Batch[T], error) {
+	if file.Shape().Batch != 1 {
+		return func(first, count int) (*qrlib.Batch[T], error) { return readFinite[T](file, first, count) }
+	}
+	only := sync.OnceValues(func() (*qrlib.Batch[T], error) { return readFinite[T](file, 0, 1) })
+	return func(_, _ int) (*qrlib.Batch[T], error) { return only() }
+}
+
+// rightSides is the file B, seen as a batch of matrices.
 type rightSides[T qrlib.Float] struct {
-	columns int
-	dims    []int // of a row of B or X: none if B holds vectors
-	read    func(first, count int) (*qrlib.Batch[T], error)
+	matrices int
+	columns  int
+	dims     []int // of a row of B or X: none if B holds vectors
+	read     func(first, count int) (*qrlib.Batch[T], error)
 }
 
 // newRightSides follows torch's rule: B holds vectors if its shape is that of A
 // without the last dimension.
 func newRightSides[T qrlib.Float](a, b *matio.File) (rightSides[T], error) {
 	s, leading := a.Shape(), leadingDims(a)
-	sides := rightSides[T]{
-		columns: b.Shape().N,
-		read:    func(first, count int) (*qrlib.Batch[T], error) { return readFinite[T](b, first, count) },
-	}
-	switch sameBatch := slices.Equal(leadingDims(b), leading) || (s.Batch == 1 && b.Shape().Batch == 1); {
+	sides := rightSides[T]{matrices: b.Shape().Batch, columns: b.Shape().N, read: chunksOf[T](b)}
+	switch paired := slices.Equal(leadingDims(b), leading) || s.Batch == 1 || sides.matrices == 1; {
 	case len(leading) > 0 && slices.Equal(b.Dims(), append(leading, s.M)):
 		all, err := readFinite[T](b, 0, b.Shape().Batch) // 1/n of the size of A
-		sides.columns = 1
+		sides.matrices, sides.columns = s.Batch, 1
 		sides.read = func(first, count int) (*qrlib.Batch[T], error) {
 			return qrlib.WrapBatch(all.Data[first*s.M:(first+count)*s.M], count, s.M, 1)
 		}
 		return sides, err
-	case sameBatch && b.Shape().M == s.M:
+	case paired && b.Shape().M == s.M:
 		if len(b.Dims()) > 1 {
 			sides.dims = []int{sides.columns}
 		}
 		return sides, nil
 	}
-	return sides, fmt.Errorf("%w: A (%s) is %s and B (%s) is %s, but they need the same batch and the same number of rows",
+	return sides, fmt.Errorf("%w: A (%s) is %s and B (%s) is %s, but they need the same number of rows, and the same batch unless one is a single matrix",
 		qrlib.ErrShape, a.Name(), FormatDims(a.Dims()), b.Name(), FormatDims(b.Dims()))
 }
