@@ -45,8 +45,8 @@ func (p *Plan[T]) RunQR(ctx context.Context, a, q, r *Buffer[T]) error {
 }
 
 // Enqueue is [Plan.Run] on any memory of the plan's GPU, in a CUDA stream (zero
-// for the default one), without waiting. Tau has one row for each matrix. The
-// first call with a set of views records a graph, and later ones replay it.
+// for the default one), without waiting. Tau has one row for each matrix. Views
+// that keep coming back get a graph. The caller may be capturing the stream.
 func (p *Plan[T]) Enqueue(a, h, tau View, stream uintptr) error {
 	return p.enqueue(schedule.Factor, stream, a, h, tau)
 }

@@ -6,17 +6,23 @@ import (
 	"reflect"
 )
 
-// marshal lays a kernel's argument out as C does. It takes sized numbers,
-// bools, and arrays and structs of them; a field tagged `cuda:"-"` stays behind.
-func marshal(argument any) ([]byte, error) {
-	if argument == nil {
-		return nil, fmt.Errorf("nil cannot go to a kernel: use cuda.Ptr(0)")
-	}
-	data, _, err := layOut(reflect.ValueOf(argument))
-	return data, err
+// laidOut is a value in C's layout.
+type laidOut struct {
+	data      []byte
+	alignment int
+	pointers  []int // the offset of each Ptr in data
 }
 
-func layOut(v reflect.Value) (data []byte, alignment int, err error) {
+// marshal lays a kernel's argument out as C does. It takes sized numbers,
+// bools, and arrays and structs of them; a field tagged `cuda:"-"` stays behind.
+func marshal(argument any) (laidOut, error) {
+	if argument == nil {
+		return laidOut{}, fmt.Errorf("nil cannot go to a kernel: use cuda.Ptr(0)")
+	}
+	return layOut(reflect.ValueOf(argument))
+}
+
+func layOut(v reflect.Value) (laidOut, error) {
 	var bits uint64
 	switch v.Kind() {
 	case reflect.Bool:
@@ -34,12 +40,16 @@ func layOut(v reflect.Value) (data []byte, alignment int, err error) {
 	case reflect.Struct, reflect.Array:
 		return layOutMembers(members(v))
 	default:
-		return nil, 0, fmt.Errorf("a Go %s cannot go to a kernel: use int32, int64, float32, float64, cuda.Ptr or a struct of them", v.Type())
+		return laidOut{}, fmt.Errorf("a Go %s cannot go to a kernel: use int32, int64, float32, float64, cuda.Ptr or a struct of them", v.Type())
 	}
+	number := laidOut{alignment: int(v.Type().Size())}
 	for i := range v.Type().Size() {
-		data = append(data, byte(bits>>(8*i)))
+		number.data = append(number.data, byte(bits>>(8*i)))
 	}
-	return data, len(data), nil
+	if v.Type() == reflect.TypeFor[Ptr]() {
+		number.pointers = []int{0}
+	}
+	return number, nil
 }
 
 func members(v reflect.Value) (list []reflect.Value) {
@@ -57,21 +67,24 @@ func members(v reflect.Value) (list []reflect.Value) {
 	return list
 }
 
-func layOutMembers(list []reflect.Value) (data []byte, alignment int, err error) {
+func layOutMembers(list []reflect.Value) (laidOut, error) {
+	whole := laidOut{alignment: 1}
 	pad := func(multiple int) {
-		for len(data)%multiple != 0 {
-			data = append(data, 0)
+		for len(whole.data)%multiple != 0 {
+			whole.data = append(whole.data, 0)
 		}
 	}
-	alignment = 1
 	for _, member := range list {
-		bytes, own, err := layOut(member)
+		part, err := layOut(member)
 		if err != nil {
-			return nil, 0, err
+			return laidOut{}, err
 		}
-		pad(own)
-		data, alignment = append(data, bytes...), max(alignment, own)
+		pad(part.alignment)
+		for _, offset := range part.pointers {
+			whole.pointers = append(whole.pointers, len(whole.data)+offset)
+		}
+		whole.data, whole.alignment = append(whole.data, part.data...), max(whole.alignment, part.alignment)
 	}
-	pad(alignment)
-	return data, alignment, nil
+	pad(whole.alignment)
+	return whole, nil
 }

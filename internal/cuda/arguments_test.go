@@ -19,7 +19,7 @@ func TestArgumentsAreLaidOutAsInC(t *testing.T) {
 		Pair  [2]int16
 	}{true, -2, inner{0x0102, "host only"}, [2]int16{3, 4}})
 	want := []byte{1, 0, 0, 0, 0xfe, 0xff, 0xff, 0xff, 2, 1, 0, 0, 0, 0, 0, 0, 3, 0, 4, 0, 0, 0, 0, 0}
-	if err != nil || !bytes.Equal(got, want) {
+	if err != nil || !bytes.Equal(got.data, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }

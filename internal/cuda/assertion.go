@@ -82,11 +82,11 @@ func memberLines(t reflect.Type, name, path string, start int) (lines string) {
 }
 
 func sizeAndAlignment(t reflect.Type) (size, alignment int) {
-	data, alignment, err := layOut(reflect.Zero(t))
+	value, err := layOut(reflect.Zero(t))
 	if err != nil {
 		panic(err)
 	}
-	return len(data), alignment
+	return len(value.data), value.alignment
 }
 
 // wordStart finds the capital that starts a word within a name.

@@ -28,7 +28,7 @@ type Device struct {
 	// next fields. Calls that wait for the whole device hold it too, because they
 	// would break a capture under way on another thread.
 	exclusive sync.Mutex
-	lanes     []Stream
+	lanes     lanes // for captures
 	blas      uintptr
 	modules   map[unit]module
 

@@ -3,8 +3,6 @@ package cuda
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
 	"unsafe"
 )
 
@@ -20,24 +18,12 @@ const (
 // graph is a CUgraphExec.
 type graph uintptr
 
-// lane returns the stream in which a lane is captured. The caller is within DoAlone.
-func (d *Device) lane(index int) (Stream, error) {
-	for len(d.lanes) <= index {
-		stream, err := d.newStream(len(d.lanes)%2 == 0)
-		if err != nil {
-			return 0, err
-		}
-		d.lanes = append(d.lanes, stream)
-	}
-	return d.lanes[index], nil
-}
-
 // capture makes a graph of what issue puts in lane 0, and in the streams that
 // fork from it. It takes over spare, a graph that is no longer needed or zero,
 // and updates that in place if it can.
 func (d *Device) capture(spare graph, flags uintptr, issue func(origin Stream) error) (g graph, err error) {
 	err = d.DoAlone(func() (err error) {
-		origin, err := d.lane(0)
+		origin, err := d.lanes.stream(d, 0)
 		if err != nil {
 			return err
 		}
@@ -72,88 +58,35 @@ func (d *Device) destroyGraph(g graph) error {
 }
 
 // captureLanes captures a program with each lane as a branch of the graph.
-func (d *Device) captureLanes(r *Recorder, spare graph) (graph, error) {
+func (d *Device) captureLanes(r *recording, addresses *Addresses, spare graph) (graph, error) {
 	var flags uintptr
-	if r.branches() {
+	if r.branches {
 		flags = useNodePriority
 	}
-	f := fork{device: d, lanes: map[int]Stream{}}
-	g, err := d.capture(spare, flags, func(origin Stream) error {
-		f.lanes[0] = origin
-		// Even after a failure every lane must rejoin, or its stream stays in the capture.
-		return cmp.Or(f.issue(r.steps), f.join())
-	})
-	for _, event := range f.events {
-		err = errors.Join(err, d.DestroyEvent(event))
-	}
-	return g, err
+	return d.capture(spare, flags, func(origin Stream) error { return d.lanes.issue(d, r, addresses, origin) })
 }
 
-// fork spreads steps over the streams of their lanes during a capture.
-type fork struct {
-	device *Device
-	lanes  map[int]Stream
-	events []Event
+// capturing reports whether the stream's owner is capturing it.
+func (d *Device) capturing(stream Stream) (bool, error) {
+	if stream == 0 { // which cannot be captured
+		return false, nil
+	}
+	var status int32
+	err := d.call("cuStreamIsCapturing", uintptr(stream), uintptr(unsafe.Pointer(&status)))
+	return status != 0, err
 }
 
-func (f *fork) issue(steps []step) (err error) {
-	awaited := map[int]bool{}
-	for _, s := range steps {
-		for _, earlier := range s.after {
-			awaited[earlier] = true
+// besideCaptures is Do for work that allocates or loads. A caller's capture in
+// the driver's default mode forbids that, to every thread that does not opt out.
+func (d *Device) besideCaptures(work func() error) error {
+	return d.Do(func() error {
+		mode := int32(captureRelaxed)
+		exchange := func() error {
+			return d.driver.Call("cuThreadExchangeStreamCaptureMode", uintptr(unsafe.Pointer(&mode)))
 		}
-	}
-	ends := make([]Event, len(steps))
-	for i, s := range steps {
-		if _, open := f.lanes[s.lane]; !open {
-			stream, err := f.device.lane(s.lane)
-			if err != nil {
-				return err
-			}
-			f.lanes[s.lane] = stream
-		}
-		at := f.lanes[s.lane]
-		for _, earlier := range s.after {
-			if steps[earlier].lane == s.lane {
-				continue
-			}
-			if err := f.await(at, ends[earlier]); err != nil {
-				return err
-			}
-		}
-		if err := f.device.issue(s.ops, at); err != nil {
+		if err := exchange(); err != nil {
 			return err
 		}
-		if awaited[i] {
-			if ends[i], err = f.mark(at); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// join makes lane 0 wait for all the others.
-func (f *fork) join() (err error) {
-	for _, lane := range slices.Sorted(maps.Keys(f.lanes))[1:] {
-		end, failure := f.mark(f.lanes[lane])
-		if failure == nil {
-			failure = f.await(f.lanes[0], end)
-		}
-		err = cmp.Or(err, failure)
-	}
-	return err
-}
-
-func (f *fork) mark(at Stream) (Event, error) {
-	event, err := f.device.newEvent(eventUntimed)
-	if err != nil {
-		return 0, err
-	}
-	f.events = append(f.events, event)
-	return event, f.device.Record(event, at)
-}
-
-func (f *fork) await(at Stream, event Event) error {
-	return f.device.driver.Call("cuStreamWaitEvent", uintptr(at), uintptr(event), 0)
+		return cmp.Or(work(), exchange())
+	})
 }

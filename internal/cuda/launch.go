@@ -50,6 +50,7 @@ type launchOp struct {
 	attributes [2]launchAttribute
 	arguments  []*byte
 	sizes      []int
+	patches    []patch // the placeholders among the arguments
 	function   uintptr // set by bind
 }
 
@@ -63,11 +64,12 @@ func newLaunchOp(l Launch) (*launchOp, error) {
 	}
 	op.config.shared = uint32(l.Shared)
 	for i, argument := range l.Args {
-		data, err := marshal(argument)
+		value, err := marshal(argument)
 		if err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i, err)
 		}
-		op.arguments, op.sizes = append(op.arguments, unsafe.SliceData(data)), append(op.sizes, len(data))
+		op.arguments, op.sizes = append(op.arguments, unsafe.SliceData(value.data)), append(op.sizes, len(value.data))
+		op.patches = append(op.patches, patchesOf(value)...)
 	}
 	return op, nil
 }

@@ -23,10 +23,9 @@ func BenchmarkSingleLaunch(b *testing.B) {
 				}
 				defer e.Close()
 				if way == "graph" {
-					var r *Recorder
-					if r, err = e.prepare(b.Context(), 0); err == nil {
-						e.replays[0] = &replay{}
-						e.replays[0].graph, err = d.captureLanes(r, 0)
+					var r *replay
+					if r, err = e.replayFor(b.Context(), 0); err == nil {
+						r.graph, err = d.captureLanes(r.recording, &r.addresses, 0)
 					}
 				}
 				b.ResetTimer()

@@ -33,6 +33,9 @@ type op interface {
 	// bind does what must not happen during a capture.
 	bind(d *Device) error
 	issue(d *Device, stream Stream) error
+	// at gives the operation on these addresses, in place of its placeholders.
+	// What it returns is valid until its next call.
+	at(addresses *Addresses) op
 }
 
 func record(program Program, w workspace) (*Recorder, error) {
@@ -135,13 +138,6 @@ func (memoryOp) bind(*Device) error { return nil }
 func (m memoryOp) issue(d *Device, stream Stream) error {
 	return d.driver.Call(m.function, uintptr(m.to), m.from, uintptr(m.bytes), uintptr(stream))
 }
-
-// Placeholder returns the i-th of a series of well-aligned addresses, far
-// apart, for recordings that will not run.
-func Placeholder(i int) Ptr { return Ptr(i+1) << 44 }
-
-// callersPlaceholders is the number of placeholders left to callers; scratch takes the rest.
-const callersPlaceholders = 1 << 10
 
 // Scratch returns the workspace of this name, aligned to 256 bytes and as large
 // as the largest request for it. It is zeroed when allocated, not at each run.

@@ -59,14 +59,14 @@ func (w workspace) free(d *Device) (err error) {
 }
 
 // prepare records a program on the workspace, ready to be issued. If the
-// workspace has to grow, it first calls beforeGrowth.
-func (w workspace) prepare(ctx context.Context, d *Device, program Program, beforeGrowth func() error) (*Recorder, error) {
+// workspace has to grow, it first calls beforeGrowth with the sizes wanted.
+func (w workspace) prepare(ctx context.Context, d *Device, program Program, beforeGrowth func(wanted map[string]int) error) (*Recorder, error) {
 	r, err := record(program, w)
 	if err != nil {
 		return nil, err
 	}
 	if !w.holds(r.wanted) {
-		if err := beforeGrowth(); err != nil {
+		if err := beforeGrowth(r.wanted); err != nil {
 			return nil, err
 		}
 		if err := w.grow(d, r.wanted); err != nil {
@@ -94,7 +94,7 @@ func (w workspace) prepare(ctx context.Context, d *Device, program Program, befo
 func (d *Device) Run(ctx context.Context, program Program) (err error) {
 	w := workspace{}
 	defer func() { err = errors.Join(err, w.free(d)) }()
-	r, err := w.prepare(ctx, d, program, ctx.Err)
+	r, err := w.prepare(ctx, d, program, func(map[string]int) error { return ctx.Err() })
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,9 @@ func ourTrial[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Scope
 	if err != nil {
 		return t, err
 	}
+	warmUps := 1
 	if t.pass = cpuPass(ctx, plan, o); b.gpu != nil {
-		t.pass = gpuPass(b.stopwatch, plan, o)
+		t.pass, warmUps = gpuPass(b.stopwatch, plan, o), cuda.RunsToGraph
 	}
 	t.check = func() (verify.Report, error) { return o.check(ctx) }
 	t.describe = func(r *Record) (err error) {
@@ -43,8 +44,10 @@ func ourTrial[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Scope
 		}
 		return err
 	}
-	if _, err := t.pass(); err != nil {
-		return t, err
+	for range warmUps {
+		if _, err := t.pass(); err != nil {
+			return t, err
+		}
 	}
 	// What is checked must come from the timed passes.
 	return t, harness.Poison(o.x, o.y)

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/qrlab/qrlab/internal/cuda"
@@ -30,6 +31,26 @@ func typicalCall(s *schedule.Schedule) call {
 	return c
 }
 
+// Each operand has a placeholder of its own.
+var _ [len(cuda.Addresses{}) - int(operand.Count)]struct{}
+
+// layout replaces the call's pointers with placeholders, keeping all that a
+// lowering may ask of them: which are null, which are equal, and their alignment.
+func (c call) layout() (call, cuda.Addresses) {
+	var addresses cuda.Addresses
+	layout := c
+	for name, v := range c.views {
+		if v.Pointer == 0 {
+			continue
+		}
+		first := slices.IndexFunc(c.views[:], func(other operand.View) bool { return other.Pointer == v.Pointer })
+		offset := v.Pointer % schedule.VectorBytes
+		addresses[first] = cuda.Ptr(v.Pointer - offset)
+		layout.views[name].Pointer = uintptr(cuda.Placeholder(first)) + offset
+	}
+	return layout, addresses
+}
+
 // Inspect tells, without a device, what a schedule needs for packed operands.
 func Inspect(s *schedule.Schedule, config Config) (cuda.Needs, error) {
 	return typicalCall(s).inspect(config)
@@ -53,6 +74,7 @@ func newEngine(ctx context.Context, device *cuda.Device, typical call, config Co
 	if err != nil {
 		return nil, err
 	}
+	executable.Relocate(call.layout)
 	return &Engine{executable}, nil
 }
 

@@ -56,7 +56,7 @@ func newView(o operand.Operand, place operand.View, matrices int) (view, error) 
 	case v.Data == 0:
 		return v, fmt.Errorf("%s is a null pointer", name)
 	case v.Data%cuda.Ptr(element) != 0:
-		return v, fmt.Errorf("%s, at %#x, is not aligned to its %d-byte elements", name, v.Data, element)
+		return v, fmt.Errorf("%s is not aligned to its %d-byte elements", name, element)
 	case v.RowStride < columns:
 		return v, fmt.Errorf("%s has a row stride of %d, less than its %d columns", name, v.RowStride, columns)
 	case v.MatrixStride < 0 || !stacked && !sideBySide:

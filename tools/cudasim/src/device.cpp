@@ -101,9 +101,4 @@ API Result cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   *least = 0;
   return give(greatest, -5);
 }
-API Result cuCtxSynchronize() {
-  ENTER_DEVICE();
-  return SUCCESS;
-}
-
 }  // namespace cudasim

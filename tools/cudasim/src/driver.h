@@ -48,6 +48,9 @@ struct Stream;
 using Work = std::function<Result()>;
 Result submit(Stream* stream, const char* kind, Work work);
 
+// Refuses a call that allocates, frees or waits, if a strict capture is open and this thread is not relaxed.
+Result check_beside_captures(const char* call);
+
 // Whether the bytes lie within one allocation.
 bool allocated(const void* p, size_t bytes);
 // Whether nothing was written between the end of an allocation and its guard page. Repairs what was.

@@ -112,6 +112,7 @@ API Result cuMemGetInfo_v2(size_t* free, size_t* total) {
 
 API Result cuMemAlloc_v2(void** p, size_t bytes) {
   ENTER_DEVICE();
+  if (Result result = check_beside_captures(__func__)) return result;
   return allocate(p, bytes, true);
 }
 
@@ -122,6 +123,7 @@ API Result cuMemHostAlloc(void** p, size_t bytes, unsigned) {
 
 API Result cuMemFree_v2(void* p) {
   ENTER_DEVICE();
+  if (Result result = check_beside_captures(__func__)) return result;
   return release(p);
 }
 

@@ -20,6 +20,7 @@ using Graph = std::vector<Node>;
 struct Capture {
   Graph graph;
   bool open = true;
+  bool strict = false;  // not begun in the relaxed mode
 };
 
 // A point in a capture: the nodes that the next work must follow.
@@ -37,6 +38,10 @@ struct Event : Frontier {
 };
 
 namespace {
+
+constexpr int RELAXED = 2;
+int open_captures, strict_captures;
+thread_local int capture_mode;
 
 // The handles 0, 1 and 2 name default streams.
 Stream& resolve(Stream* stream) {
@@ -76,7 +81,7 @@ template <class T> Result destroy(T* handle) {
 
 Result synchronize(const Frontier& frontier) {
   std::lock_guard lock(device_mutex);
-  return frontier.capturing() ? refuse(CAPTURE_UNSUPPORTED, "the host waits for work that is being captured") : SUCCESS;
+  return frontier.capturing() ? refuse(CAPTURE_UNSUPPORTED, "the host waits for work that is being captured") : check_beside_captures("a wait");
 }
 
 }  // namespace
@@ -88,6 +93,20 @@ Result submit(Stream* handle, const char* kind, Work work) {
   graph.push_back({kind, std::move(work), stream.nodes});
   stream.nodes = {graph.size() - 1};
   return SUCCESS;
+}
+
+Result check_beside_captures(const char* call) {
+  return strict_captures > 0 && capture_mode != RELAXED ? refuse(CAPTURE_UNSUPPORTED, "%s during a capture that is not relaxed", call) : SUCCESS;
+}
+
+API Result cuThreadExchangeStreamCaptureMode(int* mode) {
+  std::swap(*mode, capture_mode);
+  return SUCCESS;
+}
+
+API Result cuCtxSynchronize() {
+  ENTER_DEVICE();
+  return open_captures > 0 ? refuse(CAPTURE_UNSUPPORTED, "the host waits for the device during a capture") : SUCCESS;
 }
 
 API Result cuStreamCreateWithPriority(Stream** stream, unsigned, int) { return create(stream); }
@@ -110,10 +129,13 @@ API Result cuStreamIsCapturing(Stream* stream, int* status) {
   return SUCCESS;
 }
 
-API Result cuStreamBeginCapture_v2(Stream* stream, int) {
+API Result cuStreamBeginCapture_v2(Stream* stream, int mode) {
   ENTER_DEVICE();
   if (&resolve(stream) != stream || stream->capturing()) return refuse(CAPTURE_UNSUPPORTED, "this stream cannot begin a capture");
   *stream = {{std::make_shared<Capture>(), {}}};
+  stream->capture->strict = mode != RELAXED;
+  open_captures++;
+  strict_captures += stream->capture->strict;
   return SUCCESS;
 }
 
@@ -122,6 +144,8 @@ API Result cuStreamEndCapture(Stream* stream, Graph** graph) {
   *graph = nullptr;
   if (!resolve(stream).capturing()) return refuse(CAPTURE_UNSUPPORTED, "this stream is not being captured");
   stream->capture->open = false;
+  open_captures--;
+  strict_captures -= stream->capture->strict;
   Graph nodes = std::move(stream->capture->graph);
   std::set<size_t> joined = stream->nodes;
   for (size_t i = nodes.size(); i-- > 0;) {
