@@ -80,3 +80,4 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 include notebooks/course.mk
+include clib/bridge.mk

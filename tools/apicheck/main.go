@@ -1,6 +1,7 @@
 // Command apicheck guards the compatibility promise. It compares the exported
-// names of the public packages, and the flags of the qrlab command, with their
-// record in api.txt, and fails if a recorded line no longer holds.
+// names of the public packages, the C header and the Python package, and the flags
+// of the qrlab command, with their record in api.txt, and fails if a recorded line
+// no longer holds.
 //
 //	go run ./tools/apicheck [-write] bin/qrlab
 package main
@@ -38,7 +39,11 @@ func run(command string, write bool) error {
 	if err != nil {
 		return err
 	}
-	present := slices.Sorted(slices.Values(slices.Concat(names, flags)))
+	bridge, err := bridgeNames()
+	if err != nil {
+		return err
+	}
+	present := slices.Sorted(slices.Values(slices.Concat(names, flags, bridge)))
 	if write {
 		return os.WriteFile(recordPath, []byte(strings.Join(present, "\n")+"\n"), 0o644)
 	}

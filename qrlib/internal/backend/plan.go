@@ -1,7 +1,6 @@
 package backend
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -11,11 +10,12 @@ import (
 	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib/internal/cpu"
 	"github.com/qrlab/qrlab/qrlib/internal/gpu"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // ErrShape marks an argument that is nil, malformed or of the wrong shape.
-var ErrShape = errors.New("bad shape")
+var ErrShape = operand.ErrShape
 
 // CPUTarget is the one target that is no GPU.
 const CPUTarget = "cpu"

@@ -45,7 +45,7 @@ func newFrame(r *cuda.Recorder, s *schedule.Schedule, config Config, views opera
 		f.operands[o.Name] = v
 		for _, input := range o.Overwrites {
 			if other := f.operands[input]; len(s.Steps) > 0 && other.Data == v.Data && other != v {
-				f.Fail(fmt.Errorf("to work in place, %v and %v must have the same strides", input, o.Name))
+				f.Fail(fmt.Errorf("%w: to work in place, %v and %v must have the same strides", operand.ErrShape, input, o.Name))
 			}
 		}
 	}

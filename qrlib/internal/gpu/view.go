@@ -54,13 +54,13 @@ func newView(o operand.Operand, place operand.View, matrices int) (view, error) 
 	switch {
 	case min(batch, rows, columns) == 0:
 	case v.Data == 0:
-		return v, fmt.Errorf("%s is a null pointer", name)
+		return v, fmt.Errorf("%w: %s is a null pointer", operand.ErrShape, name)
 	case v.Data%cuda.Ptr(element) != 0:
-		return v, fmt.Errorf("%s is not aligned to its %d-byte elements", name, element)
+		return v, fmt.Errorf("%w: %s is not aligned to its %d-byte elements", operand.ErrShape, name, element)
 	case v.RowStride < columns:
-		return v, fmt.Errorf("%s has a row stride of %d, less than its %d columns", name, v.RowStride, columns)
+		return v, fmt.Errorf("%w: %s has a row stride of %d, less than its %d columns", operand.ErrShape, name, v.RowStride, columns)
 	case v.MatrixStride < 0 || !stacked && !sideBySide:
-		return v, fmt.Errorf("%s has a matrix stride of %d, so its %d×%d matrices overlap", name, v.MatrixStride, rows, columns)
+		return v, fmt.Errorf("%w: %s has a matrix stride of %d, so its %d×%d matrices overlap", operand.ErrShape, name, v.MatrixStride, rows, columns)
 	}
 	return v, nil
 }

@@ -4,9 +4,13 @@
 package operand
 
 import (
+	"errors"
 	"slices"
 	"unsafe"
 )
+
+// ErrShape marks an array whose size, strides or place will not do.
+var ErrShape = errors.New("bad shape")
 
 // Name identifies an operand.
 type Name int
