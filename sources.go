@@ -16,8 +16,11 @@ import (
 	"github.com/qrlab/qrlab/internal/atomicfile"
 )
 
+// A folder alone leaves out the names that start with an underscore.
+//
 //go:embed go.mod go.sum LICENSE Makefile sources.go
-//go:embed cmd cuda docs internal notebooks plots qrlib tools
+//go:embed clib cmd cuda docs internal notebooks plots python qrlib tools
+//go:embed python/qrlab/_*.py
 var sources embed.FS
 
 // WriteSources copies the module into dir, creating the folder if need be, and

@@ -36,3 +36,14 @@ func TestWriteSourcesKeepsAReadersWork(t *testing.T) {
 		t.Error("a refused call wrote a file")
 	}
 }
+
+func TestSourcesHoldThePythonPackage(t *testing.T) {
+	modules, err := filepath.Glob("python/qrlab/*.py")
+	if err != nil || len(modules) == 0 {
+		t.Fatalf("found %d modules: %v", len(modules), err)
+	}
+	for _, name := range append(modules, "clib/bridge.mk") {
+		_, err := sources.ReadFile(filepath.ToSlash(name))
+		must(t, err)
+	}
+}

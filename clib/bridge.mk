@@ -3,7 +3,7 @@
 LIBRARY := build/lib/libqrlab.so
 PYTHON ?= python3
 
-.PHONY: lib wheel test-lib test-python lint-python
+.PHONY: lib wheel test-lib test-python lint-bridge test-bridge
 
 lib: ## Build libqrlab.so and qrlab.h in build/lib (needs Linux and a C compiler)
 	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -o $(LIBRARY) \
@@ -23,6 +23,10 @@ test-lib: lib ## Link a C program with the library, and run it on the CPU and th
 test-python: wheel ## Install the wheel in a new environment, and test it (PYTHON needs SciPy, torch and pytest)
 	bash python/tests/run '$(PYTHON)' dist/qrlab-*.whl
 
-lint-python: ## Run ruff and mypy, from PYTHON's environment
+lint-bridge: ## Run ruff and mypy, from PYTHON's environment, and golangci-lint on the cgo code
+	CGO_ENABLED=1 golangci-lint run ./clib
 	cd python && '$(PYTHON)' -m ruff check --no-cache . && '$(PYTHON)' -m ruff format --no-cache --check .
 	cd python && '$(PYTHON)' -m mypy --cache-dir ../build/mypy qrlab
+
+test-bridge: ## Run test-lib, test-python and lint-bridge, two at a time
+	$(MAKE) -j2 --output-sync=target lint-bridge test-python test-lib

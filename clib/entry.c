@@ -1,3 +1,5 @@
+//go:build linux
+
 // The library's entry points. They stand before Go for two things that it cannot
 // do: refuse a call after a fork, and keep a message for each C thread.
 #include <pthread.h>

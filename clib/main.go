@@ -1,3 +1,5 @@
+//go:build linux
+
 // Command clib is libqrlab, the C library that qrlab.h describes. `make lib` builds it.
 //
 // This file turns C's types into Go's, and package bridge does the work.

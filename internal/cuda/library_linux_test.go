@@ -94,6 +94,20 @@ func TestWheelsAreFoundBehindPython3(t *testing.T) {
 	}
 }
 
+func TestWheelsAreFoundBesideTheRunningProgram(t *testing.T) {
+	environment := t.TempDir()
+	want := install(t, filepath.Join(environment, "lib/python3.12/site-packages/nvidia/cu13/lib"))
+	program, own := filepath.Join(environment, "bin/python"), os.Args[0]
+	if err := errors.Join(os.Mkdir(filepath.Dir(program), 0o755), os.WriteFile(program, nil, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	os.Args[0] = program
+	defer func() { os.Args[0] = own }()
+	if library, err := Load(testSpec); err != nil || library.Path != want {
+		t.Errorf("got %+v, %v; want %s", library, err, want)
+	}
+}
+
 func TestTheSearchPassesARefusedLibrary(t *testing.T) {
 	old, recent := t.TempDir(), t.TempDir()
 	refused, want := install(t, old), install(t, recent)

@@ -53,9 +53,12 @@ func toolkitFolders() []string {
 // pipFolders are those of NVIDIA's wheels, which PyTorch and JAX bring along.
 func pipFolders() []string {
 	roots := []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")}
-	if python, err := exec.LookPath("python3"); err == nil {
-		for _, link := range linkChain(python) {
-			roots = append(roots, filepath.Dir(filepath.Dir(link)))
+	// Within libqrlab the program may be Python itself, in an environment that nobody activated.
+	for _, program := range []string{os.Args[0], "python3"} {
+		if path, err := exec.LookPath(program); err == nil {
+			for _, link := range linkChain(path) {
+				roots = append(roots, filepath.Dir(filepath.Dir(link)))
+			}
 		}
 	}
 	if home, err := os.UserHomeDir(); err == nil {

@@ -85,7 +85,8 @@ class Plan:
         else:
             check(library.qrlab_plan_least_squares(problem, rhs, handle))
         self.handle = handle
-        weakref.finalize(self, library.qrlab_destroy, handle).atexit = False
+        # At exit the process's end frees it, without waiting for the GPU.
+        weakref.finalize(self, library.qrlab_destroy, handle).atexit = False  # type: ignore[misc]
 
         # For the cache.
         self.input_bytes = shape[0] * shape[1] * (shape[2] + (rhs or 0)) * (8 if flags & FLOAT64 else 4)

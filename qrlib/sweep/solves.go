@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/internal/harness"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
@@ -114,6 +115,7 @@ func solverTrial[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Sc
 		return t, err
 	}
 	options := append(c.options(b.Options), qrlib.WithDevice(b.Device))
+	warmUps := 1
 	switch {
 	case c.Implementation != QRLab:
 		t, err = solverPeerTrial(ctx, b, s, c)
@@ -124,12 +126,14 @@ func solverTrial[T qrlib.Float](ctx context.Context, b *bench, scope *harness.Sc
 	case c.Op == OpTransferMany:
 		t, err = transferTrial(b, scope, s)
 	case c.Op == OpSolvePlan:
-		t, err = solvePlanTrial(ctx, b, scope, s, options)
+		if t, err = solvePlanTrial(ctx, b, scope, s, options); b.gpu != nil {
+			warmUps = cuda.RunsToGraph
+		}
 	default:
 		t = leastSquaresTrial(ctx, s, options)
 	}
-	if err == nil {
-		t.inputs = 1
+	t.inputs = 1
+	for i := 0; i < warmUps && err == nil; i++ {
 		_, err = t.pass()
 	}
 	return t, err
