@@ -33,7 +33,7 @@ gpu-binaries: ## Build the GPU tests into build/gpu-tests, for a host without Go
 	@GO='$(GO)' bash tools/gpu-binaries.sh build/gpu-tests $(GPU_PACKAGES)
 
 COMPILE_KERNELS = QRLAB_REQUIRE_NVRTC=1 $(GO) test -count=1 -timeout 30m -run TestEveryKernelCompiles ./qrlib/internal/gpu
-test-kernels: ## Compile every kernel for sm_80, sm_90 and sm_100, with the NVRTC found or that of each of NVRTC_HOMES
+test-kernels: ## Compile every kernel for sm_75, sm_80, sm_90 and sm_100, with the NVRTC found or that of each of NVRTC_HOMES
 	$(if $(NVRTC_HOMES),for home in $(NVRTC_HOMES); do echo $$home; LD_LIBRARY_PATH=$$home/lib $(COMPILE_KERNELS) || exit; done,$(COMPILE_KERNELS))
 
 test-sim: ## Run every kernel on the CUDA simulator (needs g++ and perl)

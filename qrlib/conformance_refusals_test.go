@@ -27,6 +27,7 @@ type hardware struct {
 	gpu      bool
 	shared   int // bytes for a block
 	clusters bool
+	ampere   bool // compute capability 8.0 or later
 }
 
 func hardwareOf(t *testing.T, p place) hardware {
@@ -34,7 +35,7 @@ func hardwareOf(t *testing.T, p place) hardware {
 		return hardware{}
 	}
 	device := gputest.Require(t)
-	return hardware{gpu: true, shared: device.SharedPerBlock, clusters: device.Capability >= 90}
+	return hardware{gpu: true, shared: device.SharedPerBlock, clusters: device.Capability >= 90, ampere: device.Capability >= 80}
 }
 
 // request is a trial on one size.
@@ -58,6 +59,8 @@ func (r request) refusal() string {
 		return "the variant has no CPU form"
 	case !r.gpu || r.m*r.n == 0:
 		return ""
+	case !r.ampere && (strings.Contains(string(r.precision), "tf32") || strings.Contains(string(r.precision), "bf16")):
+		return "the tensor cores lack the format"
 	}
 	for _, l := range r.gpuLimits() {
 		if l.exceeded {
@@ -88,9 +91,12 @@ func (r request) gpuLimits() []limit {
 	case qrlib.SharedPanel:
 		return []limit{{"the panel exceeds shared memory", overflows(r.m, width|1)}} // its row stride is odd
 	case qrlib.FusedUpdate:
-		return []limit{{"an update over 64 wide needs 84 KiB of shared memory", width > 64 && r.shared < 84<<10}}
+		return []limit{
+			{"an update over 64 wide needs 84 KiB of shared memory", width > 64 && r.shared < 84<<10},
+			{"an update in float64 needs 69 KiB of shared memory", r.element == 8 && r.n > min(r.m, 32) && r.shared < 69<<10},
+		}
 	case qrlib.RegisterPanel:
-		return []limit{tall, {"the reflectors exceed shared memory", overflows(registerRows, width)}}
+		return []limit{tall, {"there are no mbarriers", !r.ampere}, {"the reflectors exceed shared memory", overflows(registerRows, width)}}
 	case qrlib.ClusterPanel:
 		return []limit{
 			tall,
@@ -102,6 +108,8 @@ func (r request) gpuLimits() []limit {
 		return []limit{tuned, {"the matrix has over 150 KiB", r.m*r.n*r.element > 150<<10}}
 	case qrlib.StreamedUpdate, qrlib.LookAhead:
 		return []limit{small, tuned, {"it is float64", r.element == 8}}
+	case qrlib.HouseholderLookAhead:
+		return []limit{tuned, {"it is float64", r.element == 8}}
 	}
 	return nil
 }
@@ -146,7 +154,7 @@ func TestConformanceOfRefusals(t *testing.T) {
 func checkPlanning[T qrlib.Float](t *testing.T, target string, c trial) {
 	t.Helper()
 	stored := schedule.Profiles[target] // zero for the CPU
-	h := hardware{gpu: stored.GPU, shared: stored.SharedPerBlock, clusters: stored.Clusters}
+	h := hardware{gpu: stored.GPU, shared: stored.SharedPerBlock, clusters: stored.Clusters, ampere: stored.Capability >= 80}
 	for _, s := range c.sizes {
 		_, err := qrlib.Describe[T](target, shapeOf(len(hardSpecs()), s.m, s.n), c.options()...)
 		if !checkRefusal[T](t, c, h, s, err) {

@@ -96,6 +96,16 @@ func ExampleWithoutHopper() {
 	// Output: true false
 }
 
+func ExampleAsGPU() {
+	shape := qrlib.Shape{Batch: 8, M: 512, N: 512}
+	own, err := qrlib.Describe[float32]("h100", shape)
+	check(err)
+	other, err := qrlib.Describe[float32]("h100", shape, qrlib.AsGPU("t4"))
+	check(err)
+	fmt.Println(own.Variant, other.Variant)
+	// Output: look-ahead householder-look-ahead
+}
+
 func ExampleWithPivoting() {
 	a, _ := qrlib.WrapBatch([]float64{1, 2, 0, 2, 4, 0, 0, 0, 1}, 1, 3, 3)
 	f, err := qrlib.Factor(context.Background(), a, qrlib.WithPivoting())
@@ -187,7 +197,7 @@ func ExampleTBuilders() {
 func ExampleTargets() {
 	fmt.Println(qrlib.Targets())
 	// Output:
-	// [cpu a100 b200 h100 rtx4090]
+	// [cpu a100 b200 h100 rtx4090 t4]
 }
 
 func ExampleDescribe() {

@@ -32,6 +32,8 @@ const (
 	RegisterTile   Variant = "register-tile"
 	StreamedUpdate Variant = "streamed-update"
 	LookAhead      Variant = "look-ahead"
+
+	HouseholderLookAhead Variant = "householder-look-ahead"
 )
 
 // Precision says how the two large products of an update are computed.

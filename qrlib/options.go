@@ -55,6 +55,11 @@ func WithThreads(threads int) Option { return func(c *config) { c.Threads = thre
 // other features of compute capability 9.0.
 func WithoutHopper() Option { return func(c *config) { c.NoHopper = true } }
 
+// AsGPU plans within the limits of another GPU, one of [Targets], and runs that plan on the GPU that is
+// there, with the instructions that the other has. It serves to test another card's path, and says little
+// about that card's speed. The other GPU must not be of a later compute capability.
+func AsGPU(target string) Option { return func(c *config) { c.AsGPU = target } }
+
 // WithPivoting factors A·P = Q·R, taking at each step the remaining column of
 // largest norm as LAPACK's geqp3 does, and finds the rank of each matrix.
 func WithPivoting() Option { return func(c *config) { c.Pivot = true } }

@@ -10,7 +10,7 @@ import (
 type algorithmFlags struct {
 	precision, variant, dtype, builder string
 	width, innerWidth, threads         int
-	noHopper                           bool
+	card                               cardFlags
 }
 
 func (f *algorithmFlags) add(cmd *cobra.Command) {
@@ -24,7 +24,7 @@ func (f *algorithmFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&f.width, "width", 0, "columns of a panel (default: the variant's own)")
 	flags.IntVar(&f.innerWidth, "inner-width", 0, "columns of an inner panel or leaf")
 	flags.IntVar(&f.threads, "threads", 0, "threads of the CPU back end (default: all)")
-	flags.BoolVar(&f.noHopper, "no-hopper", false, "plan as for a GPU without the features of compute capability 9.0")
+	f.card.add(cmd)
 }
 
 // options gives every choice but the dtype and the device.
@@ -37,10 +37,7 @@ func (f *algorithmFlags) options() []qrlib.Option {
 		qrlib.WithInnerWidth(f.innerWidth),
 		qrlib.WithThreads(f.threads),
 	}
-	if f.noHopper {
-		options = append(options, qrlib.WithoutHopper())
-	}
-	return options
+	return append(options, f.card.options()...)
 }
 
 // useFloat64 settles the dtype: as --dtype says, or float32 if a precision is

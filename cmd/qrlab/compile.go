@@ -72,7 +72,7 @@ func compileFor(cmd *cobra.Command, target string, f gridFlags) (compiled int, e
 		methods := f
 		methods.axes.Families, methods.axes.Conds, methods.axes.Ops, methods.axes.Filter = nil, nil, nil, ""
 		for _, c := range methods.span(sweep.Grid{Shapes: []qrlib.Shape{{Batch: 1, M: 1, N: 1}}}, nil) {
-			algorithm := algorithmFlags{variant: c.Variant, builder: c.Builder, width: c.Width, innerWidth: c.InnerWidth, noHopper: f.noHopper}
+			algorithm := algorithmFlags{variant: c.Variant, builder: c.Builder, width: c.Width, innerWidth: c.InnerWidth, card: f.card}
 			grid := verify.Grid{
 				Float64: c.DType == sweep.Float64, Precisions: []qrlib.Precision{qrlib.Precision(c.Precision)},
 				Options: algorithm.options(), Filter: f.axes.Filter, Progress: progress,

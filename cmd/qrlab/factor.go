@@ -87,9 +87,9 @@ func (f *factorFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	if wantsJSON(cmd) {
-		err = printJSON(cmd, newFactorSummary(request, file, result))
+		err = printJSON(cmd, newFactorSummary(request, f.card, file, result))
 	} else {
-		err = printFactored(cmd, request, file, result)
+		err = printFactored(cmd, request, f.card, file, result)
 	}
 	if err != nil {
 		return err
@@ -136,6 +136,7 @@ func nameTally(t filejob.Tally, singular, plural string) string {
 // factorSummary is the output of --json. Errors that were not measured are null.
 type factorSummary struct {
 	Device         string          `json:"device"`
+	AsGPU          string          `json:"as_gpu,omitempty"`
 	Precision      qrlib.Precision `json:"precision"`
 	Variant        qrlib.Variant   `json:"variant"`
 	Dtype          string          `json:"dtype"`
@@ -154,9 +155,10 @@ type factorSummary struct {
 	Results        map[string]any  `json:"results,omitempty"`
 }
 
-func newFactorSummary(request filejob.Factoring, file *matio.File, r *filejob.Factored) factorSummary {
+func newFactorSummary(request filejob.Factoring, card cardFlags, file *matio.File, r *filejob.Factored) factorSummary {
 	s := factorSummary{
-		Device: request.Device.String(), Precision: r.Precision, Variant: r.Variant, Dtype: dtypeName(request.Float64), Mode: request.Mode,
+		Device: request.Device.String(), AsGPU: card.asGPU,
+		Precision: r.Precision, Variant: r.Variant, Dtype: dtypeName(request.Float64), Mode: request.Mode,
 		Shape: file.Dims(), First: r.First, Batch: r.Count, M: file.Shape().M, N: file.Shape().N, Seconds: r.Time.Seconds(),
 		Residual: jsonNumber(r.Residual), ColumnResidual: jsonNumber(r.ColumnResidual), Orthogonality: jsonNumber(r.Orthogonality),
 		Output: request.Output, Results: smallResults(r.Arrays),
@@ -171,7 +173,7 @@ func newFactorSummary(request filejob.Factoring, file *matio.File, r *filejob.Fa
 	return s
 }
 
-func printFactored(cmd *cobra.Command, request filejob.Factoring, file *matio.File, r *filejob.Factored) error {
+func printFactored(cmd *cobra.Command, request filejob.Factoring, card cardFlags, file *matio.File, r *filejob.Factored) error {
 	table := newTable(cmd)
 	fmt.Fprintf(table, "input\t%s\n", describeInput(file))
 	leading := max(len(file.Dims())-2, 0)
@@ -179,7 +181,7 @@ func printFactored(cmd *cobra.Command, request filejob.Factoring, file *matio.Fi
 		leading = 1
 		fmt.Fprintf(table, "shard\t%d/%d: %d of the matrices, from index %d\n", request.Shard.Index, request.Shard.Count, r.Count, r.First)
 	}
-	fmt.Fprintf(table, "device\t%s: %s\n", request.Device, request.Device.Name())
+	fmt.Fprintf(table, "device\t%s: %s\n", request.Device, card.deviceName(request.Device))
 	fmt.Fprintf(table, "method\t%s, variant %s, precision %s\n", dtypeName(request.Float64), r.Variant, r.Precision)
 	fmt.Fprintf(table, "time\t%s\n", formatSeconds(r.Time.Seconds()))
 	if !request.NoCheck {

@@ -12,9 +12,9 @@ import (
 
 // gridFlags are the axes of a sweep, which bench and compile take too.
 type gridFlags struct {
-	suites   []string
-	axes     sweep.Grid
-	noHopper bool
+	suites []string
+	axes   sweep.Grid
+	card   cardFlags
 }
 
 // add adds the flags. A command may know more suites than package sweep does.
@@ -35,15 +35,10 @@ func (f *gridFlags) add(cmd *cobra.Command, moreSuites ...string) {
 	flags.IntSliceVar(&g.Widths, "width", nil, "columns of a panel")
 	flags.IntSliceVar(&g.InnerWidths, "inner-width", nil, "columns of an inner panel or leaf")
 	flags.StringVar(&g.Filter, "filter", "", filterUsage)
-	flags.BoolVar(&f.noHopper, "no-hopper", false, "plan as for a GPU without the features of compute capability 9.0")
+	f.card.add(cmd)
 }
 
-func (f *gridFlags) options() []qrlib.Option {
-	if f.noHopper {
-		return []qrlib.Option{qrlib.WithoutHopper()}
-	}
-	return nil
-}
+func (f *gridFlags) options() []qrlib.Option { return f.card.options() }
 
 // caseGroup is the cases of one suite, or of --shape.
 type caseGroup struct {

@@ -88,9 +88,9 @@ func (f *solveFlags) run(cmd *cobra.Command, aName, bName string) error {
 		warnf(cmd, "and %d more; --json lists them all", more)
 	}
 	if wantsJSON(cmd) {
-		return printJSON(cmd, newSolveSummary(request, a, result))
+		return printJSON(cmd, newSolveSummary(request, f.card, a, result))
 	}
-	return printSolved(cmd, request, a, b, result)
+	return printSolved(cmd, request, f.card, a, b, result)
 }
 
 // openB opens the right-hand sides, whose columns have a flag of their own.
@@ -122,6 +122,7 @@ func (f *solveFlags) solve(cmd *cobra.Command, request *filejob.Solving, a, b *m
 // solveSummary is the output of --json. Its lists have an entry for each matrix.
 type solveSummary struct {
 	Device    string         `json:"device"`
+	AsGPU     string         `json:"as_gpu,omitempty"`
 	Dtype     string         `json:"dtype"`
 	Shape     []int          `json:"shape"`
 	Seconds   float64        `json:"seconds"`
@@ -139,9 +140,9 @@ type solveWarning struct {
 	Message string            `json:"message"`
 }
 
-func newSolveSummary(request filejob.Solving, a *matio.File, r *filejob.Solved) solveSummary {
+func newSolveSummary(request filejob.Solving, card cardFlags, a *matio.File, r *filejob.Solved) solveSummary {
 	s := solveSummary{
-		Device: request.Device.String(), Dtype: dtypeName(request.Float64), Shape: a.Dims(), Seconds: r.Time.Seconds(),
+		Device: request.Device.String(), AsGPU: card.asGPU, Dtype: dtypeName(request.Float64), Shape: a.Dims(), Seconds: r.Time.Seconds(),
 		Rank: append([]int{}, r.Rank...), Condition: nested(r.Condition, []int{len(r.Condition)}),
 		Residual: []any{}, Warnings: []solveWarning{}, Output: request.Output, X: smallResults(r.Arrays)["x"],
 	}
@@ -154,7 +155,7 @@ func newSolveSummary(request filejob.Solving, a *matio.File, r *filejob.Solved) 
 	return s
 }
 
-func printSolved(cmd *cobra.Command, request filejob.Solving, a, b *matio.File, r *filejob.Solved) error {
+func printSolved(cmd *cobra.Command, request filejob.Solving, card cardFlags, a, b *matio.File, r *filejob.Solved) error {
 	digits, worst := 7, ""
 	if request.Float64 {
 		digits = 15
@@ -164,7 +165,7 @@ func printSolved(cmd *cobra.Command, request filejob.Solving, a, b *matio.File, 
 	}
 	table := newTable(cmd)
 	fmt.Fprintf(table, "A\t%s\nB\t%s\n", describeInput(a), describeInput(b))
-	fmt.Fprintf(table, "device\t%s: %s\n", request.Device, request.Device.Name())
+	fmt.Fprintf(table, "device\t%s: %s\n", request.Device, card.deviceName(request.Device))
 	fmt.Fprintf(table, "method\t%s\ntime\t%s\n", dtypeName(request.Float64), formatSeconds(r.Time.Seconds()))
 	if r.Ranks.Count > 0 {
 		fmt.Fprintf(table, "rank\t%s\ncondition\t%.3g%s\n", r.Ranks, r.MaxCondition, worst)

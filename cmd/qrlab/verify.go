@@ -44,6 +44,7 @@ promise, fast and fp32 to the gate, and other modes to being finite. A second ru
 				return err
 			}
 			summary := summarizeVerify(grid, results, time.Since(start))
+			summary.Device = algorithm.card.deviceName(grid.Device)
 			if wantsJSON(cmd) {
 				return cmp.Or(printJSON(cmd, summary), err, summary.verdict(results))
 			}
@@ -108,7 +109,7 @@ type verifyFailure struct {
 }
 
 func summarizeVerify(grid verify.Grid, results []verify.Result, elapsed time.Duration) verifySummary {
-	all := verifySummary{Device: grid.Device.Name(), DType: dtypeName(grid.Float64), Seconds: elapsed.Seconds(), Failures: []verifyFailure{}}
+	all := verifySummary{DType: dtypeName(grid.Float64), Seconds: elapsed.Seconds(), Failures: []verifyFailure{}}
 	for _, s := range verify.Summarize(results) {
 		all.Cases, all.Failed, all.Skipped, all.Matrices = all.Cases+s.Cases, all.Failed+s.Failed, all.Skipped+s.Skipped, all.Matrices+s.Matrices
 		all.Sizes = append(all.Sizes, verifiedSize{

@@ -17,3 +17,12 @@ template <int LANES = WARP, class T> __device__ __forceinline__ T warp_max(T x) 
   for (int distance = LANES / 2; distance > 0; distance /= 2) x = max(x, __shfl_xor_sync(ALL_LANES, x, distance));
   return x;
 }
+
+// warp_max over the whole warp, which is one instruction from compute capability 8.0 on.
+__device__ __forceinline__ int whole_warp_max(int x) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(ALL_LANES, x);
+#else
+  return warp_max(x);
+#endif
+}

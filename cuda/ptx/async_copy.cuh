@@ -2,6 +2,7 @@
 #pragma once
 #include "ptx/basic.cuh"
 
+#if __CUDA_ARCH__ >= 800
 // Starts a copy of BYTES (4, 8 or 16), or writes zeros without reading if `present` is false.
 template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const void* from, bool present = true) {
   const int size = present ? BYTES : 0;
@@ -18,3 +19,16 @@ __device__ __forceinline__ void commit_copies() { asm volatile("cp.async.commit_
 template <int PENDING> __device__ __forceinline__ void await_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(PENDING) : "memory");
 }
+#else
+// Compute capability 7.5 lacks them. There a copy passes through registers, and leaves nothing to wait for.
+template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const void* from, bool present = true) {
+  struct alignas(BYTES) Words {
+    unsigned at[BYTES / 4];
+  };
+  Words words = {};
+  if (present) words = *static_cast<const Words*>(from);
+  *static_cast<Words*>(to) = words;
+}
+__device__ __forceinline__ void commit_copies() { asm volatile("" ::: "memory"); }
+template <int PENDING> __device__ __forceinline__ void await_copies() { asm volatile("" ::: "memory"); }
+#endif

@@ -2,6 +2,7 @@
 //
 // With g = lane / 4 and t = lane % 4, a lane holds these entries of the 16×8 result d:
 // (g, 2t), (g, 2t+1), (g+8, 2t), (g+8, 2t+1).
+// Compute capability 7.5 has only Float16 and load_matrices.
 #pragma once
 #include "ptx/basic.cuh"
 
@@ -10,7 +11,11 @@
 struct Float16 {
   static __device__ __forceinline__ unsigned pack(float first, float second) {
     unsigned word;
+#if __CUDA_ARCH__ >= 800
     asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(first), "f"(second));
+#else
+    asm("{.reg .f16 a, b; cvt.rn.f16.f32 a, %1; cvt.rn.f16.f32 b, %2; mov.b32 %0, {a, b};}" : "=r"(word) : "f"(first), "f"(second));
+#endif
     return word;
   }
   static __device__ __forceinline__ float2 unpack(unsigned word) {
@@ -19,9 +24,17 @@ struct Float16 {
     return x;
   }
   static __device__ __forceinline__ void mma(float (&d)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
+#if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+#else
+#pragma unroll
+    for (int half = 0; half < 2; half++)
+      asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+          : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+          : "r"(a[2 * half]), "r"(a[2 * half + 1]), "r"(half == 0 ? b0 : b1));
+#endif
   }
 };
 

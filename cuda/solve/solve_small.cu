@@ -45,7 +45,7 @@ __device__ __forceinline__ bool load_scaled(real (&w)[ROWS][COLUMNS], Shared& sh
       int peak = 0;
 #pragma unroll
       for (int r = 0; r < ROWS; r++) peak = max(peak, magnitude_key(w[r][j]));
-      peak = __reduce_max_sync(ALL_LANES, peak);
+      peak = whole_warp_max(peak);
       if (threadIdx.x == j - first) mine = peak;
     }
     finite &= is_finite_key(mine);

@@ -8,8 +8,8 @@ import (
 	"unsafe"
 )
 
-// oldestCapability is that of the A100, whose instructions the kernels assume.
-const oldestCapability = 80
+// oldestCapability is that of the T4, whose instructions the kernels assume.
+const oldestCapability = 75
 
 // Device is one GPU, used through its primary context, which it shares with
 // every other CUDA library in the process.
@@ -19,7 +19,9 @@ type Device struct {
 	Capability     int // 90 for compute capability 9.0
 	Processors     int
 	SharedPerBlock int // bytes
+	SharedPerSM    int // bytes
 	L2             int // bytes
+	Float64Ratio   int // the float32 rate over the float64 rate
 
 	driver  *Library
 	context uintptr
@@ -74,6 +76,8 @@ const (
 	attributeL2             = 38
 	attributeMajor          = 75
 	attributeMinor          = 76
+	attributeSharedPerSM    = 81
+	attributeFloat64Ratio   = 87
 	attributeSharedPerBlock = 97
 )
 
@@ -93,6 +97,7 @@ func (d *Device) open() error {
 	d.Name = goString(&name[0])
 	d.Capability = 10*attribute(attributeMajor) + attribute(attributeMinor)
 	d.Processors, d.SharedPerBlock, d.L2 = attribute(attributeProcessors), attribute(attributeSharedPerBlock), attribute(attributeL2)
+	d.SharedPerSM, d.Float64Ratio = attribute(attributeSharedPerSM), attribute(attributeFloat64Ratio)
 	if err != nil {
 		return err
 	}

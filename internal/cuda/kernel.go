@@ -18,6 +18,8 @@ type Kernel struct {
 	Entry   string   // its extern "C" name
 	Defines []string // each "NAME=VALUE"
 	Source  string   // compiled in place of File, which then only names it in messages
+	// Capability, if set, is an older compute capability than the device's, whose instructions the kernel keeps to.
+	Capability int
 	// Assertions are what Go relies on in the source. The compiler checks them.
 	Assertions []Assertion
 }
@@ -46,6 +48,9 @@ func (k Kernel) specialisation() string {
 	if k.Source != "" {
 		sum := sha256.Sum256([]byte(k.Source))
 		name += fmt.Sprintf("@%x", sum[:12])
+	}
+	if k.Capability != 0 {
+		name += fmt.Sprintf(" compute_%d", k.Capability)
 	}
 	return strings.Join(append([]string{name}, k.Defines...), " ")
 }
@@ -107,7 +112,13 @@ func (k Kernel) job(tree fs.FS, capability int) (job, error) {
 		return job{}, err
 	}
 	files[0].text += k.assertionSource()
-	options := []string{fmt.Sprintf("--gpu-architecture=sm_%d", capability), "--std=c++17", "--device-as-default-execution-space"}
+	virtual := cmp.Or(k.Capability, capability)
+	options := []string{fmt.Sprintf("--gpu-architecture=sm_%d", virtual), "--std=c++17", "--device-as-default-execution-space"}
+	if virtual != capability {
+		// NVRTC writes PTX for the older architecture, and its assembler makes the device's code from that. The driver
+		// could do it too, but only at load time, and not for PTX from an NVRTC newer than itself.
+		options = append(options, fmt.Sprintf("--ptxas-options=--gpu-name=sm_%d", capability))
+	}
 	for _, define := range k.Defines {
 		options = append(options, "-D"+define)
 	}

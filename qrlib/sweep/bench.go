@@ -32,9 +32,10 @@ const (
 // bench is what the cases of one sweep share.
 type bench struct {
 	Config
-	gpu       *cuda.Device // nil, with the next two, on the CPU
-	stopwatch *cuda.Stopwatch
-	peers     *cuda.Peers
+	deviceName string       // as records give it
+	gpu        *cuda.Device // nil, with the next two, on the CPU
+	stopwatch  *cuda.Stopwatch
+	peers      *cuda.Peers
 
 	ceilings map[ceilingKey]Ceilings
 	tooSlow  map[Case]error // what probing cuBLAS found, by shape and type
@@ -52,6 +53,9 @@ func newBench(config Config) (b *bench, err error) {
 		b.Progress = func(string, int, int) {}
 	}
 	if b.Device, err = harness.OrAuto(b.Device); err != nil {
+		return nil, err
+	}
+	if b.deviceName, err = harness.DeviceName(b.Device, b.Options); err != nil {
 		return nil, err
 	}
 	if b.gpu, err = harness.GPU(b.Device); b.gpu == nil {
@@ -76,7 +80,7 @@ func (b *bench) Close() error {
 // measure makes the record of a case. It fails only if no other case could run either.
 func (b *bench) measure(ctx context.Context, c Case) (Record, error) {
 	blank := Record{
-		Version: FormatVersion, Case: c, Device: b.Device.Name(), GPU: b.gpu != nil,
+		Version: FormatVersion, Case: c, Device: b.deviceName, GPU: b.gpu != nil,
 		Libraries: libraries(b.Device, c.Implementation), Commit: commit(), Time: time.Now().UTC().Truncate(time.Second),
 	}
 	r, measure := blank, measureAs[float32]

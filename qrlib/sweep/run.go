@@ -64,7 +64,7 @@ func Run(ctx context.Context, cases []Case, config Config) (records []Record, er
 	defer func() { err = cmp.Or(err, j.Close()) }()
 
 	earlier := func(c Case) (Record, bool) {
-		r, found := j.earlier[measurement{c, b.Device.Name(), config.Label}]
+		r, found := j.earlier[measurement{c, b.deviceName, config.Label}]
 		return r, found && !config.Again
 	}
 	var pending []Case

@@ -38,6 +38,7 @@ type Planning struct {
 	schedule.Options
 	Threads  int
 	NoHopper bool
+	AsGPU    string // one of schedule.Profiles, or empty
 }
 
 const maxThreads = 4096

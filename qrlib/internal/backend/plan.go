@@ -68,6 +68,12 @@ func (c Config) Plan(limits schedule.Limits, job schedule.Job, shape schedule.Sh
 	case c.CustomPanel && !limits.GPU && c.CPU.CustomPanel == nil:
 		return nil, fmt.Errorf("%w: a panel written in CUDA needs a GPU; choose one, or give a Go function", schedule.ErrUnsupported)
 	}
+	if c.AsGPU != "" {
+		var err error
+		if limits, err = limits.As(c.AsGPU); err != nil {
+			return nil, err
+		}
+	}
 	limits.Clusters = limits.Clusters && !c.NoHopper
 	return schedule.PlanJob(job, shape, c.Options, limits)
 }

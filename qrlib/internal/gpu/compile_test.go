@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -54,6 +55,11 @@ func kernelsOf(shape schedule.Shape, options schedule.Options, limits schedule.L
 		needs, err := Inspect(s, Config{})
 		if err != nil {
 			return nil, err
+		}
+		for _, l := range needs.Grids {
+			if l.Shared > limits.SharedPerBlock {
+				return nil, fmt.Errorf("%v takes %d bytes of shared memory", l.Kernel, l.Shared)
+			}
 		}
 		list = append(list, needs.Kernels...)
 	}
@@ -115,7 +121,7 @@ func goSources(t *testing.T) string {
 }
 
 func TestEveryScheduleLowers(t *testing.T) {
-	for _, target := range []string{"a100", "rtx4090"} {
+	for _, target := range []string{"a100", "rtx4090", "t4"} {
 		reachedKernels(t, schedule.Profiles[target])
 	}
 }
@@ -177,7 +183,7 @@ func TestEveryKernelCompiles(t *testing.T) {
 	gputest.RequireNVRTC(t)
 	covered := map[string]bool{}
 	var unplanned []string
-	for _, target := range []string{"h100", "a100", "b200"} {
+	for _, target := range []string{"h100", "a100", "b200", "t4"} {
 		limits := schedule.Profiles[target]
 		if _, err := cuda.CompilerVersion(limits.Capability); err != nil && target == "b200" {
 			t.Run(target, func(t *testing.T) { t.Skip(err) })

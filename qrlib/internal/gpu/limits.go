@@ -11,8 +11,16 @@ const hopper = 90
 func Limits(d *cuda.Device) schedule.Limits {
 	return schedule.Limits{
 		Name: d.Name, GPU: true, Processors: d.Processors, Capability: d.Capability,
-		SharedPerBlock: d.SharedPerBlock, SharedPerSM: d.SharedPerBlock + schedule.ReservedShared, L2: d.L2,
+		SharedPerBlock: d.SharedPerBlock, SharedPerSM: d.SharedPerSM, L2: d.L2,
 		Clusters:    d.Capability >= hopper,
-		FastFloat64: d.Capability == 80 || d.Capability == 90 || d.Capability == 100, // A100, H100, B200
+		FastFloat64: d.Float64Ratio <= 2,
 	}
+}
+
+// Launch records a launch. A device that stands in for another runs the kernel as it is compiled for that one.
+func (f *frame) Launch(l cuda.Launch) {
+	if f.Limits.StandIn {
+		l.Kernel.Capability = f.Limits.Capability
+	}
+	f.Recorder.Launch(l)
 }

@@ -110,6 +110,7 @@ func (f *frame) launchSweep(s schedule.Step, a sweepArguments, formsQ bool) {
 	if termsOf(s.Products.Project) > 2 || termsOf(s.Products.Apply) > 2 { // a wide strip's terms would not fit in the registers
 		block = narrowSweep
 	}
+	block = block.within(f.Limits, int(flag(applies)+flag(projects)), termsOf(s.Products.Packing()))
 	bands := ceilDiv(s.Columns.Len(), block.columns())
 	splitRows := splitRows(rows, f.Shape.Batch*bands, block.perProcessor*f.Limits.Processors, projects)
 	if s.Measures { // a column's scale depends on all its rows

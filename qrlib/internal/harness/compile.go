@@ -61,3 +61,15 @@ func Compile(ctx context.Context, target string, kernels []cuda.Kernel, progress
 	}
 	return cuda.Precompile(ctx, empty.Limits.Capability, kernels)
 }
+
+// DeviceName is the name under which results are recorded: the device's own and, with [qrlib.AsGPU]
+// among the options, that of the GPU that they were planned for. It fails if the one cannot stand in for the other.
+func DeviceName(device *qrlib.Device, options []qrlib.Option) (string, error) {
+	c, err := backend.Configure(element.Float32, options)
+	if err != nil || c.AsGPU == "" {
+		return device.Name(), err
+	}
+	c.Device = (*backend.Device)(device)
+	limits, err := c.Limits().As(c.AsGPU)
+	return limits.Name, err
+}

@@ -22,6 +22,16 @@ const choleskyFromRows, choleskyFromColumns, choleskyFromEntries = 257, 17, 14 <
 // A batch that is smaller than this every way has too little work to overlap.
 const overlapFromBatch, overlapFromSize = 128, 512
 
+func paysToOverlap(s Shape) bool {
+	return s.Batch >= overlapFromBatch || max(s.M, s.N) >= overlapFromSize
+}
+
+// A sweep's W has 64 rows, which would outgrow a matrix with not many more.
+const sweepsFromRows = 3 * SweepWidth / 2
+
+// A panel of RowMethod costs the same at any width, so it must be half full at least.
+const rowPanelFromColumns = SweepWidth/2 + 1
+
 // PrefersTile reports whether a register tile, if it fits, beats Cholesky panels and sweeps.
 // A large tile has a multiprocessor to itself, which suits only a small batch.
 func PrefersTile(s Shape, limits Limits) bool {
@@ -34,20 +44,31 @@ func (p *planner) candidates() []Variant {
 	if p.Options.CustomPanel {
 		return []Variant{CompactWY}
 	}
+	if !p.Limits.FastFloat64 {
+		return p.candidatesWithSlowFloat64()
+	}
 	var variants []Variant
-	if !p.Limits.FastFloat64 || PrefersTile(p.Shape, p.Limits) {
+	if PrefersTile(p.Shape, p.Limits) {
 		variants = append(variants, RegisterTile)
 	}
-	if p.Limits.FastFloat64 {
-		// A sweep's W has 64 rows, which would outgrow a matrix with not many more.
-		switch s := p.Shape; {
-		case s.M < 3*SweepWidth/2:
-		case s.Batch < overlapFromBatch && max(s.M, s.N) < overlapFromSize:
-			variants = append(variants, StreamedUpdate)
-		default:
-			variants = append(variants, LookAhead)
-		}
-		variants = append(variants, CholeskyPanel)
+	switch {
+	case p.Shape.M < sweepsFromRows:
+	case paysToOverlap(p.Shape):
+		variants = append(variants, LookAhead)
+	default:
+		variants = append(variants, StreamedUpdate)
 	}
-	return append(variants, RegisterPanel, GridPanel, CompactWY)
+	return append(variants, CholeskyPanel, RegisterPanel, GridPanel, CompactWY)
+}
+
+// candidatesWithSlowFloat64 leaves out the Cholesky panels, whose Gram matrix is in float64.
+func (p *planner) candidatesWithSlowFloat64() []Variant {
+	var variants []Variant
+	if PrefersTile(p.Shape, p.Limits) {
+		variants = append(variants, RegisterTile)
+	}
+	if p.Shape.M >= sweepsFromRows && p.Shape.N >= rowPanelFromColumns {
+		variants = append(variants, HouseholderLookAhead)
+	}
+	return append(variants, RegisterTile, RegisterPanel, GridPanel, CompactWY)
 }

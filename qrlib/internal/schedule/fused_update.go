@@ -28,6 +28,9 @@ func (p *planner) fusedUpdate() error {
 		preset = plainWidth
 	}
 	widest := min(cmp.Or(p.Options.Width, preset), p.Shape.K())
+	if least := FusedBytes(plainWidth, p.Options); widest < p.Shape.N && least > p.Limits.SharedPerBlock {
+		return fmt.Errorf("in this element type even its narrowest update needs %d KiB of shared memory, and a block has %d", least>>10, p.Limits.SharedPerBlock>>10)
+	}
 	if widest < p.Shape.N && FusedBytes(widest, p.Options) > p.Limits.SharedPerBlock {
 		return fmt.Errorf("an update of width %d does not fit in %d KiB of shared memory; %d does", widest, p.Limits.SharedPerBlock>>10, preset)
 	}

@@ -75,6 +75,9 @@ func attempt(job Job, shape Shape, options Options, limits Limits) (*Schedule, e
 		return nil, fmt.Errorf("on a GPU an operand must have under 2²⁹ columns, not %d; use the CPU", job.Columns)
 	}
 	p := planner{Schedule{Job: job, Shape: shape, Options: options, Limits: limits}}
+	if err := p.checkPrecision(); err != nil {
+		return nil, err
+	}
 	if err := operations[job.Op].plan(&p); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,10 +29,11 @@ func allLimits() []Limits {
 	return all
 }
 
-// verdict audits a plan. Only a named variant may refuse, and only as unsupported.
+// verdict audits a plan. Only a named variant or precision may be refused, and only as unsupported.
 func verdict(shape Shape, options Options, limits Limits) (planned bool, err error) {
 	s, err := Plan(shape, options, limits)
-	if errors.Is(err, ErrUnsupported) && options.Variant != AutoVariant {
+	lacksFormat := limits.Capability == 75 && regexp.MustCompile("tf32|bf16").MatchString(string(options.Precision))
+	if errors.Is(err, ErrUnsupported) && (options.Variant != AutoVariant || lacksFormat) {
 		return false, nil
 	}
 	if err != nil {

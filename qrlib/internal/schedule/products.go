@@ -72,7 +72,7 @@ func (p *planner) productsOr(exact, rough Precision) Products {
 	switch {
 	case p.Options.Element == element.Float64:
 		mode = FP64
-	case mode == Fast && p.Limits.GPU && max(p.Shape.M, p.Shape.N) >= singleProductFrom:
+	case mode == Fast && p.Limits.GPU && max(p.Shape.M, p.Shape.N) >= singleProductFrom && p.Limits.hasProducts(rough):
 		mode = rough
 	case mode == Fast || mode == Auto:
 		mode = exact

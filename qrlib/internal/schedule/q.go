@@ -32,7 +32,7 @@ func (p *planner) stepsOfQ(withR bool) {
 			p.then(Step{Kind: CopyR, Target: operand.R, Columns: Range{first, p.Shape.N}})
 		}
 	}
-	sweeps := k > 0 && p.Limits.GPU && p.Limits.FastFloat64 && p.Options.Element == element.Float32
+	sweeps := k > 0 && p.Limits.GPU && p.Options.Element == element.Float32
 	switch _, fits := p.TileOfQ(); {
 	case columns.Empty():
 	case fits && (!sweeps || PrefersTile(p.shapeOfQ(), p.Limits)):
@@ -40,7 +40,7 @@ func (p *planner) stepsOfQ(withR bool) {
 		copyR(k) // the tile has written the square part
 	case sweeps:
 		products := Products{Project: FP16x3, Apply: FP16x3}
-		p.then(Step{Kind: Pack, Target: operand.Q, Reflectors: Range{0, k}, Products: products})
+		p.then(Step{Kind: Pack, Method: p.packMethod(), Target: operand.Q, Reflectors: Range{0, k}, Products: products})
 		copyR(0)
 		p.sweepsOfQ(products)
 	default:

@@ -22,7 +22,7 @@ func (p *planner) sweepProducts() (Products, error) {
 	case o.Builder != "" || o.Deflation > 0 || o.CustomPanel || o.InnerWidth != 0 || (o.Width != 0 && o.Width != SweepWidth):
 		return products, errors.New("its panels, their width and their T are its own, and it does not deflate")
 	}
-	return products, p.choleskyFits()
+	return products, p.sweepPanelsFit()
 }
 
 // streamer appends the steps of one part of the batch.
@@ -98,7 +98,8 @@ func (s streamer) factor(lookAhead bool) {
 	for {
 		panel := s.panelFrom(previous.Hi)
 		rest := Range{panel.Hi, n}
-		step := Step{Kind: Panel, Method: CholeskyMethod, Reflectors: panel, ReadsInput: panel.Lo == 0, Unscales: true}
+		method, _ := s.sweepPanels()
+		step := Step{Kind: Panel, Method: method, Reflectors: panel, ReadsInput: panel.Lo == 0, Unscales: true}
 		if rest.Empty() {
 			s.add(step)
 			return
@@ -135,7 +136,7 @@ func (s streamer) factor(lookAhead bool) {
 }
 
 func (p *planner) panelFrom(first int) Range {
-	if p.Shape.N <= min(p.Shape.M, first+lastPanelWidth) {
+	if _, lastWidth := p.sweepPanels(); p.Shape.N <= min(p.Shape.M, first+lastWidth) {
 		return Range{first, p.Shape.N}
 	}
 	return Range{first, min(first+SweepWidth, p.Shape.K())}

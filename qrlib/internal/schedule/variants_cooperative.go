@@ -42,7 +42,7 @@ func cooperativeVariants() []Entry {
 		Name: RegisterPanel,
 		Idea: "The panel lives in registers, eight columns to a warp. A warp applies each earlier reflector as soon as " +
 			"its mbarrier opens and then factors its own columns, so the warps form a pipeline with no block-wide barrier.",
-		Limits:  fmt.Sprintf("Up to %d rows. The taller the panel, the narrower it must be.", tallestPanel(RegisterMethod)),
+		Limits:  fmt.Sprintf("Up to %d rows, from compute capability 8.0. The taller the panel, the narrower it must be.", tallestPanel(RegisterMethod)),
 		Sources: append([]string{"panels/register_panel.cu"}, stage...),
 		plan:    pipelined(RegisterMethod, MaxWidth),
 	}, {
@@ -71,6 +71,8 @@ func pipelined(method Method, preset int) func(*planner) error {
 			return errOwnPanel
 		case method == ClusterMethod && !p.Limits.Clusters:
 			return errors.New("it needs thread-block clusters: compute capability 9.0, with Hopper's features left on")
+		case method == RegisterMethod && p.Limits.beforeAmpere():
+			return p.Limits.needsAmpere("it needs mbarriers")
 		case p.widestPanel(method, p.Shape.M) == 0:
 			return fmt.Errorf("its panel is in registers, which hold at most %d rows", tallestPanel(method))
 		}
@@ -123,7 +125,7 @@ func (p *planner) widestPanel(method Method, rows int) int {
 	}
 	stage, ok := StageFor(method, rows, p.Options)
 	switch {
-	case !ok || method == ClusterMethod && !p.Limits.Clusters:
+	case !ok || method == ClusterMethod && !p.Limits.Clusters || method == RegisterMethod && p.Limits.beforeAmpere():
 		return 0
 	case method == PipelineMethod:
 		return min(MaxWidth, stage.Resident(p.Limits)*stage.Columns)

@@ -70,6 +70,9 @@ func TestPipelineRefusalsNameTheCause(t *testing.T) {
 func TestPipelineMethodsTakeEveryHeight(t *testing.T) {
 	for target, limits := range Profiles {
 		for _, method := range []Method{RegisterMethod, PipelineMethod} {
+			if method == RegisterMethod && target == "t4" { // which has no mbarriers
+				continue
+			}
 			for _, double := range []bool{false, true} {
 				p := planner{Schedule{Options: Options{Element: elementOf(double)}, Limits: limits}}
 				for rows := 1; rows <= tallestPanel(method); rows++ {

@@ -30,7 +30,7 @@ func fastestVariants() []Entry {
 		Limits:  streamedLimits,
 		Sources: []string{"sweep/sweep.cu", "cholesky/cholesky_panel.cu"},
 		plan:    func(p *planner) error { return p.streamed(true) },
-	}, {
+	}, householderSweepsEntry(), {
 		Name: AutoVariant, CPU: true,
 		Idea:   "The fastest schedule for the shape and the device.",
 		Limits: "Any shape.",
