@@ -190,6 +190,7 @@ Result run_grid(const Launch& launch, void* const* arguments) {
   Residents residents(launch, together);
   for (size_t group : turns(blocks / together))
     if (Result result = residents.run(group * together)) return result;
+  std::fflush(stdout);  // what the kernel printed: a Go program ends without flushing C's buffers
   return red_zones_intact() ? SUCCESS : refuse(LAUNCH_FAILED, "%s wrote outside an allocation", launch.name.c_str());
 }
 
