@@ -3,7 +3,7 @@
 # in this checkout, and never into the user's own Jupyter.
 #
 #   jupyter.sh lab [FLAG...]   JupyterLab, on loopback, with its token
-#   jupyter.sh site FOLDER     the course as HTML
+#   jupyter.sh site FOLDER     the course as HTML that needs no network
 #   jupyter.sh run COMMAND...  any command, with all of these on the PATH
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -48,6 +48,29 @@ find_jupyter() {
   PATH=$own/jupyter/bin:$PATH
 }
 
+# Sets KATEX, unless it is set, to a folder with KaTeX's built files, which it installs once.
+find_katex() {
+  [ -z "${KATEX:-}" ] || return 0
+  local prefix=$own/katex version=0.16.9 tool
+  KATEX=$prefix/lib/node_modules/katex/dist
+  [ ! -e "$prefix/complete" ] || return 0
+  mkdir -p "$own"
+  for tool in micromamba conda npm; do
+    have $tool || continue
+    say "Installing KaTeX in .env/katex with $tool. This happens once."
+    rm -rf "$prefix"
+    case $tool in
+      micromamba | conda) $tool create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge --no-deps "katex=$version" ;;
+      npm) npm install --silent --ignore-scripts --prefix "$prefix/lib" "katex@$version" ;;
+    esac >&2 && [ -e "$KATEX/katex.min.js" ] && touch "$prefix/complete" && return
+    say "$tool could not install it."
+  done
+  rm -rf "$prefix"
+  say "KaTeX is missing, and none of micromamba, conda and npm could install it."
+  say "Set KATEX to a folder that holds its katex.min.js, such as /usr/share/javascript/katex from Debian's libjs-katex."
+  exit 1
+}
+
 # With --go_work, a notebook in any folder imports this checkout's packages.
 install_kernel() {
   "$go" build -o "$own/bin/" github.com/janpfeifer/gonb golang.org/x/tools/cmd/goimports
@@ -77,13 +100,12 @@ case $action in
   site)
     find_jupyter nbconvert
     folder=${1:?name the folder for the site}
-    jupyter nbconvert --log-level=ERROR --to html --output-dir "$folder" notebooks/*.ipynb
-    jupyter nbconvert --log-level=ERROR --to html --output-dir "$folder/solutions" notebooks/solutions/*.ipynb
-    for page in "$folder"/*.html "$folder"/solutions/*.html; do
-      sed -E 's/(href="[^":]*)\.ipynb/\1.html/g' "$page" >"$page.new" && mv "$page.new" "$page"
-    done
-    cp notebooks/planets.csv "$folder"
-    cp "$folder/00_tour.html" "$folder/index.html"
+    find_katex
+    cells=$(mktemp -d)
+    trap 'rm -rf "$cells"' EXIT
+    jupyter nbconvert --log-level=ERROR --to html --template-file notebooks/site/cells.html.j2 --output-dir "$cells" \
+      notebooks/*.ipynb notebooks/solutions/*.ipynb
+    "$go" run ./notebooks/site "$cells" "$KATEX" "$folder"
     say "The course starts at $folder/index.html"
     ;;
   run)

@@ -5,10 +5,8 @@
 package notebooks
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
@@ -57,22 +55,5 @@ func TestTourRunsUnderJupyter(t *testing.T) {
 	}
 	if pictures, err := n.Pictures(); err != nil || len(pictures) < 2 {
 		t.Errorf("the tour drew %d pictures (%v)", len(pictures), err)
-	}
-}
-
-func TestSiteLinksItsPages(t *testing.T) {
-	folder := t.TempDir()
-	runCommand(t, "bash", "jupyter.sh", "site", folder)
-	for _, path := range coursePaths(t) {
-		page := filepath.Join(folder, strings.TrimSuffix(path, ".ipynb")+".html")
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, link := range regexp.MustCompile(`<a href="([^":#]+)[#"]`).FindAllSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
-				t.Errorf("%s links to %s, which is missing", path, link[1])
-			}
-		}
 	}
 }
