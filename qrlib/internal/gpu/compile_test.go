@@ -45,6 +45,9 @@ func kernelsOf(shape schedule.Shape, options schedule.Options, limits schedule.L
 		jobs = append(jobs, schedule.Job{Op: schedule.QR, Columns: shape.K(), Positive: true}, schedule.Job{Op: schedule.Pivot},
 			schedule.Job{Op: schedule.Solve, Columns: 2})
 	}
+	if options.Variant == schedule.HouseholderLookAhead && options.Precision == schedule.Auto { // it has its own way to Q
+		jobs = append(jobs, schedule.Job{Op: schedule.QR, Columns: shape.K()})
+	}
 	for _, j := range jobs {
 		s, err := schedule.PlanJob(j, shape, options, limits)
 		if errors.Is(err, schedule.ErrUnsupported) {
@@ -200,6 +203,9 @@ func TestEveryKernelCompiles(t *testing.T) {
 			list := reached[file]
 			if os.Getenv("QRLAB_COMPILE_ALL") != "1" {
 				list = mostNovel(list, covered)
+				if target == "t4" { // one shows whether the file needs newer instructions
+					list = list[:1]
+				}
 			}
 			t.Run(target+"/"+file, func(t *testing.T) {
 				t.Parallel()
