@@ -107,7 +107,7 @@ func triangularJob(side Side, trans Transpose, r, b Shape) (schedule.Job, error)
 	}
 	job, err := sidedJob(schedule.SolveTriangular, side, trans, r.with(r.N, r.N), b)
 	if err != nil {
-		return job, fmt.Errorf("R is %v and B is %v: %w", r, b, err) //nolint:staticcheck // it is a name
+		return job, fmt.Errorf("R is %v and B is %v: %w", r, b, err)
 	}
 	return job, nil
 }

@@ -79,7 +79,8 @@ func (m Model[T]) weight(matrix, i int) float64 {
 // isFinite reports whether the rows that count in one system are free of NaN and Inf.
 func (m Model[T]) isFinite(matrix int) bool {
 	for i := range m.A.M {
-		if m.weight(matrix, i) > 0 && !(allFinite(m.A.row(m.A.serving(matrix), i)) && allFinite(m.B.row(m.B.serving(matrix), i))) {
+		finite := allFinite(m.A.row(m.A.serving(matrix), i)) && allFinite(m.B.row(m.B.serving(matrix), i))
+		if !finite && m.weight(matrix, i) > 0 {
 			return false
 		}
 	}

@@ -193,7 +193,8 @@ func (s *Summary) judge(p Problem) {
 	if spread == 0 {
 		return
 	}
-	unexplained := min(1, math.Pow(s.Residual/spread, 2))
+	ratio := min(1, s.Residual/spread)
+	unexplained := ratio * ratio
 	s.RSquared = 1 - unexplained
 	if s.DegreesOfFreedom == 0 {
 		return
