@@ -66,7 +66,7 @@ var worklogShape = []qrlib.Shape{{Batch: 640, M: 512, N: 512}}
 func precisionCases() []sweep.Case {
 	grid := sweep.Grid{
 		Shapes: worklogShape, Families: []matgen.Family{matgen.Mixed}, Conds: []float64{2},
-		Variants: []qrlib.Variant{qrlib.FusedUpdate, qrlib.StreamedUpdate, qrlib.AutoVariant}, Peers: course.GPUPeers(),
+		Variants: []qrlib.Variant{qrlib.FusedUpdate, qrlib.StreamedUpdate}, Peers: course.GPUPeers(),
 	}
 	for _, p := range qrlib.Precisions() {
 		grid.Precisions = append(grid.Precisions, p.Name)
