@@ -57,8 +57,9 @@ func (p Products) Packing() Precision {
 	return FP32
 }
 
-// singleProductFrom is the size from which one float16 product keeps the gate.
-// Its error does not depend on the size, while the gate grows with it.
+// singleProductFrom is the size from which one float16 product keeps the gate on
+// dense columns. Its error there does not depend on the size, while the gate
+// grows with it. Sparse columns can miss it: see docs/precisions.md.
 const singleProductFrom = 1000
 
 // products resolves the precision for updates made of separate matrix products,

@@ -8,7 +8,7 @@ const (
 )
 
 func fastestVariants() []Entry {
-	const streamedLimits = "Any shape, in float32, with precision auto, fast, fp32, fp16x3, fp16 or bf16x3, on a GPU with 112 KiB of shared memory for a block."
+	const streamedLimits = "Any shape, in float32, on a GPU with 112 KiB of shared memory for a block."
 	return []Entry{{
 		Name: RegisterTile,
 		Idea: "A small matrix is dealt, like cards, to the registers of a team of threads: part of a warp if it is tiny, a block if not. " +
