@@ -38,8 +38,8 @@ const (
 	Unchecked Outcome = "∅"
 )
 
-// ErrCannotCheck, wrapped with a reason, tells [Check] that the fault is the
-// machine's and not the reader's.
+// ErrCannotCheck tells [Check] that the fault is the machine's and not the
+// reader's. Wrap it with the reason.
 var ErrCannotCheck = errors.New("cannot be checked here")
 
 // Verdict is what a check found.

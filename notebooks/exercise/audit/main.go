@@ -78,6 +78,9 @@ func checksOf(n *notebook.Notebook) (checks []check) {
 var checkCall = regexp.MustCompile(`(?ms)exercise\.Check\(.*?^}\)`)
 
 func audit(report io.Writer, stubs, solutions []check, requireAll bool) error {
+	if len(stubs) == 0 {
+		return errors.New("no exercise checks itself")
+	}
 	var faults []error
 	for _, stub := range stubs {
 		at := slices.IndexFunc(solutions, func(c check) bool { return c.Name == stub.Name })

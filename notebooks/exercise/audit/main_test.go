@@ -23,6 +23,7 @@ func TestAudit(t *testing.T) {
 		{"✗ a: no", "✓ a: passed", strict, true, ""},
 		{"∅ a: no g++", "∅ a: no g++", strict, false, ""},
 		{"∅ a: no g++", "∅ a: no g++", strict, true, "no g++"},
+		{"", "", strict, false, "no exercise"},
 		{"✓ a: passed", "✓ a: passed", strict, false, "stub must fail"},
 		{"✗ a: no", "✗ a: no", strict, false, "solution must pass"},
 		{"✗ a: no", "✓ a: passed", lax, false, "other code"},
