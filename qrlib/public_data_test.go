@@ -62,8 +62,13 @@ func readNIST(t *testing.T, name string) (a, b *qrlib.Batch[float64], certified,
 func TestNISTRegressions(t *testing.T) {
 	// One less than the correct digits of LAPACK's QR; Filip's depend on how its powers round.
 	wanted := map[string]float64{"Filip": 7, "Longley": 9.9, "NoInt1": 13.7, "Norris": 12.3, "Pontius": 11.4, "Wampler1": 8.6, "Wampler3": 8.1}
+	// The CPU refines with the whole residual. It keeps the digits that docs/least-squares.md gives.
+	refined := map[string]float64{"Filip": 7.55, "Longley": 14.55, "NoInt1": 14.65, "Norris": 14.05, "Pontius": 13.45, "Wampler1": 15, "Wampler3": 15}
 	onEachPath(t, func(t *testing.T, p place) {
 		for name, want := range wanted {
+			if p.device == qrlib.CPU() {
+				want = refined[name]
+			}
 			parallel(t, name, func(t *testing.T) {
 				a, b, certified, deviations := readNIST(t, name)
 				s := must(qrlib.LeastSquares(t.Context(), a, b, p.with()...))(t)

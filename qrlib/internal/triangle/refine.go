@@ -10,7 +10,9 @@ import (
 // Refine improves a solution from Solve by one step: x += (RᵀR)⁻¹Aᵀ(b − A·x),
 // with both products by A in twice the precision. The factorization's rounding
 // is relative to the largest term of A·x, and this gives the small terms their own
-// digits back. It leaves alone a system that is not Refinable.
+// digits back. The residual r stays in twice the precision between the two products:
+// rounding it would move x by u·‖A⁺‖·‖r‖, however good x was.
+// It leaves alone a system that is not Refinable.
 func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 	if record.Status() != schedule.OK || record.Route() != Refinable {
 		return
@@ -25,17 +27,20 @@ func Refine[T Float](w *Workspace, s System[T], a, b []T, record Record) {
 	for p := range rhs {
 		w.x = resize(w.x, n)
 		gather(w.x, s.X, rhs, p)
-		// Residuals in units of the solution keep Aᵀr within range.
-		unit := record.Size(p) + record.Residual(p)
+		// Residuals in units of the solution keep Aᵀr within range. A power of two rounds nothing.
+		_, exponent := math.Frexp(record.Size(p) + record.Residual(p))
+		unit := ldexp(0.5, exponent)
 		w.sums = resize(w.sums, n)
 		for i := range s.M {
 			row, residual := a[i*n:][:n], exactSum{sum: float64(b[i*rhs+p])}
 			for j, entry := range row {
 				residual.addProduct(float64(entry), -w.x[j])
 			}
-			rest := residual.value() / unit
+			high, low := residual.parts()
+			high, low = high/unit, low/unit
 			for j, entry := range row {
-				w.sums[j].addProduct(float64(entry), rest)
+				w.sums[j].addProduct(float64(entry), high)
+				w.sums[j].lost += float64(entry) * low
 			}
 		}
 		for j := range step {
@@ -68,6 +73,13 @@ func (e *exactSum) addProduct(a, b float64) {
 }
 
 func (e *exactSum) value() float64 { return e.sum + e.lost }
+
+// parts gives the value, and what its rounding leaves out.
+func (e *exactSum) parts() (high, low float64) {
+	again := exactSum{sum: e.sum}
+	again.addProduct(e.lost, 1)
+	return again.sum, again.lost
+}
 
 func divide(x, by []float64) {
 	for i := range x {
