@@ -82,7 +82,11 @@ func (m Machine) worker(ctx context.Context) (*exec.Cmd, error) {
 		return nil, fmt.Errorf("%w: the simulator needs Linux on x86-64 with AVX2", exercise.ErrCannotCheck)
 	}
 	_, thisFile, _, _ := runtime.Caller(0)
-	return exec.CommandContext(ctx, "bash", filepath.Join(filepath.Dir(thisFile), "../../tools/cudasim/run"), program), nil
+	script := filepath.Join(filepath.Dir(thisFile), "../../tools/cudasim/run")
+	if _, err := os.Stat(script); err != nil {
+		return nil, fmt.Errorf("%w: the simulator's sources are not where this program was built: %w", exercise.ErrCannotCheck, err)
+	}
+	return exec.CommandContext(ctx, "bash", script, program), nil
 }
 
 const buildingNotice = "cudasim: building the simulator\n"
