@@ -71,7 +71,6 @@ func TestAsGPURefusals(t *testing.T) {
 		{asT4(qrlib.WithPrecision(qrlib.TF32)), qrlib.ErrUnsupported, "tf32 needs tensor cores"},
 		{asT4(qrlib.WithPrecision(qrlib.PrecisionPair(qrlib.FP16, qrlib.BF16x3))), qrlib.ErrUnsupported, "bf16x3 needs tensor cores"},
 		{asT4(qrlib.WithVariant(qrlib.RegisterPanel)), qrlib.ErrUnsupported, "mbarriers"},
-		{errorOf(qrlib.Describe[float32]("t4", shapeOf(1, 20481, 64), qrlib.WithVariant(qrlib.HouseholderLookAhead))), qrlib.ErrUnsupported, "at most 20480 rows"},
 		{errorOf(qrlib.Describe[float64]("t4", shape, qrlib.WithVariant(qrlib.FusedUpdate))), qrlib.ErrUnsupported, "narrowest update needs 69 KiB"},
 	} {
 		if !errors.Is(c.err, c.kind) || !strings.Contains(c.err.Error(), c.says) {
@@ -85,10 +84,11 @@ func TestOtherCardsKeepThePromise(t *testing.T) {
 	specs := []matgen.Spec{{Family: matgen.Dense, Cond: 6, Scale: 1e-30}, {Family: matgen.Ones, Scale: 1e30}, {Family: matgen.Upper}}
 	for _, target := range []string{"rtx4090", "t4"} {
 		for path, shape := range map[string]qrlib.Shape{
-			"one block, then a tile":           shapeOf(2, 260, 260),
-			"an exchange, and a last column":   shapeOf(1, 1101, 65),
-			"a narrow last panel, wide matrix": shapeOf(1, 150, 700),
-			"two waves of blocks on a T4":      shapeOf(21, 513, 36),
+			"one block, then a tile":             shapeOf(2, 260, 260),
+			"an exchange, and a last column":     shapeOf(1, 1101, 65),
+			"a narrow last panel, wide matrix":   shapeOf(1, 150, 700),
+			"too tall for the registers of a T4": shapeOf(1, 20500, 67),
+			"two waves of blocks on a T4":        shapeOf(21, 513, 36),
 		} {
 			t.Run(fmt.Sprint(target, ", ", path), func(t *testing.T) {
 				t.Parallel()

@@ -12,6 +12,7 @@
 // Barriers: the blocks of a matrix meet once a column, on a counter that starts at zero. Barriers
 // of the block order the sums over its warps before that, and over the blocks after it.
 // Limits: at most 32·SPAN columns; any number of rows.
+#include "lib/compensated.cuh"
 #include "lib/deflation.cuh"
 #include "lib/dense_v.cuh"
 #include "lib/reflector.cuh"
@@ -57,7 +58,7 @@ struct Slice {
   // Subtracts v·wᵀ for reflector j, stores v, and returns this warp's products of the next column's
   // tail with every column. The next pivot's row goes to `pivot_row`. There is no reflector −1.
   __device__ __forceinline__ Row pass(int j, const Reflector<real>& reflector, const Row& w, real* pivot_row) const {
-    double total[SPAN] = {};  // a slice may have millions of rows
+    CompensatedSum<real> total[SPAN];  // a slice may have millions of rows
     for (long long group = threadIdx.x / WARP * GROUP; group < count; group += blockDim.x / WARP * GROUP) {
       real* rows = data + group * stride;
       const int present = count - group, pivot = j - first - int(group);  // both count from the group's first row
@@ -77,10 +78,10 @@ struct Slice {
         for (int s = 0; s < SPAN; s++) sum.at[s] = fma(r - 1 > pivot ? next : 0, x[r].at[s], sum.at[s]);
         if (r - 1 == pivot && r < present) post(pivot_row, 0, x[r]);
       }
-      for (int s = 0; s < SPAN; s++) total[s] += sum.at[s];
+      for (int s = 0; s < SPAN; s++) total[s].add(sum.at[s]);
     }
     Row products;
-    for (int s = 0; s < SPAN; s++) products.at[s] = total[s];
+    for (int s = 0; s < SPAN; s++) products.at[s] = total[s].value;
     return products;
   }
 

@@ -1,7 +1,7 @@
 // How the blocks that share a panel's rows add up their sums, once for each column (see row_panel.cu).
 //
-// A matrix has two mailboxes, which the columns use in turn. Each has a line of letters (ptx/letter.cuh) for every
-// block's sums, and one for the pivot's row. A block posts for column j+2 only when it has everyone's letters for j+1,
+// A matrix has two mailboxes, which the columns use in turn. Each has a line of letters (ptx/letter.cuh) for the
+// pivot's row, and one for every block's sums. A block posts for column j+2 only when it has everyone's letters for j+1,
 // which they posted after reading those for j, so no letter is overwritten unread.
 //
 // The letters of column j are stamped j + 1. The mailboxes start as zeros and are never cleared. A launch takes at least
@@ -13,40 +13,42 @@
 using Line = float[WIDTH];
 
 struct Exchange {
-  Letter* mailboxes;  // [2][blocks + 1][WIDTH]
+  using Slot = Letter[2][WIDTH];  // a line of each mailbox
+  Slot* slots;                    // for the pivot's row, and then for each block
   int rank, blocks;
 
-  __device__ __forceinline__ Letter& letter(int j, int line) const { return mailboxes[(j % 2 * (blocks + 1) + line) * WIDTH + threadIdx.x % WIDTH]; }
-
   // The first WIDTH threads each post one of the block's sums. The first block has the pivot's row.
-  __device__ __forceinline__ void post(int j, float sum, const Line& pivot_row) const {
-    letter(j, rank).post(sum, j + 1);
-    if (rank == 0) letter(j, blocks).post(pivot_row[threadIdx.x], j + 1);
+  __device__ __forceinline__ void post(unsigned j, float sum, const Line& pivot_row) const {
+    slots[1 + rank][j % 2][threadIdx.x].post(sum, j + 1);
+    if (rank == 0) slots[0][j % 2][threadIdx.x].post(pivot_row[threadIdx.x], j + 1);
   }
 
-  // Every WIDTH threads wait for the letters of some blocks, and leave their total in a line of `sums`.
+  // Each team of WIDTH threads waits for the letters of some blocks, and leaves their total in a line of `sums`.
   // The order of the additions is the same in all blocks, so they agree to the bit.
-  __device__ __forceinline__ void collect(int j, Line* sums, Line& pivot_row) const {
+  __device__ __forceinline__ void collect(unsigned j, Line* sums, Line& pivot_row) const {
     constexpr int IN_FLIGHT = 4;
-    const int team = threadIdx.x / WIDTH, teams = blockDim.x / WIDTH;
+    const unsigned team = threadIdx.x / WIDTH, teams = blockDim.x / WIDTH, k = threadIdx.x % WIDTH;
+    const Letter nothing = {static_cast<unsigned long long>(j + 1) << 32};
     float total = 0;
 #pragma unroll 1
-    for (int first = team; first < blocks; first += IN_FLIGHT * teams) {
+    for (int first = team * IN_FLIGHT; first < blocks; first += teams * IN_FLIGHT) {
+      const Slot* mine = slots + first;
       const bool reads_pivot = first == 0 && rank > 0;
-      Letter seen[IN_FLIGHT + 1];
+      Letter seen[1 + IN_FLIGHT];
       bool complete;
       do {
-        const Letter nothing = {static_cast<unsigned long long>(j + 1) << 32};
-#pragma unroll
-        for (int i = 0; i < IN_FLIGHT; i++) seen[i] = first + i * teams < blocks ? letter(j, first + i * teams).peek() : nothing;
-        seen[IN_FLIGHT] = reads_pivot ? letter(j, blocks).peek() : nothing;
         complete = true;
+#pragma unroll
+        for (int i = 0; i <= IN_FLIGHT; i++) {
+          const bool wanted = i == 0 ? reads_pivot : first + i <= blocks;
+          seen[i] = wanted ? mine[i][j % 2][k].peek() : nothing;
+        }
 #pragma unroll
         for (int i = 0; i <= IN_FLIGHT; i++) complete &= seen[i].stamp() == j + 1;
       } while (!complete);
-      total += (seen[0].number() + seen[1].number()) + (seen[2].number() + seen[3].number());
-      if (reads_pivot) pivot_row[threadIdx.x] = seen[IN_FLIGHT].number();
+      total += (seen[1].number() + seen[2].number()) + (seen[3].number() + seen[4].number());
+      if (reads_pivot) pivot_row[k] = seen[0].number();
     }
-    sums[team][threadIdx.x % WIDTH] = total;
+    sums[team][k] = total;
   }
 };

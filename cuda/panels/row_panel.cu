@@ -33,7 +33,7 @@ struct RowPanel {
   Batch<float> from, to, tau;  // the panel, H and tau, each from the panel's corner
   PackedPanel packed;          // with PACKS
   Scales scales;
-  Letter* mailboxes;  // those of each of the launch's matrices, if blocks > 1
+  Exchange::Slot* mailboxes;  // those of each of the launch's matrices, if blocks > 1
   int rows, width;
   int first;         // the panel's first column in the matrix
   int first_matrix;  // of this launch
@@ -52,13 +52,10 @@ struct alignas(16) Shared {
 
 __device__ __forceinline__ float2& pair_at(Line& line, int j) { return *reinterpret_cast<float2*>(line + j); }
 
-// Adds up entry j of the first `count` of MOST lines.
-template <int MOST> __device__ __forceinline__ float sum_lines(const Line* lines, int count, int j) {
-  float sum[4] = {};
-#pragma unroll
-  for (int i = 0; i < MOST; i++)
-    if (i < count) sum[i % 4] += lines[i][j];
-  return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+// Adds up entry j of all the lines, in pairs. Reading the unused ones, which are zeros, is faster than skipping them.
+template <int COUNT> __device__ __forceinline__ float sum_lines(const Line* lines, int j) {
+  if constexpr (COUNT == 1) return lines[0][j];
+  else return sum_lines<COUNT / 2>(lines, j) + sum_lines<COUNT / 2>(lines + COUNT / 2, j);
 }
 
 // What the thread that leads column k finds in step j, from the products d[j] and d[k].
@@ -79,7 +76,7 @@ __device__ __forceinline__ Outcome lead_column(Shared& shared, int j, int k, flo
 
 // Finds and applies the reflector of the column that `place` keeps in register c.
 __device__ __forceinline__ void reflect(RowTile& tile, int place, int c, Shared& shared, const Exchange& exchange) {
-  const int j = dealt(place, c), k = threadIdx.x, warps = blockDim.x / WARP;
+  const int j = dealt(place, c), k = threadIdx.x;
   const bool leads = k < WIDTH;
   if (exchange.rank == 0 && threadIdx.x / SIDE == place) tile.take_row(c, shared.top[j]);
   float tail[SIDE];
@@ -89,13 +86,13 @@ __device__ __forceinline__ void reflect(RowTile& tile, int place, int c, Shared&
 
   Outcome outcome = {};
   if (exchange.blocks > 1) {
-    if (leads) exchange.post(j, sum_lines<MOST_WARPS>(shared.warp_sums, warps, k), shared.top[j]);
+    if (leads) exchange.post(j, sum_lines<MOST_WARPS>(shared.warp_sums, k), shared.top[j]);
     exchange.collect(j, shared.team_sums, shared.top[j]);
     __syncthreads();
-    const auto total = [&](int column) { return sum_lines<MOST_TEAMS>(shared.team_sums, warps / 2, column); };
+    const auto total = [&](int column) { return sum_lines<MOST_TEAMS>(shared.team_sums, column); };
     if (leads) outcome = lead_column(shared, j, k, total(j), total(k));
   } else {
-    const auto total = [&](int column) { return sum_lines<MOST_WARPS>(shared.warp_sums, warps, column); };
+    const auto total = [&](int column) { return sum_lines<MOST_WARPS>(shared.warp_sums, column); };
     if (leads) outcome = lead_column(shared, j, k, total(j), total(k));
   }
   if (leads) shared.weights[k] = outcome.weight;
@@ -108,7 +105,7 @@ __device__ __forceinline__ void reflect(RowTile& tile, int place, int c, Shared&
   tile.subtract(tail, shared.weights, c / 2 * 2);
 }
 
-// Reads the block's rows, scaled, with zeros beyond the panel.
+// Reads the thread's entries, of the 64 rows from `first_row`, scaled, with zeros beyond the panel.
 __device__ __forceinline__ void load(RowTile& tile, Shared& shared, const RowPanel& p, long long matrix, int first_row) {
   tile.each_pair([&](int i, int j, float& left, float& right) {
     const float2 pair = load_pair(p.from.row(matrix, first_row + i), j, first_row + i < p.rows ? p.width : 0);
@@ -119,6 +116,8 @@ __device__ __forceinline__ void load(RowTile& tile, Shared& shared, const RowPan
     shared.exponents[k] = k < p.width ? p.scales.exponent(matrix, p.first + k) : 0;
     shared.tail_scales[k] = 0;
     for (int j = p.width; j < WIDTH; j++) shared.s[k][j] = 0;
+    for (Line& line : shared.warp_sums) line[k] = 0;
+    for (Line& line : shared.team_sums) line[k] = 0;
   }
   __syncthreads();
   if (!p.reads_input) return;
@@ -128,15 +127,27 @@ __device__ __forceinline__ void load(RowTile& tile, Shared& shared, const RowPan
   });
 }
 
-// Writes the block's rows of H and V, but for the first `finished` of the panel. Rows that pad the last packed chunk are zeros.
+// Writes them to H and V, but for the panel's first `finished` rows. The rows that pad the packed V are zeros.
 __device__ __forceinline__ void store_tails(RowTile& tile, Shared& shared, const RowPanel& p, long long matrix, int first_row, int finished) {
-  tile.each_pair([&](int i, int j, float left, float right) {
-    const int row = first_row + i;
-    if (row < finished || row / CHUNK_ROWS * CHUNK_ROWS >= p.rows) return;
-    const float2 scale = pair_at(shared.tail_scales, j), v = make_float2(scale.x * left, scale.y * right);
-    if (row < p.rows) store_pair(p.to.row(matrix, row), j, p.width, v);
-    if (PACKS) store_packed<MODE>(p.packed.v(matrix), row, j, v.x * MODE::V_SCALE, v.y * MODE::V_SCALE);
+  if (first_row >= p.rows) return;
+  unsigned* packed = p.packed.v(matrix) + first_row / CHUNK_ROWS * CHUNK_WORDS;
+  tile.each_pair([&](int, int j, float& left, float& right) {
+    left *= shared.tail_scales[j];
+    right *= shared.tail_scales[j + 1];
   });
+#pragma unroll
+  for (int r = 0; r < SIDE; r++) {
+    const int i = RowTile::row(r);
+    if (first_row + i < finished) continue;
+    float* row = p.to.row(matrix, first_row + i);
+    const int width = first_row + i < p.rows ? p.width : 0;
+#pragma unroll
+    for (int c = 0; c < SIDE; c += 2) {
+      const float left = tile.x[r][c], right = tile.x[r][c + 1];
+      store_pair(row, RowTile::column(c), width, make_float2(left, right));
+      if (PACKS) store_packed<MODE>(packed, i, RowTile::column(c), left * MODE::V_SCALE, right * MODE::V_SCALE);
+    }
+  }
 }
 
 // Writes tau, and the first `finished` rows of H and V. R leaves in the input's units, and V has ones and zeros in its place.
@@ -171,8 +182,8 @@ __device__ __forceinline__ void store_t(Shared& shared, unsigned* packed) {
 extern "C" __global__ void __launch_bounds__(MOST_THREADS, 1) row_panel(const RowPanel p) {
   Shared& shared = *shared_memory<Shared>();
   const long long group = blockIdx.x / p.blocks, matrix = p.first_matrix + group;
-  const Exchange exchange{p.mailboxes + group * 2 * (p.blocks + 1) * WIDTH, int(blockIdx.x % p.blocks), p.blocks};
-  const int first_row = exchange.rank * blockDim.x;
+  const Exchange exchange{p.mailboxes + group * (p.blocks + 1), int(blockIdx.x % p.blocks), p.blocks};
+  const int first_row = exchange.rank * blockDim.x + threadIdx.x / WIDTH * WIDTH;
   RowTile tile;
   load(tile, shared, p, matrix, first_row);
 

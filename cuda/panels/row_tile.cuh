@@ -15,7 +15,7 @@ constexpr int ROUND = 2 * SIDE;  // the indices that one round of dealing covers
 static_assert(SIDE * SIDE == WIDTH, "a block has as many threads as rows");
 
 // The index that a place of the grid keeps in a register.
-__device__ __forceinline__ int dealt(int place, int k) { return k / 2 * ROUND + 2 * place + k % 2; }
+__device__ __forceinline__ int dealt(unsigned place, unsigned k) { return k / 2 * ROUND + place * 2 + k % 2; }
 
 // Entries j and j+1 of a row that has `width` entries, with zeros past its end.
 __device__ __forceinline__ float2 load_pair(const float* row, int j, int width) {
@@ -35,11 +35,11 @@ __device__ __forceinline__ void store_pair(float* row, int j, int width, float2 
 struct RowTile {
   float x[SIDE][SIDE];
 
-  // The row within the block, and the column, of x[r][c].
-  static __device__ __forceinline__ int row(int r) { return threadIdx.x / WIDTH * WIDTH + dealt(threadIdx.x / SIDE % SIDE, r); }
+  // The row among the 64, and the column, of x[r][c].
+  static __device__ __forceinline__ int row(int r) { return dealt(threadIdx.x / SIDE % SIDE, r); }
   static __device__ __forceinline__ int column(int c) { return dealt(threadIdx.x % SIDE, c); }
 
-  // Calls f(row within the block, column, entry, the entry to its right) for each of the thread's pairs.
+  // Calls f(row among the 64, column, entry, the entry to its right) for each of the thread's pairs.
   template <class F> __device__ __forceinline__ void each_pair(F f) {
 #pragma unroll
     for (int r = 0; r < SIDE; r++)

@@ -1,4 +1,5 @@
-// pack_reflectors.cu without float64: packs each panel's V, and the transpose of its T, for the sweeps that form Q.
+// pack_reflectors.cu without float64: packs each panel's V and T for the sweeps that form Q. It also serves a
+// factorization whose panels are too tall for panels/row_panel.cu, one panel at a time.
 //
 // Data: a block streams one split of one panel's rows through shared memory, a chunk at a time. It packs them, and each
 // thread adds up 4×4 entries of S = VᵀV. Reflectors can have long runs of equal entries, whose roundings do not cancel, so
@@ -8,6 +9,7 @@
 //
 // -D parameters:
 //   MODE  the arithmetic for which V is packed (lib/split.cuh)
+#include "lib/compensated.cuh"
 #include "lib/packed.cuh"
 #include "lib/warp.cuh"
 #include "updates/block_inverse.cuh"
@@ -21,24 +23,19 @@ struct Packing {
   float* parts;        // [matrix][panel][split][entry][thread], if splits > 1
   int m, reflectors;
   int splits, split_rows;
+  int transposes;  // 1 to pack the transpose of T, as Q needs
 };
 
 struct Shared {
   alignas(16) float rows[WIDTH][WIDTH + TILE];  // a chunk of V; then S; then T
 };
 
-// A thread's entries of S, each with what the roundings of its sum have lost (Kahan's summation).
+// A thread's entries of S.
 struct Sums {
-  float total[TILE * TILE] = {}, lost[TILE * TILE] = {};
+  CompensatedSum<float> total[TILE * TILE];
 
   static __device__ __forceinline__ int row() { return threadIdx.x / ACROSS * TILE; }
   static __device__ __forceinline__ int column() { return threadIdx.x % ACROSS * TILE; }
-
-  __device__ __forceinline__ void add(int e, float x) {
-    const float term = x + lost[e], sum = total[e] + term;
-    lost[e] = term - (sum - total[e]);
-    total[e] = sum;
-  }
 
   __device__ __forceinline__ void add_chunk(const Shared& shared) {
 #pragma unroll 1
@@ -51,8 +48,32 @@ struct Sums {
         for (int e = 0; e < TILE * TILE; e++) sum[e] = fma(left.at[e / TILE], right.at[e % TILE], sum[e]);
       }
 #pragma unroll
-      for (int e = 0; e < TILE * TILE; e++) add(e, sum[e]);
+      for (int e = 0; e < TILE * TILE; e++) total[e].add(sum[e]);
     }
+  }
+};
+
+// PlainLeaf in twice the precision: each x[k] has a low part, and each product and sum adds its exact error to one.
+// For a banded matrix an entry of T is a product of up to 127 factors, and Q would inherit all their roundings.
+struct CompensatedLeaf {
+  static __device__ __forceinline__ void row_of_t(float (&x)[LEAF], Square leaf, int row) {
+    float low[LEAF];
+#pragma unroll
+    for (int j = 0; j < LEAF; j++) {
+      float sum = j == row ? -1 : 0, error = 0;
+#pragma unroll
+      for (int k = 0; k < j; k++) {
+        const float s = leaf(k, j), product = __fmul_rn(x[k], s), next = sum + product, added = next - sum;
+        const float of_sum = (sum - (next - added)) + (product - added), of_product = fma(x[k], s, -product);
+        error += fma(low[k], s, of_product + of_sum);
+        sum = next;
+      }
+      const float factor = -leaf(j, j);
+      x[j] = __fmul_rn(factor, sum);
+      low[j] = fma(factor, error, fma(factor, sum, -x[j]));
+    }
+#pragma unroll
+    for (int j = 0; j < LEAF; j++) x[j] += low[j];
   }
 };
 
@@ -90,16 +111,17 @@ __device__ __forceinline__ void store_t(const PanelOfQ& panel, const Sums& sums,
 #pragma unroll
   for (int e = 0; e < TILE * TILE; e++) {
     const int i = Sums::row() + e / TILE, j = Sums::column() + e % TILE;
-    shared.rows[i][j] = i < j ? sums.total[e] : 0;
+    shared.rows[i][j] = i < j ? sums.total[e].value : 0;
     if (i == j && j < panel.width()) shared.rows[j][j] = panel.p.tau(panel.matrix, 0, panel.first() + j);
   }
   __syncthreads();
-  block_inverse(Square{shared.rows[0], WIDTH, WIDTH});
+  block_inverse<CompensatedLeaf>(Square{shared.rows[0], WIDTH, WIDTH});
   __syncthreads();
-  const auto transposed = [&](int i, int j) { return j <= i ? shared.rows[j][i] * T_SCALE : 0; };
+  const auto t = [&](int i, int j) { return i <= j ? shared.rows[i][j] * T_SCALE : 0; };
+  const auto entry = [&](int i, int j) { return panel.p.transposes ? t(j, i) : t(i, j); };
   for (int n = 0; n < WIDTH / 8; n++) {
     const int i = pair_row(n), j = pair_column();
-    store_packed<fp16x3>(panel.packed().t(panel.matrix), i, j, transposed(i, j), transposed(i, j + 1));
+    store_packed<fp16x3>(panel.packed().t(panel.matrix), i, j, entry(i, j), entry(i, j + 1));
   }
 }
 
@@ -130,7 +152,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) pack_v(const __grid_con
   }
   if (p.splits == 1) return store_t(panel, sums, shared);
 #pragma unroll
-  for (int e = 0; e < TILE * TILE; e++) panel.part(split, e) = sums.total[e];
+  for (int e = 0; e < TILE * TILE; e++) panel.part(split, e) = sums.total[e].value;
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) pack_t(const __grid_constant__ Packing p) {
@@ -139,6 +161,6 @@ extern "C" __global__ void __launch_bounds__(THREADS) pack_t(const __grid_consta
 #pragma unroll 4
   for (int split = 0; split < p.splits; split++)
 #pragma unroll
-    for (int e = 0; e < TILE * TILE; e++) sums.add(e, panel.part(split, e));
+    for (int e = 0; e < TILE * TILE; e++) sums.total[e].add(panel.part(split, e));
   store_t(panel, sums, *shared_memory<Shared>());
 }

@@ -201,6 +201,7 @@ func allCases() []sanitizerCase {
 		newCase("q", formQ[float32], matgen.Ones, 1101, 99),
 		newCase("sweep", factor[float32], matgen.Dense, 301, 99, qrlib.WithVariant("streamed-update"), qrlib.WithPrecision(qrlib.FP32)),
 		newCase("t4", formQ[float32], matgen.Dense, 601, 99, qrlib.AsGPU("t4")),
+		newCase("rtx4090", factor[float32], matgen.Ones, 1101, 68, qrlib.AsGPU("rtx4090")),
 		newCase("q", formQ[float64], matgen.Dense, 301, 99),
 		newCase("apply", applyQ[float32], matgen.Dense, 99, 71),
 		newCase("pivot", applyQ[float32], matgen.RankDef, 45, 37, qrlib.WithPivoting()),

@@ -30,7 +30,7 @@ var lowerings = map[key]lowering{
 	{schedule.Panel, string(schedule.GlobalMethod)}:      (*frame).globalPanel,
 	{schedule.Panel, string(schedule.SharedMethod)}:      (*frame).sharedPanel,
 	{schedule.Panel, string(schedule.WholeSharedMethod)}: (*frame).wholeShared,
-	{schedule.Panel, string(schedule.GridMethod)}:        (*frame).gridPanel,
+	{schedule.Panel, string(schedule.GridMethod)}:        (*frame).gridStep,
 	{schedule.Panel, string(schedule.RegisterMethod)}:    (*frame).registerPanel,
 	{schedule.Panel, string(schedule.ClusterMethod)}:     (*frame).clusterPanel,
 	{schedule.Panel, string(schedule.PipelineMethod)}:    (*frame).columnPipeline,

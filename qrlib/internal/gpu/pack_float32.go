@@ -7,27 +7,31 @@ import (
 
 // packingArguments is Packing in cuda/q/pack_float32.cu.
 type packingArguments struct {
-	H, Tau            view
-	Packed            packedPanel
-	Parts             cuda.Ptr
-	M, Reflectors     int32
-	Splits, SplitRows int32
+	H, Tau                        view
+	Packed                        packedPanel
+	Parts                         cuda.Ptr
+	M, Reflectors                 int32
+	Splits, SplitRows, Transposes int32
 }
 
 // packInFloat32 is packReflectors for a GPU with slow float64.
-func (f *frame) packInFloat32(s schedule.Step) {
+func (f *frame) packInFloat32(s schedule.Step) { f.packPanels(s, f.packedForQ(s, 0)) }
+
+// packPanels packs the step's Reflectors, a panel after another, without float64.
+func (f *frame) packPanels(s schedule.Step, packed packedPanel) {
 	const (
 		width, threads = schedule.SweepWidth, 256
 		shared         = width * (width + buildTPadding) * wordBytes
 		// A panel's rows are split, into no fewer than shortestSplit, until each multiprocessor has `resident` blocks.
 		shortestSplit, resident = 256, 2
 	)
-	m, k, mode, matrices := f.Shape.M, f.Shape.K(), s.Products.Packing(), s.Matrices.Len()
+	first := s.Reflectors.Lo
+	m, k, mode, matrices := f.Shape.M-first, s.Reflectors.Len(), s.Products.Packing(), s.Matrices.Len()
 	panels := ceilDiv(k, width)
 	splitRows := roundUp(max(ceilDiv(m, ceilDiv(resident*f.Limits.Processors, matrices*panels)), shortestSplit), packedRows)
 	splits := ceilDiv(m, splitRows)
 	a := packingArguments{
-		H: f.h(s), Tau: f.tau(s), Packed: f.packedForQ(s, 0),
+		H: f.h(s).at(first, first), Tau: f.tau(s).at(0, first), Packed: packed, Transposes: flag(!s.Factors()),
 		M: int32(m), Reflectors: int32(k), Splits: int32(splits), SplitRows: int32(min(splitRows, m)),
 	}
 	if splits > 1 {

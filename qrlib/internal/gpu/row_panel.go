@@ -68,3 +68,23 @@ func (f *frame) rowPanel(s schedule.Step) {
 		})
 	}
 }
+
+// gridStep lowers a Panel of GridMethod. Between sweeps it takes the place of a row panel that the registers
+// cannot hold, and further launches do the rest of that kernel's work.
+func (f *frame) gridStep(s schedule.Step) {
+	if s.ReadsInput {
+		f.scaleFirstPanel(schedule.Step{Matrices: s.Matrices, Columns: s.Reflectors})
+	}
+	plain := s
+	plain.ReadsInput, plain.Unscales, plain.Packs = false, false, false
+	f.gridPanel(plain)
+	if s.Packs {
+		f.packPanels(s, f.packed(s, s.Reflectors))
+	}
+	if s.Unscales {
+		first, width, found := s.Reflectors.Lo, s.Reflectors.Len(), f.scales(s)
+		found.Peaks = found.Peaks.Add(first * wordBytes)
+		square := tilesOf(s.Matrices.Len(), width, width)
+		f.Launch(square.launch(f.scaleKernel("unscale_r"), f.h(s).at(first, first), found, int32(0)))
+	}
+}

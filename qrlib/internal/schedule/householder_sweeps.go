@@ -1,7 +1,5 @@
 package schedule
 
-import "fmt"
-
 // HouseholderLookAhead is LookAhead for a GPU with slow float64.
 const HouseholderLookAhead Variant = "householder-look-ahead"
 
@@ -20,27 +18,29 @@ func householderSweepsEntry() Entry {
 		Name: HouseholderLookAhead,
 		Idea: "The look-ahead's sweeps, with no float64: each panel is factored by plain reflectors in registers, " +
 			"and the one sum that a column takes gives a column of VᵀV as well.",
-		Limits:  fmt.Sprintf("Up to %d rows for each multiprocessor, in float32.", RowBlockRows),
+		Limits:  "Any shape, in float32. A panel too tall for the registers of the whole device is grid-panel's.",
 		Sources: []string{"panels/row_panel.cu", "panels/row_tile.cuh", "panels/row_exchange.cuh", "sweep/sweep.cu"},
-		plan:    func(p *planner) error { return p.streamed(paysToOverlap(p.Shape)) },
+		plan:    func(p *planner) error { return p.streamed(paysToOverlap(p.Shape) && p.rowsFitRegisters()) },
 	}
 }
 
 // sweepPanels gives the method of the panels between Sweep steps, and the most columns of the last one.
 func (p *planner) sweepPanels() (method Method, lastWidth int) {
-	if p.Chosen == HouseholderLookAhead {
+	switch {
+	case p.Chosen != HouseholderLookAhead:
+		return CholeskyMethod, lastPanelWidth
+	case p.rowsFitRegisters():
 		return RowMethod, SweepWidth
 	}
-	return CholeskyMethod, lastPanelWidth
+	return GridMethod, SweepWidth
 }
+
+func (p *planner) rowsFitRegisters() bool { return p.Shape.M <= RowBlockRows*p.Limits.Processors }
 
 // sweepPanelsFit says why the device cannot factor those panels.
 func (p *planner) sweepPanelsFit() error {
 	if p.Chosen != HouseholderLookAhead {
 		return p.choleskyFits()
-	}
-	if most := RowBlockRows * p.Limits.Processors; p.Shape.M > most {
-		return fmt.Errorf("its panel is in registers, which hold at most %d rows", most)
 	}
 	return nil
 }
