@@ -148,6 +148,9 @@ func (g Grid) Run(ctx context.Context) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := harness.DeviceName(device, g.Options); err != nil { // every case would be skipped
+		return nil, err
+	}
 	g.Device = device
 	if g.Float64 {
 		return runGrid[float64](ctx, g.withDefaults())
