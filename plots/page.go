@@ -86,6 +86,9 @@ func (p Page) pixelsPerInch() float64 {
 	return math.Round(float64(p.DPI) * p.FontSize / float64(bodyText.Font.Size))
 }
 
+// screenWidth is the page's true width on a screen, in CSS pixels.
+func (p Page) screenWidth() int { return int(math.Round(p.withDefaults().Width * screenDPI)) }
+
 // laidOut converts inches on the page to a length in the layout, and inches does the reverse.
 func (p Page) laidOut(inches float64) vg.Length { return vg.Length(inches/p.zoom()) * vg.Inch }
 func (p Page) inches(length vg.Length) float64  { return float64(length/vg.Inch) * p.zoom() }

@@ -3,6 +3,7 @@ package plots
 import (
 	"fmt"
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -11,45 +12,33 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 )
 
-var (
-	finishedR = rgb(0xc9d1d9)
-	finishedV = rgb(0xfbe7bd)
-)
-
 // Schedule draws the steps of a schedule on its matrix, one small picture for
 // each: what the step factors, what it reads, and what it updates. A step that
 // follows the factorization is drawn with the matrix that it works towards beside H.
+// The steps have the numbers that the schedule prints; those that only scale are left out.
 func Schedule(s *qrlib.Schedule) *Figure {
 	f := &Figure{title: "Schedule"}
 	if s == nil || s.Shape.K() <= 0 {
 		return f
 	}
 	f.title = "The schedule of " + string(s.Variant)
+	note := fmt.Sprintf("%d×%d, planned for %s", s.Shape.M, s.Shape.N, s.Device)
 	if s.Operation != qrlib.OpFactor && s.Operation != "" {
 		f.title = "The schedule of " + string(s.Operation)
+		note += when(s.Variant != "", ", variant "+string(s.Variant))
 	}
-	f.Noted(fmt.Sprintf("%d×%d, planned for %s", s.Shape.M, s.Shape.N, s.Device))
+	f.Noted(note)
 	shape := s.Shape
-	if len(s.Steps) > 0 && s.Steps[0].Method == "transposed" { // a wide system factors Aᵀ
+	if len(s.Steps) > 0 && s.Steps[0].Method == "transposed" {
 		shape.M, shape.N = shape.N, shape.M
+		f.Noted("The system is wide, so the matrix that is factored is Aᵀ.")
 	}
-	var steps []qrlib.Step
-	for _, step := range s.Steps { // other parts of the batch repeat the first's steps
-		if step.Matrices.Lo == 0 && (stageOf(step.Kind) != otherStage || step.Target != "") {
-			steps = append(steps, step)
-		}
-	}
-	if steps = first(f, steps, 40, "steps"); len(steps) == 0 {
+	steps := first(f, stepPictures(s, shape), 40, "steps")
+	if len(steps) == 0 {
 		return f
 	}
-	f.legend = []legendEntry{
-		{"factored now", mark{panelStage.colour, swatch}}, {"gathered into T or U", mark{gatherStage.colour, swatch}},
-		{"updated", mark{updateStage.colour, swatch}}, {"by these reflectors", mark{sky, swatch}},
-		{"finished V", mark{finishedV, swatch}}, {"finished R", mark{finishedR, swatch}},
-	}
-	if steps[len(steps)-1].Target != "" {
-		f.legend = append(f.legend, legendEntry{"written in Q, R or X", mark{laterStage.colour, swatch}})
-	}
+	f.legend = scheduleLegend(steps)
+
 	const gap, caption = 9, 26
 	const leastPitch = 70
 	gridAt := func(bodyWidth vg.Length) (perRow int, pitch, height vg.Length) {
@@ -63,94 +52,61 @@ func Schedule(s *qrlib.Schedule) *Figure {
 	}
 	f.body = func(c draw.Canvas) {
 		perRow, pitch, height := gridAt(c.Size().X)
-		width := pitch - gap
 		for i, step := range steps {
 			left, top := c.Min.X+pitch*vg.Length(i%perRow), c.Max.Y-(height+caption)*vg.Length(i/perRow)
-			write(c, smallText, text.XLeft, left, top-10, shorten(smallText, fmt.Sprintf("%d %s", i+1, step.Kind), pitch))
-			picture := matrixPicture{area(c, left, top-18-height, left+width, top-18), shape}
-			if step.Target != "" {
-				picture.drawLater(step)
-				continue
-			}
-			picture.drawFinished(steps[:i])
-			picture.drawStep(step)
+			write(c, smallText, text.XLeft, left, top-10, shorten(smallText, step.caption, pitch))
+			step.draw(area(c, left, top-18-height, left+pitch-gap, top-18))
 		}
 	}
 	return f
 }
 
-// matrixPicture is a canvas whose coordinates are rows and columns.
-type matrixPicture struct {
-	draw.Canvas
-	shape qrlib.Shape
-}
-
-// polygon fills the corners, given as row, column, row, column, …
-func (p matrixPicture) polygon(colour color.Color, corners ...int) {
-	var points []vg.Point
-	for i := 0; i < len(corners); i += 2 {
-		points = append(points, vg.Point{X: p.X(float64(corners[i+1]) / float64(p.shape.N)), Y: p.Y(1 - float64(corners[i])/float64(p.shape.M))})
-	}
-	p.FillPolygon(colour, points)
-}
-
-// below fills the columns from the diagonal down.
-func (p matrixPicture) below(colour color.Color, columns qrlib.Range) {
-	if lo, hi := columns.Lo, columns.Hi; lo < hi {
-		p.polygon(colour, lo, lo, hi, hi, p.shape.M, hi, p.shape.M, lo)
-	}
-}
-
-// block fills the columns from a row down.
-func (p matrixPicture) block(colour color.Color, row int, columns qrlib.Range) {
-	if lo, hi := columns.Lo, columns.Hi; lo < hi {
-		p.polygon(colour, row, lo, row, hi, p.shape.M, hi, p.shape.M, lo)
-	}
-}
-
-// drawFinished draws what the earlier steps have left of R and V.
-func (p matrixPicture) drawFinished(earlier []qrlib.Step) {
-	done := 0
-	for _, step := range earlier {
-		if rows, c := step.Reflectors.Hi, step.Columns; step.Reflectors.Len() > 0 && c.Len() > 0 {
-			p.polygon(finishedR, 0, c.Lo, 0, c.Hi, rows, c.Hi, rows, c.Lo)
-		}
-		if step.Kind == qrlib.StepPanel {
-			done = max(done, step.Reflectors.Hi)
+// scheduleLegend names the colours that the pictures use.
+func scheduleLegend(steps []stepPicture) (legend []legendEntry) {
+	used := map[color.RGBA]bool{}
+	for _, step := range steps {
+		for _, matrix := range step.matrices {
+			for _, p := range matrix.patches {
+				used[p.colour] = true
+			}
 		}
 	}
-	p.polygon(finishedR, 0, 0, 0, done, done, done)
-	p.below(finishedV, qrlib.Range{Hi: done})
-}
-
-func (p matrixPicture) drawStep(step qrlib.Step) {
-	switch stageOf(step.Kind) {
-	case panelStage:
-		p.block(panelStage.colour, step.Reflectors.Lo, step.Reflectors)
-		p.block(updateStage.colour, step.Reflectors.Lo, step.Columns)
-	case gatherStage:
-		p.below(gatherStage.colour, step.Reflectors)
-		p.below(gatherStage.colour, step.Next)
-	default:
-		p.below(sky, step.Reflectors)
-		p.below(sky, step.Next)
-		p.block(updateStage.colour, step.Rows.Lo, step.Columns)
+	read := "by these reflectors"
+	if used[laterStage.colour] {
+		read = "read now"
 	}
-	outline(p.Canvas, p.Rectangle)
+	for _, entry := range []stage{
+		{"factored now", panelStage.colour}, {"gathered into T or U", gatherStage.colour}, {"updated", updateStage.colour},
+		{read, sky}, {"written now", laterStage.colour}, {"finished V", finishedV}, {"finished R", finishedR},
+	} {
+		if used[entry.colour] {
+			legend = append(legend, legendEntry{entry.name, mark{entry.colour, swatch}})
+		}
+	}
+	return legend
 }
 
-// drawLater draws the finished H on the left, with what the step reads of it, and
-// the step's target on the right.
-func (p matrixPicture) drawLater(step qrlib.Step) {
-	half, k := (p.Max.X-p.Min.X)/2-1, p.shape.K()
-	h := matrixPicture{area(p.Canvas, p.Min.X, p.Min.Y, p.Min.X+half, p.Max.Y), p.shape}
-	h.polygon(finishedR, 0, 0, 0, p.shape.N, k, p.shape.N, k, k)
-	h.below(finishedV, qrlib.Range{Hi: k})
-	h.below(sky, step.Reflectors)
-	h.below(sky, step.Next)
-	outline(h.Canvas, h.Rectangle)
+// draw sets the step's matrices side by side.
+func (s stepPicture) draw(c draw.Canvas) {
+	const gap = 2
+	pitch := (c.Size().X + gap) / vg.Length(len(s.matrices))
+	for i, matrix := range s.matrices {
+		left := c.Min.X + pitch*vg.Length(i)
+		matrix.draw(area(c, left, c.Min.Y, left+pitch-gap, c.Max.Y))
+	}
+}
 
-	target := matrixPicture{area(p.Canvas, p.Max.X-half, p.Min.Y, p.Max.X, p.Max.Y), qrlib.Shape{M: step.Rows.Hi, N: max(step.Columns.Hi, 1)}}
-	target.block(laterStage.colour, step.Rows.Lo, step.Columns)
-	outline(target.Canvas, target.Rectangle)
+func (p *matrixPicture) draw(c draw.Canvas) {
+	for _, patch := range p.patches {
+		var points []vg.Point
+		for corner := range slices.Chunk(patch.corners, 2) {
+			row, column := float64(corner[0])/float64(p.shape.M), float64(corner[1])/float64(p.shape.N)
+			points = append(points, vg.Point{X: c.X(column), Y: c.Y(1 - row)})
+		}
+		c.FillPolygon(patch.colour, points)
+	}
+	outline(c, c.Rectangle)
+	if p.name != "" {
+		write(c, smallText, text.XCenter, c.Center().X, c.Center().Y, p.name)
+	}
 }

@@ -16,8 +16,8 @@ import (
 // GoNB sends a display's metadata as a gob.
 func init() { gob.Register(map[string]any{}) }
 
-// Show displays the figure under the cell of a GoNB notebook. Anywhere else it
-// says on standard error that it cannot.
+// Show displays the figure under the cell of a GoNB notebook, as wide as its page.
+// Anywhere else it says on standard error that it cannot.
 func (f *Figure) Show() { f.ShowAs("") }
 
 // ShowAs is Show into a display with a name. A later figure shown under that
@@ -34,7 +34,7 @@ func (f *Figure) ShowAs(name string) {
 	}
 	display(&protocol.DisplayData{
 		Data:      map[protocol.MIMEType]any{protocol.MIMEImagePNG: picture.Bytes(), protocol.MIMETextPlain: "Chart: " + f.String()},
-		Metadata:  map[string]any{string(protocol.MIMEImagePNG): map[string]any{"width": int(pageWidth.Dots(screenDPI))}},
+		Metadata:  map[string]any{string(protocol.MIMEImagePNG): map[string]any{"width": f.page.screenWidth()}},
 		DisplayID: name,
 	})
 }
