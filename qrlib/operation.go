@@ -83,7 +83,7 @@ func ProfileOperation[T Float](ctx context.Context, op Operation, inputs []*Buff
 	if err != nil {
 		return nil, err
 	}
-	defer r.close() //nolint:errcheck // the profile is what the caller needs
+	defer r.close()
 	var names []operand.Name
 	for _, o := range p.arguments {
 		if o.Role == operand.Input {

@@ -76,7 +76,7 @@ func TestEveryOperationCanBeProfiled(t *testing.T) {
 		}
 		for _, op := range qrlib.Operations() {
 			profile := must(qrlib.ProfileOperation(t.Context(), op, inputs[op]))(t)
-			if profile.Schedule.Operation != op || len(profile.Steps) != len(profile.Schedule.Steps) || !(profile.Total() > 0) {
+			if timed := profile.Total() > 0; !timed || profile.Schedule.Operation != op || len(profile.Steps) != len(profile.Schedule.Steps) {
 				t.Errorf("%s gives %v", op, profile)
 			}
 			for _, step := range profile.Steps {
