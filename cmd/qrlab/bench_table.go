@@ -34,6 +34,7 @@ func benchColumns(records []sweep.Record) []benchColumn {
 		{"input", inputLabel, false},
 		{"op", func(r sweep.Record) string { return r.Op }, true},
 		{"dtype", func(r sweep.Record) string { return r.DType }, true},
+		{"label", func(r sweep.Record) string { return when(r.RunLabel != "", "label %s", r.RunLabel) }, true},
 		{"threads", func(r sweep.Record) string { return when(r.Threads > 0, "%d", r.Threads) }, false},
 		{"method", func(r sweep.Record) string { return r.Label() }, false},
 		{"ms", func(r sweep.Record) string { return significant(r.MS) }, false},

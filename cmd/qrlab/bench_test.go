@@ -53,6 +53,20 @@ func TestBenchSetsInputsBesideGaussianOnes(t *testing.T) {
 	requireWords(t, got.stdout, "over Gaussian", "slowest inputs", "kernel 0")
 }
 
+func TestBenchPrintsItsLabel(t *testing.T) {
+	requireWords(t, succeed(t, onCPU("bench --shape 2x9x7 --label before")...).stdout, ", label before")
+	if got := succeed(t, onCPU("bench --shape 2x9x7")...).stdout; strings.Contains(got, "label") {
+		t.Errorf("a run without a label prints:\n%s", got)
+	}
+}
+
+func TestBenchSaysWhichOperationsHaveNoProfile(t *testing.T) {
+	requireWords(t, succeed(t, onCPU("bench --shape 2x9x7 --op qr,solve --steps")...).stderr, "the steps of solve are not timed")
+	if got := succeed(t, onCPU("bench --shape 2x9x7 --op qr,solve-plan --steps")...).stderr; strings.Contains(got, "not timed") {
+		t.Errorf("operations with a profile print:\n%s", got)
+	}
+}
+
 func TestBenchPrintsTablesAndReasons(t *testing.T) {
 	path := scratchPath(t, "bench.jsonl")
 	args := append(onCPU("bench --shape 19x19,20×20 --shape 1x21x21 --dtype float64 --variant compact-wy,shared-panel --peers=gonum --profile"), "-o", path)

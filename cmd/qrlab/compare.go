@@ -75,7 +75,12 @@ func (o *compareOptions) run(cmd *cobra.Command, paths []string) error {
 	}
 	comparison := sweep.Compare(runs[0].records, runs[1].records, o.percent/100)
 	if !slices.ContainsFunc(comparison.Changes, func(c sweep.Change) bool { return c.Timed() || c.Verdict == sweep.Broken }) {
-		return fmt.Errorf("the runs have no timed case in common: %s begins with %q, and %s with %q", runs[0].name, runs[0].records[0].Case, runs[1].name, runs[1].records[0].Case)
+		before, after := runs[0].records[0].Case, runs[1].records[0].Case
+		err := fmt.Errorf("the runs have no timed case in common: %s begins with %q, and %s with %q", runs[0].name, before, runs[1].name, after)
+		if before.Implementation != after.Implementation {
+			return fmt.Errorf("%w; compare takes two runs of one implementation, and 'qrlab plot' sets different ones side by side", err)
+		}
+		return err
 	}
 	warnOfComparison(cmd, runs, comparison)
 	if err := printComparison(cmd, runs, comparison); err != nil {

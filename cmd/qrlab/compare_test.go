@@ -50,6 +50,16 @@ func TestCompareFailsOnARegression(t *testing.T) {
 	}
 }
 
+func TestCompareSendsTwoImplementationsToPlot(t *testing.T) {
+	torch, jax := scratchPath(t, "torch.csv"), scratchPath(t, "jax.csv")
+	for _, path := range []string{torch, jax} {
+		if err := os.WriteFile(path, []byte("n,ms\n64,0.5\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	refuse(t, exitFailed, "'qrlab plot' sets different ones side by side", "compare", torch, jax)
+}
+
 func TestCompareChoosesRunsByLabel(t *testing.T) {
 	both := resultsToPlot(t, append(timedRun("main", 2), timedRun("branch", 1)...)...)
 	requireWords(t, succeed(t, "compare", both).stdout, "old: main", "new: branch", "1 faster")

@@ -139,5 +139,9 @@ func (f *timingFlags) run(cmd *cobra.Command, cases []sweep.Case) ([]sweep.Recor
 	bars := stageBars{cmd: cmd}
 	defer bars.end()
 	f.config.Progress = bars.report
+	onHostData := func(c sweep.Case) bool { return c.InSolves() && c.Op != sweep.OpSolvePlan }
+	if at := slices.IndexFunc(cases, onHostData); at >= 0 && f.config.Profile {
+		notef(cmd, "the steps of %s are not timed: only --op factor, qr and solve-plan have a profile", cases[at].Op)
+	}
 	return sweep.Run(cmd.Context(), cases, f.config)
 }
