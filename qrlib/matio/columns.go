@@ -14,6 +14,11 @@ import (
 // of text. It is nil if there is no header, and for every other format.
 func (f *File) Columns() []string { return slices.Clone(f.names) }
 
+// ColumnNumbers gives, for each column of the matrix, its number in a table of text.
+// The numbers count from 1, as for [WithColumns], and skip an index or a column that
+// was not picked. It is nil for every other format.
+func (f *File) ColumnNumbers() []int { return slices.Clone(f.numbers) }
+
 // ReadColumns returns some columns of a file's one matrix, in the order given.
 // Each is a name from [File.Columns], a column's number in the matrix, counted
 // from 1, or a range such as "2-5". An unknown one is an error that lists the names.
@@ -86,5 +91,5 @@ func findColumn(pick string, names []string, width int) (int, error) {
 	if len(named) == 0 {
 		return 0, fmt.Errorf("there is no column %q: no header names the columns, whose numbers run from 1 to %d (with --skip-rows N, line N names them)", pick, width)
 	}
-	return 0, fmt.Errorf("there is no column %q; the columns are %s", pick, listNames(named))
+	return 0, fmt.Errorf("there is no column %q; the columns are %s (or 1 to %d)", pick, listNames(named), width)
 }

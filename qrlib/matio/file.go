@@ -25,6 +25,7 @@ type array struct {
 	dims    []int
 	element element
 	names   []string // of the columns, if a header gives them
+	numbers []int    // of the columns in a table of text, from 1
 	notes   []note
 
 	// A binary array lies at offset in source; a text has been parsed into values.

@@ -44,6 +44,22 @@ func parseNumber(word string) (float64, error) {
 	return parseUnusual(strings.Clone(word))
 }
 
+// parseDigits is the quick way for a count, which has no sign or mark and needs no rounding.
+func parseDigits(word string) (x float64, ok bool) {
+	const exactDigits = 15
+	if word == "" || len(word) > exactDigits {
+		return 0, false
+	}
+	var whole int64
+	for i := range len(word) {
+		if !isDigit(word[i]) {
+			return 0, false
+		}
+		whole = 10*whole + int64(word[i]-'0')
+	}
+	return float64(whole), true
+}
+
 func isX(c byte) bool { return c == 'x' || c == 'X' }
 
 // parseUnusual reads the spellings that Go does not know.

@@ -193,8 +193,9 @@ func (t *table) explainCell(l line, j int, err error) error {
 }
 
 // headerHint offers to skip a line, if it is the first row and might be a header.
+// A line with numbers that stands under the names is a row, which skipping would lose.
 func (t *table) headerHint(l line) string {
-	if l.number != t.first.number {
+	if l.number != t.first.number || (t.names != nil && holdsNumber(l.text)) {
 		return ""
 	}
 	return fmt.Sprintf(" (if line %d is a header, use --skip-rows %[1]d)", l.number)

@@ -35,8 +35,13 @@ func (t *table) findColumns(above, rows []row, commented []string) (err error) {
 	if len(t.columns) == 0 {
 		return t.first.errorf("%s has no values besides its label", quote(t.first.text))
 	}
-	if names != nil {
-		for _, j := range t.columns {
+	if t.indexColumn == "" && t.skipRows < 0 {
+		if err := t.checkLevels(header, rows); err != nil {
+			return err
+		}
+	}
+	for _, j := range t.columns {
+		if t.numbers = append(t.numbers, j+1); names != nil {
 			t.names = append(t.names, names[j])
 		}
 	}

@@ -35,6 +35,10 @@ func (d *decimals) doubtsOf(mark rune) *doubts {
 
 // read returns the number in a cell, which will have this position among the values.
 func (d *decimals) read(cell line, position int) (float64, error) {
+	if x, ok := parseDigits(cell.text); ok {
+		d.whole = true
+		return x, nil
+	}
 	if d.given {
 		x, err := parseCell(cell.text, d.mark)
 		if errors.Is(err, errNotNumber) && isNumber(cell.text) {

@@ -66,6 +66,26 @@ func hasUnnamedIndex(header, r row) bool {
 	return true
 }
 
+// checkLevels refuses what may be an index or a header of several levels, as pandas writes
+// a MultiIndex: more columns without a name at the left, or a first row without a label.
+func (t *table) checkLevels(header row, rows []row) error {
+	first := rows[0]
+	if t.index >= 0 && first.cells[t.index] == "" {
+		return first.errorf("this row has no label, so it may belong to the header; say --index-column %d, and --skip-rows %d if it does", t.index+1, first.number)
+	}
+	unnamed := slices.IndexFunc(header.cells, isFilled)
+	if t.picks != nil || len(header.cells) != t.width || unnamed <= t.columns[0] {
+		return nil
+	}
+	for _, j := range t.columns {
+		if j > unnamed && header.cells[j] == "" { // a title, rather than names
+			return nil
+		}
+	}
+	return header.errorf("column %d has no name, so it may be part of an index; say --columns %d-%d if it is, or --index-column %s",
+		t.columns[0]+1, unnamed+1, t.used, NoIndex)
+}
+
 // hasQuotedLabel reports whether a row quotes its first cell and no number after
 // it, as R writes row names. A comma in the cell would be another reason for quotes.
 func hasQuotedLabel(r row) bool {

@@ -13,6 +13,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 		"clean":              clean,
 		"no last newline":    strings.TrimSpace(clean),
 		"mark and CRLF":      "\ufeff1.5,-2,3\r\n4,5000,0.25\r\n\x1a",
+		"joined files":       "\ufeff1.5,-2,3\n\ufeff4,5000,0.25\n",
 		"old Mac":            "1.5,-2,3\r4,5000,0.25\r",
 		"UTF-16":             string(little(utf16.Encode([]rune("\ufeffa\tb\tc\r\n1.5\t-2\t3\r\n4\t5000\t0.25\r\n")))),
 		"big UTF-16":         string(encode(binary.BigEndian, utf16.Encode([]rune("\ufeff"+clean)))),
