@@ -12,6 +12,7 @@ import (
 
 	"github.com/qrlab/qrlab/cmd/qrlab/internal/lm"
 	"github.com/qrlab/qrlab/internal/hostmem"
+	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/matio"
 )
 
@@ -26,6 +27,9 @@ func (f *fitFlags) read(cmd *cobra.Command, name string) (problem lm.Problem, er
 		return problem, err
 	}
 	defer closeInput(cmd, file)
+	if err := hostmem.Check("fitting "+file.Name(), f.bytesToFit(file.Shape(), wantsJSON(cmd))); err != nil {
+		return problem, err
+	}
 	columns, err := readTable(file)
 	if err != nil {
 		return problem, err
@@ -35,8 +39,6 @@ func (f *fitFlags) read(cmd *cobra.Command, name string) (problem lm.Problem, er
 		if places, err = findColumns(file, roles); err != nil {
 			return problem, err
 		}
-	} else if file.Columns() == nil {
-		nameByNumber(columns, slices.Concat(roles, f.x))
 	}
 	problem.Response = columns[places[0]]
 	if f.weights != "" {
@@ -60,17 +62,11 @@ func (f *fitFlags) read(cmd *cobra.Command, name string) (problem lm.Problem, er
 // open reads only the columns that count if --x names them, so the others may hold text.
 func (f *fitFlags) open(cmd *cobra.Command, name string, roles []string) (*matio.File, error) {
 	var options []matio.Option
-	isNumber := func(column string) bool { _, err := strconv.Atoi(column); return err == nil }
-	switch {
-	case slices.ContainsFunc(roles, func(column string) bool { return len(numbersOf(column)) > 1 }):
+	if slices.ContainsFunc(roles, func(column string) bool { return len(numbersOf(column)) > 1 }) {
 		return nil, usagef("--y and --weights each take one column, not a range")
-	case f.x != nil:
+	}
+	if f.x != nil {
 		options = append(options, matio.WithColumns(slices.Concat(roles, f.x)...))
-	case !slices.ContainsFunc(roles, isNumber):
-	case f.text.columns != nil || (f.text.indexColumn != "" && f.text.indexColumn != matio.NoIndex):
-		return nil, usagef("with --columns or --index-column, give --y and --weights by name; or list the predictors with --x")
-	default: // a number counts every column of the file, so none may be set aside
-		options = append(options, matio.WithIndexColumn(matio.NoIndex))
 	}
 	file, err := f.text.open(cmd, name, options...)
 	if err != nil && strings.Contains(err.Error(), "--columns picks") {
@@ -79,24 +75,38 @@ func (f *fitFlags) open(cmd *cobra.Command, name string, roles []string) (*matio
 	return file, err
 }
 
-// readTable gives every column of a file. As in R, the j-th is Vj if it has no name.
+// bytesToFit is the most memory that fitting a table takes, with its covariance if that is printed.
+func (f *fitFlags) bytesToFit(table qrlib.Shape, covariance bool) float64 {
+	const (
+		// The table, its columns, the design, and the library's weighted, factored and pivoted copies.
+		copies, entryBytes = 8, 8
+		// An entry of the covariance is held as a number, and as text in JSON's two growing buffers.
+		printedBytes = 160
+	)
+	rows, terms := float64(table.M), float64(table.N+1)
+	if f.ridge > 0 {
+		rows += terms
+	}
+	bytes := copies * entryBytes * rows * terms
+	if covariance {
+		bytes += printedBytes * terms * terms
+	}
+	return bytes
+}
+
+// readTable gives every column of a file. As in R, the file's j-th is Vj if it has no name.
 func readTable(file *matio.File) ([]lm.Column, error) {
 	shape := file.Shape()
-	if shape.Batch != 1 || shape.M == 0 {
-		return nil, fmt.Errorf("%s: a table is one matrix with some rows, not %v; 'qrlab solve' takes a batch", file.Name(), shape)
-	}
-	// The table, its columns, the design, and the library's weighted, factored and pivoted copies.
-	const copies, entryBytes = 8, 8
-	if err := hostmem.Check("fitting "+file.Name(), copies*entryBytes*float64(shape.M)*float64(shape.N+1)); err != nil {
-		return nil, err
+	if shape.Batch != 1 || shape.M == 0 || shape.N == 0 {
+		return nil, fmt.Errorf("%s: a table is one matrix with some rows and columns, not %v; 'qrlab solve' takes a batch", file.Name(), shape)
 	}
 	table, err := matio.ReadRange[float64](file, 0, 1)
 	if err != nil {
 		return nil, err
 	}
 	columns, names := make([]lm.Column, shape.N), file.Columns()
-	for j := range columns {
-		columns[j] = lm.Column{Name: fmt.Sprintf("V%d", j+1), Values: make([]float64, shape.M)}
+	for j, number := range numbersInFile(file) {
+		columns[j] = lm.Column{Name: fmt.Sprintf("V%d", number), Values: make([]float64, shape.M)}
 		if names != nil && names[j] != "" {
 			columns[j].Name = names[j]
 		}
@@ -107,31 +117,32 @@ func readTable(file *matio.File) ([]lm.Column, error) {
 	return columns, nil
 }
 
-// findColumns gives the place in a file of each column, by its name or else its number.
-func findColumns(file *matio.File, columns []string) (places []int, err error) {
-	if _, err := matio.ReadColumns[float64](file, columns...); err != nil { // it says what is wrong with a name
-		return nil, err
+// numbersInFile gives the number by which a user knows each column of the matrix.
+// It counts every column of the file, an index too.
+func numbersInFile(file *matio.File) []int {
+	numbers := file.ColumnNumbers()
+	for len(numbers) < file.Shape().N { // not a table of text
+		numbers = append(numbers, len(numbers)+1)
 	}
+	return numbers
+}
+
+// findColumns gives the place in the matrix of each column, by its name or else its number in the file.
+func findColumns(file *matio.File, columns []string) (places []int, err error) {
 	for _, column := range columns {
-		place := slices.Index(file.Columns(), strings.TrimSpace(column))
-		if place < 0 {
-			place = numbersOf(column)[0] - 1
+		place, number := slices.Index(file.Columns(), strings.TrimSpace(column)), numbersOf(column)
+		if place < 0 && number != nil {
+			numbers := numbersInFile(file)
+			if place = slices.Index(numbers, number[0]); place < 0 {
+				return nil, fmt.Errorf("%s: column %d is not among those that were read, which lie from %d to %d",
+					file.Name(), number[0], slices.Min(numbers), slices.Max(numbers))
+			}
+		} else if _, err := matio.ReadColumns[float64](file, column); err != nil { // it says what is wrong with a name
+			return nil, err
 		}
 		places = append(places, place)
 	}
 	return places, nil
-}
-
-// nameByNumber names the columns that were picked from a file without a header.
-func nameByNumber(columns []lm.Column, picks []string) {
-	next := 0
-	for _, pick := range picks {
-		numbers := numbersOf(pick)
-		for number := numbers[0]; number <= numbers[len(numbers)-1]; number++ {
-			columns[next].Name = fmt.Sprintf("V%d", number)
-			next++
-		}
-	}
 }
 
 // numbersOf is the number of "3", the two ends of "2-5", or nil for a name.

@@ -56,6 +56,25 @@ func TestFitComparesTwoGroups(t *testing.T) {
 	expectNumbers(t, "with a ridge", append(estimates(s), s.Residual, s.DegreesOfFreedom), 5, 2, math.Sqrt(32), 6.25)
 }
 
+func TestFitCountsTheFilesColumnsAndLeavesOutItsIndex(t *testing.T) {
+	for text, c := range map[string]struct {
+		formula string
+		flags   []string
+	}{
+		",y,x\n0,1,0\n1,7,3\n2,3,1\n":                    {"y ~ x", nil},
+		"\"y\" \"x\"\n\"a\" 1 0\n\"b\" 7 3\n\"c\" 3 1\n": {"y ~ x", nil},
+		",1,0\n,7,3\n,3,1\n":                             {"V2 ~ V3", nil},
+		"5 1 0\n9 7 3\n2 3 1\n":                          {"V2 ~ V3", []string{"--index-column", "1"}},
+		"5 1 8 0\n9 7 8 3\n2 3 4 1\n":                    {"V2 ~ V4", []string{"--columns", "4,2"}},
+	} {
+		args := append([]string{"fit", textFile(t, "t.csv", text), "--y", "2"}, c.flags...)
+		if got := succeed(t, args...).stdout; !strings.HasPrefix(got, c.formula+"\n") {
+			t.Errorf("%q gives\n%s", text, got)
+		}
+		expectNumbers(t, text, estimates(decodeOutput[fitSummary](t, args...)), 1, 2)
+	}
+}
+
 func TestFitPrintsAsRDoes(t *testing.T) {
 	got := succeed(t, "fit", textFile(t, "groups.csv", groupsTable), "--y", "yield", "--columns", "yield,control,treated").stdout
 	for _, line := range []string{
@@ -112,6 +131,7 @@ func TestFitOfDegenerateTables(t *testing.T) {
 		"y,x\n1,0\n3,1\n":      "Residual standard error: NA on 0 degrees of freedom",
 		"y,x\n2,0\n2,1\n2,5\n": "Multiple R-squared: NA",
 		"y\n1\n3\n":            "y ~ 1",
+		"y\n1\n2\n":            "Multiple R-squared: 0,",
 	} {
 		if got := succeed(t, "fit", textFile(t, "t.csv", text), "--y", "y").stdout; !strings.Contains(got, want) {
 			t.Errorf("%q is not in\n%s", want, got)
@@ -136,7 +156,7 @@ func TestFitRefusals(t *testing.T) {
 	refuse(t, exitUsage, "--y", "fit", table)
 	refuse(t, exitUsage, "not a range", "fit", table, "--y", "1-2")
 	refuse(t, exitUsage, "both --y and one of --x", "fit", table, "--y", "y", "--x", "1-2")
-	refuse(t, exitUsage, "by name", "fit", table, "--y", "2", "--index-column", "1")
+	refuse(t, exitFailed, "column 1 is not among those that were read", "fit", table, "--y", "1", "--index-column", "1")
 	refuse(t, exitUsage, "--ridge", "fit", table, "--y", "y", "--ridge", "-1")
 }
 

@@ -98,7 +98,9 @@ func TestWhatCannotFitIsRefusedWithItsSize(t *testing.T) {
 	dense := textFile(t, "dense.mtx", market+"20000 20000 1\n1 1 1\n")
 	fitsOnce := textFile(t, "once.mtx", market+"9000 9000 1\n1 1 1\n")
 	column := textFile(t, "column.txt", strings.Repeat("1\n", 30_000_000))
+	wide := textFile(t, "wide.mtx", market+"2 9000 1\n1 1 1\n")
 	for _, args := range [][]string{
+		{"fit", wide, "--y", "1", "--json"}, {"fit", wide, "--y", "1", "--ridge", "1"},
 		{"factor", dense}, {"factor", fitsOnce}, {"solve", fitsOnce, textFile(t, "b.mtx", market+"9000 1 0\n")},
 		{"factor", column}, {"factor", textFile(t, "tall.mtx", market+"30000 1 0\n"), "--mode", "complete"},
 		{"bench", "--shape", "200x1000x1000"}, {"sweep", "--shape", "200x1000x1000", "-o", scratchPath(t, "results.jsonl")},

@@ -194,6 +194,9 @@ func (s *Summary) judge(p Problem) {
 		return
 	}
 	ratio := min(1, s.Residual/spread)
+	if s.Explaining == 0 { // the two fits are one, and differ only by rounding
+		ratio = 1
+	}
 	unexplained := ratio * ratio
 	s.RSquared = 1 - unexplained
 	if s.DegreesOfFreedom == 0 {
