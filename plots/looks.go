@@ -18,6 +18,7 @@ func (t *results) chooseLooks() {
 	colours := map[string]color.RGBA{} // by all that names a method but its precision
 	runs := map[string][]string{}      // by implementation
 	pairs := marksOfPairs(ours)
+	var foreign []string
 	for _, r := range t.records {
 		if _, done := t.looks[t.methodOf(r)]; done {
 			continue
@@ -29,6 +30,9 @@ func (t *results) chooseLooks() {
 			look = pair
 		}
 		switch {
+		case isForeign(r): // its look must not depend on what else is drawn
+			foreign = appendNew(foreign, r.Implementation)
+			look = markOf(r.Implementation, slices.Index(foreign, r.Implementation)+clearOfAuto)
 		case isPeer(r):
 			look = markOf(peerName(r), place)
 		case byPrecision && len(t.own) > 1:

@@ -26,3 +26,22 @@ func TestAPairOfModesHasAShapeOfItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherProgramKeepsItsLook(t *testing.T) {
+	torch := record(64, "", 1, 1e-7)
+	torch.Implementation, torch.Variant, torch.RunLabel = "torch", "", "old"
+	again := torch
+	again.RunLabel = "new"
+	lookIn := func(r sweep.Record, records ...sweep.Record) mark {
+		table, _ := arrange("", records)
+		return table.looks[table.methodOf(r)]
+	}
+	want := lookIn(torch, record(64, "auto", 1, 1e-7), torch)
+	more := []sweep.Record{record(64, "auto", 1, 1e-7), record(64, "tf32", 1, 1e-4), torch, again}
+	if got := lookIn(torch, more...); got != want {
+		t.Errorf("beside a second method, torch changes from %v to %v", want, got)
+	}
+	if got := lookIn(again, more...); got != (mark{want.colour, want.shape | hollow}) {
+		t.Errorf("its second run looks like %v, and its first like %v", got, want)
+	}
+}
