@@ -9,6 +9,7 @@ import (
 // recording is a program that is ready to be issued any number of times.
 type recording struct {
 	steps      []step
+	order      []int  // the steps, as they are issued
 	awaited    []bool // by step: whether one in another lane waits for it
 	lanes      []int  // those in use, in order; lane 0 always is
 	branches   bool   // it leaves lane 0
@@ -17,7 +18,7 @@ type recording struct {
 }
 
 func newRecording(r *Recorder) *recording {
-	ready := &recording{steps: r.steps, awaited: make([]bool, len(r.steps)), branches: r.branches()}
+	ready := &recording{steps: r.steps, order: breadthFirst(r.steps), awaited: make([]bool, len(r.steps)), branches: r.branches()}
 	for _, s := range r.steps {
 		ready.lanes = append(ready.lanes, s.lane)
 		for _, earlier := range s.after {
@@ -35,6 +36,22 @@ func newRecording(r *Recorder) *recording {
 		ready.usesBLAS = ready.usesBLAS || isGemm
 	}
 	return ready
+}
+
+// breadthFirst orders steps by the longest chain that leads to each. A program may
+// list its lanes one after another, and the last would idle while the host issued the others.
+func breadthFirst(steps []step) []int {
+	order, depth := make([]int, len(steps)), make([]int, len(steps))
+	laneDepth := map[int]int{}
+	for i, s := range steps {
+		longest := laneDepth[s.lane]
+		for _, earlier := range s.after {
+			longest = max(longest, depth[earlier])
+		}
+		order[i], depth[i], laneDepth[s.lane] = i, longest+1, longest+1
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return depth[a] - depth[b] })
+	return order
 }
 
 // lanes has a stream for each lane of a program, and the events that order them.
@@ -91,7 +108,8 @@ func (l *lanes) issue(d *Device, r *recording, addresses *Addresses, origin Stre
 func (l *lanes) spread(d *Device, r *recording, addresses *Addresses) (entered []bool, err error) {
 	entered = make([]bool, len(l.streams))
 	ends := make([]Event, len(r.steps))
-	for i, s := range r.steps {
+	for _, i := range r.order {
+		s := r.steps[i]
 		stream := l.streams[s.lane]
 		for _, earlier := range s.after {
 			if r.steps[earlier].lane == s.lane {
