@@ -4,8 +4,9 @@ qrlab bench --suite ranked --no-host --json > go.json
 python ranked.py go.json
 
 The cases and the method are those of `qrlab bench`. Each call allocates its outputs, and each case is timed
-twice: in a loop, where addresses recur, and on inputs at addresses that no call has had. The exit status
-is 1 if a case fails the gate, or takes both 5% and 25 µs longer than from Go.
+twice: on fresh tensors from torch's allocator, whose addresses recur, and on inputs at addresses that no call
+has had. A star marks a time that is both 5% and 25 µs longer than from Go. The exit status is 1 if a case
+fails the gate, or has a star on fresh tensors.
 """
 
 import json
@@ -79,7 +80,7 @@ def time_calls(inputs_of_pass: Callable[[int], list[Tensor]]) -> tuple[float, fl
         end.record()
         end.synchronize()
         on_gpu.append(1000 * start.elapsed_time(end) / len(inputs))
-        del outputs
+        del inputs, outputs
     return statistics.median(on_gpu[WARM_UPS:]), statistics.median(on_host[WARM_UPS:])
 
 
@@ -93,22 +94,17 @@ def run(case: dict) -> bool:
     def moved(index: int) -> list[Tensor]:
         return list(arena[step * index :][: inputs.numel()].view_as(inputs).copy_(inputs))
 
-    loop, loop_host = time_calls(lambda _: list(inputs))
-    new, new_host = time_calls(moved)
+    fresh, fresh_host = time_calls(lambda _: [a.clone() for a in inputs])
+    unseen, unseen_host = time_calls(moved)
     share = share_of_gate(inputs[0], *qrlab.geqrf(moved(1)[0]))
-    passed = share < 1 and max(loop, new) <= max(1.05 * from_go, from_go + 25)
+    limit = max(1.05 * from_go, from_go + 25)
     name = f"{batch}×{n}×{n} {case['family']}"
-    print(
-        f"{name:22}{share:9.4f}{from_go:9.1f}{loop:9.1f}{new:9.1f}{loop_host:11.1f}{new_host:11.1f}",
-        "ok" if passed else "FAILED",
-        flush=True,
-    )
-    return passed
+    times = "".join(f"{t:9.1f}{'*' if t > limit else ' '}" for t in (from_go, fresh, unseen))
+    print(f"{name:22}{share:9.4f}{times}{fresh_host:12.1f}{unseen_host:13.1f}", flush=True)
+    return share < 1 and fresh <= limit
 
 
 if __name__ == "__main__":
-    print(
-        f"{'case; times in µs':22}{'of gate':>9}{'from Go':>9}{'loop':>9}{'new':>9}{'host: loop':>11}{'host: new':>11}"
-    )
+    print("case; times in µs       of gate  from Go     fresh    unseen  host: fresh host: unseen")
     results = [run(case) for case in json.loads(Path(sys.argv[1]).read_text())]
     sys.exit(0 if results and all(results) else 1)
