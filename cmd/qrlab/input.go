@@ -46,7 +46,7 @@ func (f *textFlags) add(cmd *cobra.Command) {
 func (f *textFlags) options(cmd *cobra.Command) ([]matio.Option, error) {
 	options := []matio.Option{
 		matio.WithDelimiter(delimiterOfName[f.delimiter]), matio.WithDecimal(decimalOfName[f.decimal]),
-		matio.WithColumns(f.columns...), matio.WithIndexColumn(f.indexColumn),
+		matio.WithColumns(f.columns...), matio.WithIndexColumn(f.indexColumn), matio.WithFlagNames(),
 	}
 	if f.skipRows < 0 {
 		return nil, usagef("--skip-rows cannot be negative")

@@ -97,7 +97,7 @@ func (f *File) explain(err error) error {
 	if pathError := new(fs.PathError); errors.As(err, &pathError) {
 		err = pathError.Err
 	}
-	return fmt.Errorf("%s: %w", f.Name(), err)
+	return wordedError{f.Name() + ": " + f.config.worded(err.Error()), err}
 }
 
 // Name is the name that the file was opened by, or "standard input".
@@ -126,7 +126,7 @@ func (f *File) Type() string { return f.element.name }
 func (f *File) Notes() []string {
 	var texts []string
 	for _, n := range f.notes {
-		texts = append(texts, n.text)
+		texts = append(texts, f.config.worded(n.text))
 	}
 	return texts
 }

@@ -8,8 +8,7 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 )
 
-// Option is a choice about how a file is read. Error messages call the options
-// by their flags in the qrlab command, such as --skip-rows for [WithSkipRows].
+// Option is a choice about how a file is read.
 type Option func(*config)
 
 type config struct {
@@ -20,6 +19,7 @@ type config struct {
 	indexColumn  string   // empty to look for one
 	commentMarks []string
 	commentGiven bool
+	flagNames    bool
 	report       func(note string)
 	memory       int64 // 0 for what the machine has
 }
@@ -63,6 +63,10 @@ func WithComment(mark string) Option {
 
 // WithNotes hands report each of the [File.Notes] of a file that [Read] has read.
 func WithNotes(report func(note string)) Option { return func(c *config) { c.report = report } }
+
+// WithFlagNames makes errors and notes call the options by their flags in the qrlab
+// command, such as --skip-rows for [WithSkipRows].
+func WithFlagNames() Option { return func(c *config) { c.flagNames = true } }
 
 // WithMemoryLimit refuses any one read that needs more than so many bytes. The
 // default is the memory of the machine, or of its container.

@@ -29,9 +29,9 @@ func Read[T qrlib.Float](name string, options ...Option) (*qrlib.Batch[T], error
 	batch, err := takeAll[T](f)
 	for _, n := range f.notes {
 		if f.config.report != nil {
-			f.config.report(n.text)
+			f.config.report(f.config.worded(n.text))
 		} else if !n.wordsOnly {
-			log.Printf("matio: %s: %s", f.Name(), n.text)
+			log.Printf("matio: %s: %s", f.Name(), f.config.worded(n.text))
 		}
 	}
 	return batch, err
