@@ -24,10 +24,11 @@ var cpuVariants = []qrlib.Variant{
 
 // hardware is all of a device that a refusal may depend on.
 type hardware struct {
-	gpu      bool
-	shared   int // bytes for a block
-	clusters bool
-	ampere   bool // compute capability 8.0 or later
+	gpu        bool
+	shared     int // bytes for a block
+	clusters   bool
+	warpgroups bool // compute capability 9.0 exactly
+	ampere     bool // compute capability 8.0 or later
 }
 
 func hardwareOf(t *testing.T, p place) hardware {
@@ -35,7 +36,7 @@ func hardwareOf(t *testing.T, p place) hardware {
 		return hardware{}
 	}
 	device := gputest.Require(t)
-	return hardware{gpu: true, shared: device.SharedPerBlock, clusters: device.Capability >= 90, ampere: device.Capability >= 80}
+	return hardware{gpu: true, shared: device.SharedPerBlock, clusters: device.Capability >= 90, ampere: device.Capability >= 80, warpgroups: device.Capability == 90}
 }
 
 // request is a trial on one size.
@@ -108,6 +109,12 @@ func (r request) gpuLimits() []limit {
 		return []limit{tuned, {"the matrix has over 150 KiB", r.m*r.n*r.element > 150<<10}}
 	case qrlib.StreamedUpdate, qrlib.LookAhead:
 		return []limit{small, tuned, {"it is float64", r.element == 8}}
+	case qrlib.ResidentUpdate:
+		inFloat16 := slices.Contains([]qrlib.Precision{qrlib.Auto, qrlib.Fast, qrlib.FP16x3, qrlib.FP16}, r.precision)
+		return []limit{
+			{"it has over 4096 rows", r.m > 4096}, tuned, {"it is float64", r.element == 8}, {"the products are not in float16", !inFloat16},
+			{"it is no H100", !r.warpgroups || r.choice.name == "without-hopper"},
+		}
 	case qrlib.HouseholderLookAhead:
 		return []limit{tuned, {"it is float64", r.element == 8}}
 	}
@@ -154,7 +161,7 @@ func TestConformanceOfRefusals(t *testing.T) {
 func checkPlanning[T qrlib.Float](t *testing.T, target string, c trial) {
 	t.Helper()
 	stored := schedule.Profiles[target] // zero for the CPU
-	h := hardware{gpu: stored.GPU, shared: stored.SharedPerBlock, clusters: stored.Clusters, ampere: stored.Capability >= 80}
+	h := hardware{gpu: stored.GPU, shared: stored.SharedPerBlock, clusters: stored.Clusters, ampere: stored.Capability >= 80, warpgroups: stored.Capability == 90}
 	for _, s := range c.sizes {
 		_, err := qrlib.Describe[T](target, shapeOf(len(hardSpecs()), s.m, s.n), c.options()...)
 		if !checkRefusal[T](t, c, h, s, err) {

@@ -103,7 +103,7 @@ func ExampleAsGPU() {
 	other, err := qrlib.Describe[float32]("h100", shape, qrlib.AsGPU("t4"))
 	check(err)
 	fmt.Println(own.Variant, other.Variant)
-	// Output: look-ahead householder-look-ahead
+	// Output: resident-update householder-look-ahead
 }
 
 func ExampleWithPivoting() {

@@ -32,6 +32,7 @@ const (
 	RegisterTile   Variant = "register-tile"
 	StreamedUpdate Variant = "streamed-update"
 	LookAhead      Variant = "look-ahead"
+	ResidentUpdate Variant = "resident-update"
 
 	HouseholderLookAhead Variant = "householder-look-ahead"
 )

@@ -17,7 +17,7 @@ type Profile struct {
 type PanelRoutes struct {
 	// OnePass counts the well-conditioned and the triangular panels.
 	OnePass int `json:"one_pass"`
-	// TwoPasses counts the float32 panels that had to be made well conditioned first, at about three times the cost.
+	// TwoPasses counts the float32 panels that were made well conditioned first, at two to three times the cost.
 	TwoPasses int `json:"two_passes"`
 	// Reflectors counts those that took a pass for each column, at ten times the cost or more.
 	Reflectors int `json:"reflectors"`

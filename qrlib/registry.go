@@ -50,7 +50,7 @@ type PrecisionInfo struct {
 func Precisions() []PrecisionInfo {
 	return []PrecisionInfo{
 		{Auto, "The fastest arithmetic that keeps float32-grade error.", 0, 0},
-		{Fast, "The cheapest arithmetic that keeps the residual under 20·max(m, n)·ε, chosen by shape.", 0, 0},
+		{Fast, "The cheapest arithmetic that keeps the residual under 20·max(m, n)·ε on any input. At present that is auto's.", 0, 0},
 		{FP32, "Plain float32 multiply-adds.", 1, 24},
 		{TF32, "One tensor-core product of operands rounded to TF32.", 1, 11},
 		{TF32x3, "Each operand split into two TF32 terms; three products.", 3, 22},

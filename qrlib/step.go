@@ -48,8 +48,8 @@ const (
 	StepCopy      StepKind = "copy"       // start a product with Q as a copy of B
 	StepGather    StepKind = "gather"     // copy V from H and form its T, for a reflect step on a GPU
 	StepReflect   StepKind = "reflect"    // multiply by the Reflectors, or by their transpose
-	StepPack      StepKind = "pack"       // prepare every panel's V and T for the sweeps that form Q
-	StepFormQ     StepKind = "form-q"     // form all of a small Q at once
+	StepPack      StepKind = "pack"       // prepare the panels' V and T for the steps that form Q
+	StepFormQ     StepKind = "form-q"     // form all of Q at once
 	StepSigns     StepKind = "signs"      // make the diagonal of R non-negative
 	StepPivot     StepKind = "pivot"      // find the order of the columns and the rank, from R
 	StepSolve     StepKind = "solve"      // find the rank, the condition and X, from R and QᵀB

@@ -23,10 +23,10 @@ var tunedShapes = []struct {
 		return r.team() <= warp && tile.Grid.X*tile.Block.X/r.team() == r.Shape.Batch+1
 	}},
 	{"many tiny matrices, through shared memory", shapeOf(9001, 7, 5), func(r route) bool {
-		return r.team() < warp && r.define("register_tile", "SHEET") == r.Shape.M*r.Shape.N
+		return r.team() < warp && r.define("register_tile", "STAGING") == r.Shape.M*r.Shape.N
 	}},
 	{"the same, with padding between them", shapeOf(9001, 6, 8), func(r route) bool {
-		return r.team() < warp && r.define("register_tile", "SHEET") > r.Shape.M*r.Shape.N
+		return r.team() < warp && r.define("register_tile", "STAGING") > r.Shape.M*r.Shape.N
 	}},
 	{"a team of several warps", shapeOf(2, 70, 67), func(r route) bool {
 		return len(r.Steps) == 1 && r.team() > warp
@@ -37,7 +37,7 @@ var tunedShapes = []struct {
 	{"one narrow panel", shapeOf(2, 300, 20), func(r route) bool {
 		return r.lastCholesky().Reflectors == qrlib.Range{Hi: r.Shape.N} && r.define("cholesky_panel", "WIDTH") < sweepWidth
 	}},
-	{"a crew that sums in two rounds", shapeOf(1, 2400, 75), func(r route) bool {
+	{"a group of blocks that sums in two rounds", shapeOf(1, 2400, 75), func(r route) bool {
 		panel := r.Steps[slices.IndexFunc(r.Steps, isPanel)]
 		blocks := r.launch("cholesky_panel").Grid.X / panel.Matrices.Len()
 		return sumRadix < blocks && blocks <= sumRadix*sumRadix
@@ -48,7 +48,7 @@ var tunedShapes = []struct {
 	{"sweeps, then a tile", shapeOf(2, 260, 260), func(r route) bool {
 		return r.sweeps() && r.endsInTile()
 	}},
-	{"look-ahead on unaligned rows", shapeOf(1, 519, 387), func(r route) bool {
+	{"look-ahead on unaligned rows", shapeOf(1, 519, 339), func(r route) bool {
 		beside := func(s qrlib.Step) bool { return s.Kind == qrlib.StepSweep && s.Lane%2 == 1 }
 		return slices.ContainsFunc(r.Steps, beside) && r.define("sweep", "RUN") == 1
 	}},
@@ -65,6 +65,17 @@ var tunedShapes = []struct {
 	{"a square last panel", shapeOf(1, 128, 640), func(r route) bool {
 		last := r.lastCholesky()
 		return last.Rows.Len() == sweepWidth && last.Reflectors.Len() == sweepWidth && r.endsInSweep()
+	}},
+	{"resident strips of many matrices, which wait", shapeOf(67, 330, 330), func(r route) bool {
+		return r.hasResident(func(s qrlib.Step) bool { return s.Reflectors.Len() > 2*sweepWidth }) && r.launch("resident_update").Cluster == 1
+	}},
+	{"resident strips in clusters, caught up in the other lane", shapeOf(2, 700, 644), func(r route) bool {
+		first := r.launch("resident_update")
+		return r.hasResident(func(s qrlib.Step) bool { return s.Lane%2 == 1 }) && first.Cluster == 6 && r.define("resident_update", "RUN") == 4
+	}},
+	{"resident strips of a wide matrix, with a narrow last panel", shapeOf(7, 150, 1401), func(r route) bool {
+		narrow := func(s qrlib.Step) bool { return s.Reflectors.Hi%sweepWidth > 0 }
+		return r.hasResident(narrow) && r.define("resident_update", "RUN") == 1
 	}},
 }
 
@@ -153,3 +164,7 @@ func (r route) lastCholesky() qrlib.Step {
 func (r route) sweeps() bool      { return slices.ContainsFunc(r.Steps, isSweep) }
 func (r route) endsInSweep() bool { return isSweep(r.Steps[len(r.Steps)-1]) }
 func (r route) endsInTile() bool  { return r.lastPanel().Method == "register-tile" }
+
+func (r route) hasResident(such func(qrlib.Step) bool) bool {
+	return slices.ContainsFunc(r.Steps, func(s qrlib.Step) bool { return s.Method == "resident" && such(s) })
+}

@@ -22,7 +22,7 @@
 //   WIDTH    the panel's columns, rounded up to a multiple of 8; at most 72, and 64 with PACKS
 //   RUN      the adjacent entries that one instruction moves: 16 bytes of them if the rows are aligned, or else 1
 //   FORMS_T  1 to write V and T for an update
-//   PACKS    1 to write them packed for sweep/sweep.cu; 0 as plain matrices
+//   PACKS    1 to write them packed for sweep/ and resident/; 0 as plain matrices
 //   MODE     the arithmetic for which V is packed (lib/split.cuh)
 #include "cholesky/eliminate.cuh"
 #include "cholesky/guard.cuh"
@@ -38,6 +38,24 @@ __device__ __forceinline__ void load_scales(Shared& shared, const CholeskyPanel&
   shared.input_scales[threadIdx.x] = ldexp(1.0, p.reads_input ? exponent : 0);
 }
 
+// Sums, eliminates and judges. A shifted pass leaves out the rows before `first_row`.
+__device__ __forceinline__ bool take_pass(Pass pass, PanelView panel, int first_row, int rows, BlockGroup& group, Shared& shared) {
+  // Sum. The top square is read before the group's barrier, after which another block may overwrite it.
+  double g[UPPER_CELLS];
+  gram(g, panel, group, shared.gram, [&](Row* chunk, int row) { clear_rows_before(first_row, chunk, row); }, [](Row*, int) {});
+  real top[CELLS * CELLS] = {};
+  if (pass != SHIFTED) load_top(top, panel);
+  group.sum(g);
+
+  // Eliminate. Under a zero top square, even the last column has a tail.
+  start_lines(shared, g, top, pass == SHIFTED ? SHIFT : 0);
+  __syncthreads();
+  eliminate(shared, pass == SHIFTED ? 0 : rows, panel.width);
+
+  // Judge.
+  return accept_factors(shared, panel.width, [&](double amplification, double tau) { return is_sound_in(pass, amplification, tau); });
+}
+
 extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const CholeskyPanel p) {
   Shared& shared = *shared_memory<Shared>();
   BlockGroup group(p.group, p.rows);
@@ -46,28 +64,31 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   const PanelView to{p.to.row(matrix, 0), p.to.row_stride, p.width};
   load_scales(shared, p, matrix);
 
-  // Sum. The top square is read before the group's barrier, after which another block may overwrite it.
-  double g[UPPER_CELLS];
-  const auto nothing = [](Row*, int) {};
-  gram(g, from, group, shared.gram, nothing, nothing);
-  real top[CELLS * CELLS];
-  load_top(top, from);
-  group.sum(g);
-
-  // Eliminate.
-  start_lines(shared, g, top);
-  __syncthreads();
-  eliminate(shared, p.rows, p.width);
-
-  // Judge.
-  Route route = ONE_PASS;
-  if (!accept_factors(shared, p.width, is_sound)) route = start_again(from, to, p.rows, p.reads_input, group);
-  if (route != ONE_PASS && group.rank == 0 && threadIdx.x == 0) atomicAdd(p.route_counts + route, 1);
+  // Nearly always, the loop ends in its first turn. After an ill-conditioned panel, the direct pass is not even tried.
+  const bool skips_direct = p.first > 0 && p.ill_conditioned[matrix];
+  Retry retry;
+  retry.route = ONE_PASS;
+  retry.needed = false;
+#pragma unroll 1
+  for (Pass pass = DIRECT; pass != NO_MORE;) {
+    bool sound = false;
+    if (pass == DIRECT && skips_direct) __syncthreads();  // the scales have been loaded
+    else sound = take_pass(pass, pass == OF_FIRST_Q ? to : from, pass == SHIFTED ? retry.triangular : 0, p.rows, group, shared);
+    if (pass == DIRECT && sound) break;
+    pass = follow_pass(pass, sound, retry, from, to, p.rows, p.reads_input, group);
+  }
+  const Route route = retry.route;
+  if (group.rank == 0 && threadIdx.x == 0) {
+    p.ill_conditioned[matrix] = retry.needed;
+    if (route != ONE_PASS) atomicAdd(p.route_counts + route, 1);
+  }
 
   // Store. The other routes have left their rows in `to`. Plain reflectors have left V itself, and U = I, so those
   // rows need a pass only to be copied for the update.
+  const PanelView lower = route == ONE_PASS ? from : to;
+  if (LOWER_BUFFERS > 1) fetch_lower(lower, first_lower_row(group, p.width), 0, group, shared.factors);
   store_top(p, group, shared);
   if (FORMS_T) store_t(p, group, shared.factors.results.t);
   __syncthreads();
-  if (route != PLAIN_REFLECTORS || FORMS_T) form_lower(p, route == ONE_PASS ? from : to, to, group, shared);
+  if (route != PLAIN_REFLECTORS || FORMS_T) form_lower(p, lower, to, group, shared);
 }

@@ -206,7 +206,7 @@ __device__ __forceinline__ void eliminate(Shared& shared, int rows, int width) {
   for (int first = 0; first < width; first += STEPS) {
     const int next = first + STEPS;
     const bool corrects = warp >= STEP_WARPS && warp < STEP_WARPS + CELLS && next < width;
-    Position position;
+    Position position{};  // left unset, it would keep its registers through every other phase
     if (steps) position.load(shared.factors, first);
     __syncthreads();
 

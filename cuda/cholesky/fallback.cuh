@@ -63,7 +63,7 @@ __device__ __forceinline__ void extend_t(Factors& factors, int j, Reflector<doub
 }
 
 // Leaves V below the top square of `to`, and in shared memory the results, with the identity for U⁻¹.
-__device__ __noinline__ void fall_back(PanelView from, PanelView to, bool reads_input, BlockGroup& group) {
+__device__ __noinline__ void fall_back(PanelView from, PanelView to, bool reads_input, BlockGroup group) {
   Shared& shared = *shared_memory<Shared>();
   Factors& factors = shared.factors;
   const int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;

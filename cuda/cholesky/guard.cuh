@@ -34,8 +34,8 @@ template <class Trusts> __device__ __forceinline__ bool accept_factors(Shared& s
   const int first = threadIdx.x % SHARERS;
 
   // Read the lines, and leave U⁻¹ in place of V's, ready for unscaled rows. Adding zero turns −0 into 0.
-  real r_or_t[EACH];  // R[j][k] for k > j, or else T[k][j]
-  real v[EACH];       // V[k][j] for k > j
+  real r_or_t[EACH] = {};  // R[j][k] for k > j, or else T[k][j]
+  real v[EACH] = {};       // V[k][j] for k > j
   double amplification = 0;
 #pragma unroll
   for (int e = 0; e < EACH && active; e++) {

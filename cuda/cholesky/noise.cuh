@@ -7,7 +7,7 @@
 //
 // -D parameters (see cholesky_panel.cu): WIDTH.
 #pragma once
-#include "cholesky/factors.cuh"
+#include "cholesky/guard.cuh"
 
 constexpr double NOISE = 0x1p-24;  // of a column's norm, at most
 constexpr double SINGULAR_AMPLIFICATION = 0x1p33, NOISY_AMPLIFICATION = 0x1p12, NOISY_INFLATION = 0x1p20;
@@ -21,7 +21,8 @@ __device__ __forceinline__ float noise_at(int i, int j) {
 }
 
 // Sets shared.notes.noise from R₁⁻¹, in the units of the rows that it is added to.
-__device__ __forceinline__ void choose_noise(Shared& shared, int rows, int width) {
+// Returns whether the panel is too ill conditioned for one pass.
+__device__ __forceinline__ bool choose_noise(Shared& shared, int rows, int width) {
   const int j = threadIdx.x;
   double* squares = shared.notes.squares;
   if (j < WIDTH) squares[j] = shared.column_squares[j] / (shared.input_scales[j] * shared.input_scales[j]);
@@ -37,5 +38,5 @@ __device__ __forceinline__ void choose_noise(Shared& shared, int rows, int width
   const bool singular = __syncthreads_or(amplification > SINGULAR_AMPLIFICATION);
   const bool noisy = singular && amplification > NOISY_AMPLIFICATION && inflation > NOISY_INFLATION;
   if (j < WIDTH) shared.notes.noise[j] = noisy ? NOISE * sqrt(squares[j] / rows) : 0;
-  __syncthreads();
+  return __syncthreads_or(amplification > MAX_AMPLIFICATION);
 }

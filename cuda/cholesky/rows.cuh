@@ -35,14 +35,21 @@ template <int ROWS, int MOVERS, int FIRST = 0, class F> __device__ __forceinline
 
 // Starts to copy ROWS rows from `first` on. Those from `end` on are zeros.
 template <int ROWS, int MOVERS> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
+  const real* from = &panel(first, 0);
   each_run<ROWS, MOVERS>(
-      [&](int i, int j) { copy_async<sizeof(Run)>(&to[i][j], &panel(first, 0) + i * panel.row_stride + j, i < end - first && j < panel.width); });
+      [&](int i, int j) { copy_async<sizeof(Run)>(&to[i][j], from + i * panel.row_stride + j, i < end - first && j < panel.width); });
 }
 
 // Copies rows back. Each thread reads the entries that it would fetch, so it can fetch again without a barrier.
 template <int ROWS, int MOVERS> __device__ __forceinline__ void flush_rows(const Row* from, PanelView panel, int first, int end) {
+  real* to = &panel(first, 0);
+  if (end - first >= ROWS && panel.width == WIDTH) {  // the usual case, without a branch for each run
+    each_run<ROWS, MOVERS>(
+        [&](int i, int j) { *reinterpret_cast<Run*>(to + i * panel.row_stride + j) = *reinterpret_cast<const Run*>(&from[i][j]); });
+    return;
+  }
   each_run<ROWS, MOVERS>([&](int i, int j) {
     const Run run = *reinterpret_cast<const Run*>(&from[i][j]);
-    if (i < end - first && j < panel.width) *reinterpret_cast<Run*>(&panel(first, 0) + i * panel.row_stride + j) = run;
+    if (i < end - first && j < panel.width) *reinterpret_cast<Run*>(to + i * panel.row_stride + j) = run;
   });
 }

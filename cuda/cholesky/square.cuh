@@ -37,7 +37,7 @@ template <class F> __device__ __forceinline__ void each_upper(F f) {
 template <class F> __device__ __forceinline__ void each_pair(int block, int blocks, F f) {
   constexpr int ROW_PAIRS = WIDTH / 2;
 #pragma unroll 4
-  for (int pair = block * THREADS + threadIdx.x; pair < WIDTH * ROW_PAIRS; pair += blocks * THREADS) f(pair / ROW_PAIRS, pair % ROW_PAIRS * 2);
+  for (unsigned pair = block * THREADS + threadIdx.x; pair < WIDTH * ROW_PAIRS; pair += blocks * THREADS) f(pair / ROW_PAIRS, pair % ROW_PAIRS * 2);
 }
 
 // A warp's 16×8 piece of a product, laid out as in ptx/mma.cuh.

@@ -10,10 +10,11 @@ __device__ __forceinline__ void load_top(real (&top)[CELLS * CELLS], PanelView p
 }
 
 // Scales G and the top square, and lays them out as the lines from which the elimination starts (factors.cuh).
-__device__ __forceinline__ void start_lines(Shared& shared, const double (&g)[UPPER_CELLS], const real (&top)[CELLS * CELLS]) {
+// G's diagonal grows by the fraction `shift`.
+__device__ __forceinline__ void start_lines(Shared& shared, const double (&g)[UPPER_CELLS], const real (&top)[CELLS * CELLS], double shift) {
   each_upper([&](int i, int j, int cell) {
     const double x = g[cell] * shared.input_scales[i] * shared.input_scales[j];
-    if (i <= j && j < WIDTH) shared.factors.r(i, j) = x;
+    if (i <= j && j < WIDTH) shared.factors.r(i, j) = i == j ? fma(x, shift, x) : x;
     if (i == j) shared.column_squares[j] = x;
   });
   each_cell([&](int i, int j, int cell) {

@@ -12,6 +12,7 @@ struct CholeskyPanel {
   Scales scales;
   GroupMemory group;
   unsigned* route_counts;  // [Route]: the panels that have taken each slower route, for profiles
+  int* ill_conditioned;    // [matrix]: whether its latest panel needed two passes
   int rows, width;
   int first;        // the panel's first column in the matrix
   int reads_input;  // 1 if `from` is not yet scaled
@@ -80,33 +81,52 @@ template <class Entry> __device__ __forceinline__ void multiply_by_inverse(Piece
   }
 }
 
-// V = P·U⁻¹ for the block's rows below the top square. Rows that pad the last packed chunk become zeros.
+// A warp's first rows below the top square, and the rows between one of its turns and the next.
+__device__ __forceinline__ int first_lower_row(const BlockGroup& group, int width) {
+  return max(group.first_row, width) + threadIdx.x / WARP * LOWER_ROWS;
+}
+constexpr int LOWER_STRIDE = WARPS * LOWER_ROWS;
+
+// Starts to fetch a warp's rows from `first` on, for its given turn.
+__device__ __forceinline__ void fetch_lower(PanelView from, int first, int turn, const BlockGroup& group, Factors& factors) {
+  fetch_rows<LOWER_ROWS, WARP>(factors.lower_rows(turn), from, first, group.end_row);
+  commit_copies();
+}
+
+// V = P·U⁻¹ for the block's rows below the top square. Packed, V is padded with zeros to whole squares.
+// With two buffers, the caller has fetched the first turn's rows, and each turn fetches the next one's before it works.
 __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView from, PanelView to, const BlockGroup& group, Shared& shared) {
-  const int warp = threadIdx.x / WARP, g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
-  const int padding = PACKS ? -group.end_row & (CHUNK_ROWS - 1) : 0;  // up to a multiple of CHUNK_ROWS
+  const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
+  const int padding = PACKS ? -group.end_row & (PACKED_WIDTH - 1) : 0;
   const int end = group.end_row + padding;
-  Row* rows = shared.factors.lower[warp];
-  int first = max(group.first_row, p.width) + warp * LOWER_ROWS;
-  if (first < end) fetch_rows<LOWER_ROWS, WARP>(rows, from, first, group.end_row);
-  for (; first < end; first += WARPS * LOWER_ROWS) {
-    commit_copies();
-    await_copies<0>();
+#pragma unroll 1
+  for (int first = first_lower_row(group, p.width), turn = 0; first < end; first += LOWER_STRIDE, turn++) {
+    constexpr int AHEAD = LOWER_BUFFERS - 1;
+    if (first + AHEAD * LOWER_STRIDE < end) fetch_lower(from, first + AHEAD * LOWER_STRIDE, turn + AHEAD, group, shared.factors);
+    else commit_copies();
+    await_copies<AHEAD>();
     __syncwarp();
+    Row* rows = shared.factors.lower_rows(turn);
     Piece pieces[BLOCKS_OF_8];
     multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k]; }, shared.factors);
     __syncwarp();
 
     // The update's V goes straight from the registers. H's goes back through `rows`, to leave as whole rows.
 #pragma unroll
-    for (int pair = 0; pair < 2 * BLOCKS_OF_8; pair++) {
-      const int block = pair / 2, half = pair % 2;
-      const int i = g + half * 8, j = block * 8 + 2 * t;
-      const real left = pieces[block].at[half * 2], right = pieces[block].at[half * 2 + 1];
-      *reinterpret_cast<Vector<real, 2>*>(&rows[i][j]) = {left, right};
-      if (first + i < end) store_v(p, group.index, first + i, j, left, right);
+    for (int half = 0; half < 2; half++) {
+      const int i = g + half * 8;
+      Vector<real, 2> pairs[BLOCKS_OF_8];
+#pragma unroll
+      for (int block = 0; block < BLOCKS_OF_8; block++) {
+        pairs[block] = {real(pieces[block].at[half * 2]), real(pieces[block].at[half * 2 + 1])};
+        *reinterpret_cast<Vector<real, 2>*>(&rows[i][block * 8 + 2 * t]) = pairs[block];
+      }
+      if (first + i >= end) continue;
+#pragma unroll
+      for (int block = 0; block < BLOCKS_OF_8; block++) store_v(p, group.index, first + i, block * 8 + 2 * t, pairs[block].at[0], pairs[block].at[1]);
     }
     __syncwarp();
     flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
-    if (first + WARPS * LOWER_ROWS < end) fetch_rows<LOWER_ROWS, WARP>(rows, from, first + WARPS * LOWER_ROWS, group.end_row);
   }
+  await_copies<0>();  // a warp without rows has still fetched its zeros
 }

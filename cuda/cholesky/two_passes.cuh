@@ -28,35 +28,40 @@ constexpr double SHIFT = 0x1p-40;  // of each column's square
 // With the shift, only a NaN or an infinity in the panel leads to more.
 constexpr double SHIFTED_AMPLIFICATION = 0x1p60;
 
-// One pass up to the verdict. If `shifted`, it is Cholesky's method on the rows from `first_row` on: with zeros for
-// the top square, the elimination's U is R₁, and its R is −R₁.
-__device__ __noinline__ bool take_pass(PanelView panel, int rows, bool shifted, int first_row, BlockGroup& group) {
-  Shared& shared = *shared_memory<Shared>();
-  const auto clear_rows_before = [&](Row* chunk, int chunk_row) {
-    if (chunk_row >= first_row) return;
-    each_run<GRAM_ROWS, THREADS>([&](int i, int j) {
-      if (chunk_row + i < first_row) *reinterpret_cast<Run*>(&chunk[i][j]) = {};
-    });
-  };
-  double g[UPPER_CELLS];
-  gram(g, panel, group, shared.gram, clear_rows_before, [](Row*, int) {});
-  real top[CELLS * CELLS] = {};
-  if (!shifted) load_top(top, panel);
-  group.sum(g);
-  if (shifted) each_upper([&](int i, int j, int cell) { g[cell] *= i == j ? 1 + SHIFT : 1; });
+// The passes that a panel can take. They differ so little that they share their code, as turns of one loop.
+enum Pass {
+  DIRECT,      // on P
+  SHIFTED,     // on P, with zeros for the top square: the elimination's U is then R₁, and its R is −R₁
+  OF_FIRST_Q,  // on Q₁
+  NO_MORE
+};
 
-  start_lines(shared, g, top);
-  __syncthreads();
-  eliminate(shared, shifted ? 0 : rows, panel.width);  // under a zero top square, every column has a tail
-  const double bound = shifted ? SHIFTED_AMPLIFICATION : MAX_AMPLIFICATION;
-  return accept_factors(shared, panel.width, [&](double amplification, double) { return amplification <= bound; });
+// What lasts from one pass to the next.
+struct Retry {
+  Route route;
+  bool needed;     // whether one pass would have lost too many digits
+  int triangular;  // the columns, and rows, that are set aside
+  real first_r[UPPER_CELLS];
+};
+
+// For gram(): makes zeros of this thread's part of a chunk's rows before `first_row`.
+__device__ __forceinline__ void clear_rows_before(int first_row, Row* chunk, int chunk_row) {
+  if (chunk_row >= first_row) return;
+  each_run<GRAM_ROWS, THREADS>([&](int i, int j) {
+    if (chunk_row + i < first_row) *reinterpret_cast<Run*>(&chunk[i][j]) = {};
+  });
+}
+
+// The guard of each pass. Only the direct one leaves a doubtful tail to the others.
+__device__ __forceinline__ bool is_sound_in(Pass pass, double amplification, double tau) {
+  if (pass == DIRECT) return is_sound(amplification, tau);
+  return amplification <= (pass == SHIFTED ? SHIFTED_AMPLIFICATION : MAX_AMPLIFICATION);
 }
 
 // Q₁ = (P + noise)·R₁⁻¹ for the block's rows, with zeros in those before `first_row`.
-__device__ __forceinline__ void form_first_q(PanelView from, PanelView to, int rows, int first_row, const BlockGroup& group, Shared& shared) {
-  choose_noise(shared, rows, from.width);
+__device__ __forceinline__ void form_first_q(PanelView from, PanelView to, int first_row, const BlockGroup& group, Shared& shared) {
   const int warp = threadIdx.x / WARP, g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
-  Row* held = shared.factors.lower[warp];
+  Row* held = shared.factors.lower_rows(0);
   for (int first = group.first_row + warp * LOWER_ROWS; first < group.end_row; first += WARPS * LOWER_ROWS) {
     fetch_rows<LOWER_ROWS, WARP>(held, from, first, group.end_row);
     commit_copies();
@@ -81,21 +86,24 @@ __device__ __forceinline__ void form_first_q(PanelView from, PanelView to, int r
 }
 
 // Replaces R₂ in the results by R₂·R₁. The rows that were set aside are R₁'s.
-__device__ __forceinline__ void multiply_triangles(const real (&first_r)[UPPER_CELLS], int triangular, int width, Results& results) {
+__device__ __forceinline__ void multiply_triangles(const Retry& retry, int width, Results& results) {
+  const int triangular = retry.triangular;
   each_upper([&](int i, int j, int cell) {
-    if (i <= j && j < width) results.first_r[i][j] = first_r[cell];
+    if (i < WIDTH && j < WIDTH) results.first_r[i][j] = i <= j ? retry.first_r[cell] : 0;
   });
   __syncthreads();
-  real r[UPPER_CELLS];
-  each_upper([&](int i, int j, int cell) {
-    r[cell] = i < triangular ? first_r[cell] : 0;
-    if (i < triangular || j >= width) return;
+
+  // All of a thread's cells take each term together. One that is outside either triangle counts as zero.
+  real r[UPPER_CELLS] = {};
 #pragma unroll 2
-    for (int k = i; k <= j; k++) r[cell] = fma(results.top[i][k], results.first_r[k][j], r[cell]);
-  });
+  for (int k = triangular; k < width; k++)
+    each_upper([&](int i, int j, int cell) {
+      const real left = i <= k ? results.top[i][k] : 0, right = k <= j && j < WIDTH ? results.first_r[k][j] : 0;
+      r[cell] = fma(left, right, r[cell]);
+    });
   __syncthreads();
   each_upper([&](int i, int j, int cell) {
-    if (i <= j && j < width) results.top[i][j] = r[cell];
+    if (i <= j && j < width) results.top[i][j] = i < triangular ? results.first_r[i][j] : r[cell];
   });
   __syncthreads();
 }
@@ -111,40 +119,52 @@ __device__ __forceinline__ void clear_factors(Shared& shared) {
   });
 }
 
-__device__ __forceinline__ Route factor_in_two_passes(PanelView from, PanelView to, int rows, bool reads_input, BlockGroup& group, Shared& shared) {
-  const int width = from.width;
+// Comes before the shifted pass, which a triangular panel does not need.
+__device__ __forceinline__ Pass set_triangle_aside(Retry& retry, PanelView from, int rows, BlockGroup& group, Shared& shared) {
   const int triangular = count_triangular(from, rows, group, shared);
-  real first_r[UPPER_CELLS];
-  each_upper([&](int i, int j, int cell) { first_r[cell] = i < triangular && j < width ? from(i, j) * shared.input_scales[j] : 0; });
-  if (triangular == width) {
-    group.sync();  // everyone has read the top square
-    clear_factors(shared);
-    multiply_triangles(first_r, triangular, width, shared.factors.results);
-    return ONE_PASS;
-  }
-
-  if (!take_pass(from, rows, true, triangular, group)) {
-    fall_back(from, to, reads_input, group);
-    return PLAIN_REFLECTORS;
-  }
-  each_upper([&](int i, int j, int cell) {
-    if (i >= triangular && i <= j && j < width) first_r[cell] = 0 - shared.factors.results.top[i][j];
-  });
-  form_first_q(from, to, rows, triangular, group, shared);
-  if (threadIdx.x < SIDE * CELLS) shared.input_scales[threadIdx.x] = 1;
-  group.sync();  // Q₁'s top square is for everyone
-
-  const bool sound = take_pass(to, rows, false, 0, group);
-  if (sound) undo_sign_flips(to, group, shared);
-  else fall_back(to, to, false, group);
-  multiply_triangles(first_r, triangular, width, shared.factors.results);
-  return sound ? TWO_PASSES : PLAIN_REFLECTORS;
+  retry.triangular = triangular;
+  each_upper([&](int i, int j, int cell) { retry.first_r[cell] = i < triangular && j < from.width ? from(i, j) * shared.input_scales[j] : 0; });
+  retry.route = triangular < from.width ? TWO_PASSES : ONE_PASS;
+  if (retry.route == TWO_PASSES) return SHIFTED;
+  group.sync();  // everyone has read the top square
+  clear_factors(shared);
+  return NO_MORE;
 }
 
-// Factors a panel that the guard has turned away. It leaves in shared memory what accept_factors would have.
-// Unless it returns ONE_PASS, the rows that U⁻¹ turns into V are those of `to`.
-__device__ __noinline__ Route start_again(PanelView from, PanelView to, int rows, bool reads_input, BlockGroup group) {
-  if constexpr (sizeof(real) == 4) return factor_in_two_passes(from, to, rows, reads_input, group, *shared_memory<Shared>());
-  fall_back(from, to, reads_input, group);
-  return PLAIN_REFLECTORS;
+// Comes between the two passes.
+__device__ __forceinline__ void precondition(Retry& retry, PanelView from, PanelView to, int rows, BlockGroup& group, Shared& shared) {
+  const int triangular = retry.triangular;
+  each_upper([&](int i, int j, int cell) {
+    if (i >= triangular && i <= j && j < from.width) retry.first_r[cell] = 0 - shared.factors.results.top[i][j];
+  });
+  retry.needed = choose_noise(shared, rows, from.width);
+  form_first_q(from, to, triangular, group, shared);
+  if (threadIdx.x < SIDE * CELLS) shared.input_scales[threadIdx.x] = 1;
+  group.sync();  // Q₁'s top square is for everyone
+}
+
+// Does what follows any pass but a sound direct one, and says which pass is next. With NO_MORE, shared memory has what
+// a sound direct pass would have left. Unless the route is ONE_PASS, the rows that U⁻¹ turns into V are those of `to`.
+__device__ __noinline__ Pass follow_pass(Pass pass, bool sound, Retry& retry, PanelView from, PanelView to, int rows, bool reads_input,
+                                         BlockGroup group) {
+  Shared& shared = *shared_memory<Shared>();
+  if constexpr (sizeof(real) == 4) {
+    if (pass == DIRECT && set_triangle_aside(retry, from, rows, group, shared) == SHIFTED) return SHIFTED;
+    if (pass == SHIFTED && sound) {
+      precondition(retry, from, to, rows, group, shared);
+      return OF_FIRST_Q;
+    }
+    if (pass == OF_FIRST_Q && sound) undo_sign_flips(to, group, shared);
+    if (pass == OF_FIRST_Q && !sound) {
+      fall_back(to, to, false, group);
+      retry.route = PLAIN_REFLECTORS;
+    }
+    if (pass != SHIFTED) {
+      multiply_triangles(retry, from.width, shared.factors.results);
+      return NO_MORE;
+    }
+  }
+  fall_back(from, to, reads_input, group);  // the panel is float64, or not finite
+  retry.route = PLAIN_REFLECTORS;
+  return NO_MORE;
 }

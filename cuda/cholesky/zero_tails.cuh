@@ -27,7 +27,7 @@ template <class FirstRow> __device__ __forceinline__ void mark_columns(PanelView
   group.sum(count);
   __syncthreads();
   if (threadIdx.x < panel.width) marked[threadIdx.x] = count[0] > 0;
-  __syncthreads();
+  group.sync();  // which also frees both of the sum's buffers, whichever copy of the group takes the next
 }
 
 // How many of the first columns have nothing below the diagonal. Their reflectors are all the identity.

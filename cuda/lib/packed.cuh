@@ -47,7 +47,7 @@ struct PackedPanel {
 };
 
 // Stores entries (i, j) and (i, j+1) of a packed matrix, for even j.
-template <class Mode> __device__ __forceinline__ void store_packed(unsigned* packed, int i, int j, float first, float second) {
+template <class Mode> __device__ __forceinline__ void store_packed(unsigned* packed, unsigned i, unsigned j, float first, float second) {
   const Pair<Mode> terms = split<Mode>(first, second);
   const int block = i % CHUNK_ROWS / 8 * (PACKED_WIDTH / 8) + j / 8;
   unsigned* words = packed + static_cast<long long>(i / CHUNK_ROWS) * (PAIR_WORDS<Mode> * TERM_WORDS) + block * BLOCK_WORDS + j % 8 / 2;

@@ -1,4 +1,4 @@
-// A barrier in shared memory that any thread can wait on, for one use.
+// A barrier in shared memory that any thread can wait on.
 #pragma once
 #include "ptx/basic.cuh"
 
@@ -22,14 +22,15 @@ struct MBarrier {
 #endif
 
   // From Hopper on, the hardware suspends a waiting warp, which then takes no issue slots.
-  __device__ __forceinline__ void wait() {
+  // A barrier that has opened starts again, and `parity` says whether the use waited for is an odd one.
+  __device__ __forceinline__ void wait(int parity = 0) {
     for (int open = 0; !open;) {
 #if __CUDA_ARCH__ >= 900
-      asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p;}"
-                   : "=r"(open) : "r"(shared_address(this)) : "memory");
+      asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p;}"
+                   : "=r"(open) : "r"(shared_address(this)), "r"(parity) : "memory");
 #else
-      asm volatile("{.reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; @!p nanosleep.u32 32;}"
-                   : "=r"(open) : "r"(shared_address(this)) : "memory");
+      asm volatile("{.reg .pred p; mbarrier.test_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; @!p nanosleep.u32 32;}"
+                   : "=r"(open) : "r"(shared_address(this)), "r"(parity) : "memory");
 #endif
     }
   }

@@ -22,6 +22,8 @@ type Kernel struct {
 	Capability int
 	// Assertions are what Go relies on in the source. The compiler checks them.
 	Assertions []Assertion
+	// ArchSpecific allows instructions that later GPUs lack, as the target sm_90a does.
+	ArchSpecific bool
 }
 
 // String names the kernel and its specialisation.
@@ -121,6 +123,9 @@ func (k Kernel) job(tree fs.FS, capability int) (job, error) {
 	}
 	for _, define := range k.Defines {
 		options = append(options, "-D"+define)
+	}
+	if k.ArchSpecific {
+		options[0] += "a"
 	}
 	return job{files, options}, nil
 }

@@ -37,7 +37,7 @@ var products = map[qrlib.Precision]struct {
 	arithmetic cuda.Arithmetic
 	count      float64
 }{
-	qrlib.Auto: {cuda.FP16, 3}, qrlib.Fast: {cuda.FP16, 1}, qrlib.FP32: {cuda.FP32, 1}, qrlib.FP64: {cuda.FP64, 1},
+	qrlib.Auto: {cuda.FP16, 3}, qrlib.Fast: {cuda.FP16, 3}, qrlib.FP32: {cuda.FP32, 1}, qrlib.FP64: {cuda.FP64, 1},
 	qrlib.TF32: {cuda.TF32, 1}, qrlib.TF32x3: {cuda.TF32, 3}, qrlib.FP16: {cuda.FP16, 1}, qrlib.FP16x3: {cuda.FP16, 3},
 	qrlib.BF16x3: {cuda.BF16, 3}, qrlib.BF16x9: {cuda.BF16, 9},
 }

@@ -48,36 +48,42 @@ func (f *frame) sweepTarget(s schedule.Step) {
 	if s.Reflectors.Empty() { // only the identity's ones count, and no row below them
 		a.M = int32(s.Columns.Hi)
 	} else {
-		a.Applied = f.packedForQ(s, s.Reflectors.Lo)
+		a.Applied = f.keptPanel(s, s.Reflectors.Lo)
 		if s.Reflectors.Hi < f.Shape.K() { // the sweep before has written Q from there on
 			a.Known = int32(s.Reflectors.Hi)
 		}
 	}
 	if !s.Next.Empty() {
-		a.Projected = f.packedForQ(s, s.Next.Lo)
+		a.Projected = f.keptPanel(s, s.Next.Lo)
 	}
 	f.launchSweep(s, a, true)
 }
 
-// packedForQ is where the Pack step leaves the panel that starts at a column. A
-// matrix's panels follow one another.
-func (f *frame) packedForQ(s schedule.Step, column int) packedPanel {
-	var before, all int
-	for first := 0; first < f.Shape.K(); first += schedule.SweepWidth {
+// keptPanel is the place of the panel that starts at a column, when all are kept: by
+// a Pack step, or for resident updates. A matrix's panels follow one another.
+func (f *frame) keptPanel(s schedule.Step, column int) packedPanel {
+	var end, before, all int
+	for _, step := range f.Steps {
+		if step.Packs || step.Kind == schedule.Pack {
+			end = max(end, step.Reflectors.Hi)
+		}
+	}
+	for first := 0; first < end; first += schedule.SweepWidth {
 		if first == column {
 			before = all
 		}
-		all += packedBytes(f.Shape.M-first, s.Products.Project)
+		all += packedBytes(f.Shape.M-first, s.Products.Packing())
 	}
 	base := f.Scratch("packed reflectors", f.Shape.Batch*all)
 	return packedPanel{base.Add(s.Matrices.Lo*all + before), int64(all / wordBytes)}
 }
 
-// packReflectors packs every panel of H for the sweeps.
+// packReflectors packs the step's panels of H, for forming Q.
 func (f *frame) packReflectors(s schedule.Step) {
 	const width = schedule.SweepWidth
-	h, tau := f.h(s), f.tau(s)
-	m, k, mode := f.Shape.M, f.Shape.K(), s.Products.Project
+	start := s.Reflectors.Lo
+	h, tau := f.h(s).at(start, start), f.tau(s).at(0, start)
+	m, k, mode := f.Shape.M-start, s.Reflectors.Len(), s.Products.Project
 	panels := ceilDiv(k, width)
 	l := cuda.Launch{
 		Kernel: cuda.Kernel{File: "q/pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
@@ -89,13 +95,13 @@ func (f *frame) packReflectors(s schedule.Step) {
 	// Panels go side by side, a block to each, unless they are few and so tall that groups of blocks are faster.
 	if 4*panels > int(f.groupFor(s, m, l.Shared).Blocks) && (panels > 1 || m <= blockRows) {
 		c := blockGroup{Blocks: 1, RowsEach: int32(m)}
-		l.Grid.Y, l.Args = panels, []any{h, tau, f.packedForQ(s, 0), c, int32(m), int32(k)}
+		l.Grid.Y, l.Args = panels, []any{h, tau, f.keptPanel(s, start), c, int32(m), int32(k)}
 		f.launchGroups(l, c, s.Matrices.Len())
 		return
 	}
 	for first := 0; first < k; first += width {
 		c := f.groupFor(s, m-first, l.Shared)
-		l.Args = []any{h.at(first, first), tau.at(0, first), f.packedForQ(s, first), c, int32(m - first), int32(k - first)}
+		l.Args = []any{h.at(first, first), tau.at(0, first), f.keptPanel(s, start+first), c, int32(m - first), int32(k - first)}
 		f.launchGroups(l, c, s.Matrices.Len())
 	}
 }

@@ -15,7 +15,7 @@ type packingArguments struct {
 }
 
 // packInFloat32 is packReflectors for a GPU with slow float64.
-func (f *frame) packInFloat32(s schedule.Step) { f.packPanels(s, f.packedForQ(s, 0)) }
+func (f *frame) packInFloat32(s schedule.Step) { f.packPanels(s, f.keptPanel(s, 0)) }
 
 // packPanels packs the step's Reflectors, a panel after another, without float64.
 func (f *frame) packPanels(s schedule.Step, packed packedPanel) {

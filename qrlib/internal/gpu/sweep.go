@@ -43,6 +43,9 @@ func packedBytes(rows int, mode schedule.Precision) int {
 // packed is where these reflectors wait for their sweeps. A sweep reads two
 // panels; with look-ahead a third is written meanwhile.
 func (f *frame) packed(s schedule.Step, reflectors schedule.Range) packedPanel {
+	if f.Chosen == schedule.ResidentUpdate {
+		return f.keptPanel(s, reflectors.Lo)
+	}
 	slots := 2
 	if slices.ContainsFunc(f.Steps, func(s schedule.Step) bool { return s.Lane%2 == 1 }) {
 		slots = 3

@@ -127,6 +127,10 @@ func (a *auditor) step(s Step) {
 	case BuildT, BuildU, JoinT, JoinU:
 		a.build(s)
 	case Update:
+		if s.Form == ResidentForm {
+			a.resident(s)
+			return
+		}
 		a.readReflectors(s, s.Reflectors)
 		a.readFactor(s, map[bool]string{false: "T", true: "U"}[s.Form == WYForm], s.Reflectors)
 		a.require(!s.Columns.Empty() && s.Columns.Lo >= s.Reflectors.Hi, "has no columns right of", s.Reflectors.Hi)
@@ -194,7 +198,7 @@ func (a *auditor) readReflectors(s Step, r Range) {
 		c := a.columns[j]
 		a.require(c.applied == j+1, "is too early for reflector", j)
 		a.waitsFor(c.last)
-		if maker := a.Steps[c.last]; s.Kind == Sweep {
+		if maker := a.Steps[c.last]; s.Kind == Sweep || s.Form == ResidentForm {
 			a.require(maker.Packs && maker.Products == s.Products, "finds no packed reflector", j)
 		} else if s.Form != FusedForm {
 			a.require(maker.Block == s.Block && s.Block.Lo <= j && j < s.Block.Hi, "has another workspace than reflector", j)
@@ -241,4 +245,14 @@ func (a *auditor) sweep(s Step) {
 		a.require(c.applied == s.Next.Lo && c.started.Empty(), "starts out of turn for column", j)
 		c.started = s.Next
 	}
+}
+
+func (a *auditor) resident(s Step) {
+	a.readReflectors(s, s.Reflectors)
+	a.require(s.Reflectors.Lo%SweepWidth == 0 && s.Columns.Lo >= s.Reflectors.Hi, "has no whole panels before column", s.Columns.Lo)
+	for j := s.Columns.Lo; j < s.Columns.Hi; j++ {
+		a.require(a.columns[j].measured != s.Measures, "measures out of turn: column", j)
+		a.columns[j].measured = true
+	}
+	a.apply(s, s.Columns, Range{})
 }

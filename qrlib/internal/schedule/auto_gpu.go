@@ -29,6 +29,10 @@ func paysToOverlap(s Shape) bool {
 // A sweep's W has 64 rows, which would outgrow a matrix with not many more.
 const sweepsFromRows = 3 * SweepWidth / 2
 
+// With up to this many reflectors in the whole batch, only the latency of each update
+// counts, and a sweep, which spreads over more multiprocessors, has as little.
+const residentOverReflectors = 1024
+
 // A panel of RowMethod costs the same at any width, so it must be half full at least.
 const rowPanelFromColumns = SweepWidth/2 + 1
 
@@ -50,6 +54,9 @@ func (p *planner) candidates() []Variant {
 	var variants []Variant
 	if PrefersTile(p.Shape, p.Limits) {
 		variants = append(variants, RegisterTile)
+	}
+	if p.Shape.M >= sweepsFromRows && p.Shape.Batch*p.Shape.K() > residentOverReflectors {
+		variants = append(variants, ResidentUpdate)
 	}
 	switch {
 	case p.Shape.M < sweepsFromRows:

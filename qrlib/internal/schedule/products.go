@@ -57,24 +57,17 @@ func (p Products) Packing() Precision {
 	return FP32
 }
 
-// singleProductFrom is the size from which one float16 product keeps the gate on
-// dense columns. Its error there does not depend on the size, while the gate
-// grows with it. Sparse columns can miss it: see docs/precisions.md.
-const singleProductFrom = 1000
-
 // products resolves the precision for updates made of separate matrix products,
 // where plain float32 is the safe choice.
-func (p *planner) products() Products { return p.productsOr(FP32, TF32) }
+func (p *planner) products() Products { return p.productsOr(FP32) }
 
-// productsOr resolves the precision, given the float32-grade mode and the
-// 11-bit mode that the update's kernel runs fastest.
-func (p *planner) productsOr(exact, rough Precision) Products {
+// productsOr resolves the precision, given the float32-grade mode that the update's kernel runs fastest.
+// Fast gets that too: at no size does an 11-bit product keep the gate on sparse columns (docs/precisions.md).
+func (p *planner) productsOr(exact Precision) Products {
 	mode := p.Options.Precision
 	switch {
 	case p.Options.Element == element.Float64:
 		mode = FP64
-	case mode == Fast && p.Limits.GPU && max(p.Shape.M, p.Shape.N) >= singleProductFrom && p.Limits.hasProducts(rough):
-		mode = rough
 	case mode == Fast || mode == Auto:
 		mode = exact
 	}

@@ -40,9 +40,15 @@ func (p *planner) stepsOfQ(withR bool) {
 		copyR(k) // the tile has written the square part
 	case sweeps:
 		products := Products{Project: FP16x3, Apply: FP16x3}
-		p.then(Step{Kind: Pack, Method: p.packMethod(), Target: operand.Q, Reflectors: Range{0, k}, Products: products})
+		if unpacked := (Range{p.packedReflectors(products), k}); !unpacked.Empty() {
+			p.then(Step{Kind: Pack, Method: p.packMethod(), Target: operand.Q, Reflectors: unpacked, Products: products})
+		}
 		copyR(0)
-		p.sweepsOfQ(products)
+		if p.residentFits() == nil {
+			p.then(Step{Kind: WholeQ, Target: operand.Q, Form: ResidentForm, Reflectors: Range{0, k}, Columns: columns, Products: products})
+		} else {
+			p.sweepsOfQ(products)
+		}
 	default:
 		copyR(0)
 		p.then(Step{Kind: Identity, Target: operand.Q, Columns: columns})

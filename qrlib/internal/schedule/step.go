@@ -75,7 +75,7 @@ const (
 	// Reflect multiplies Columns by the product of Reflectors or, if Transposed, by its
 	// transpose. On a GPU a Gather step has prepared them.
 	Reflect Kind = "reflect"
-	// Pack splits every panel's V and T for the Sweep steps that form Q. Those
+	// Pack splits the V and T of each panel of Reflectors, for the steps that form Q. Those
 	// take the panels last to first, and start from the identity.
 	Pack Kind = "pack"
 	// WholeQ forms Q in one go by Method, and writes the square part of R if the job has one.
@@ -107,6 +107,9 @@ const (
 	WYForm Form = "wy"
 	// FusedForm is CompactForm in one kernel, which reads V in place from H.
 	FusedForm Form = "fused"
+	// ResidentForm applies any number of packed panels to a strip of columns that stays in
+	// registers. A WholeQ step in this form does so to the identity.
+	ResidentForm Form = "resident"
 )
 
 // Products gives the arithmetic of an update's two large products.
@@ -142,12 +145,12 @@ type Step struct {
 	// ReadsInput makes the step read its columns from A, scaling them, rather
 	// than from H. A Panel that covers the whole matrix measures them as well.
 	ReadsInput bool
-	// Measures makes a Sweep that only projects find its columns' scales as well.
+	// Measures makes a Sweep that only projects, or a resident Update, find its columns' scales as well.
 	Measures bool
 	// Unscales makes the step write the rows of R that it finishes in the
 	// input's units, so that the schedule needs no Unscale.
 	Unscales bool
-	// Packs makes a Panel leave V and T split for a Sweep in Products.
+	// Packs makes a Panel leave V and T split for a Sweep, or a resident Update, in Products.
 	Packs bool
 	// Transposed makes a Reflect, Divide, Eliminate or Equilibrate step take the transpose.
 	Transposed bool

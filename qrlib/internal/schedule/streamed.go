@@ -15,7 +15,7 @@ const tileTail = 160
 
 // sweepProducts resolves the precision for Sweep steps, or says why there can be none.
 func (p *planner) sweepProducts() (Products, error) {
-	o, products := p.Options, p.productsOr(FP16x3, FP16)
+	o, products := p.Options, p.productsOr(FP16x3)
 	switch {
 	case products.Apply == FP64:
 		return products, errors.New("it takes float32 data")

@@ -5,6 +5,7 @@ const (
 	RegisterTile   Variant = "register-tile"
 	StreamedUpdate Variant = "streamed-update"
 	LookAhead      Variant = "look-ahead"
+	ResidentUpdate Variant = "resident-update"
 )
 
 func fastestVariants() []Entry {
@@ -31,6 +32,13 @@ func fastestVariants() []Entry {
 		Sources: []string{"sweep/sweep.cu", "cholesky/cholesky_panel.cu"},
 		plan:    func(p *planner) error { return p.streamed(true) },
 	}, householderSweepsEntry(), {
+		Name: ResidentUpdate,
+		Idea: "Cholesky panels, and updates that keep a strip of columns in the registers of a cluster while many panels are applied to it. " +
+			"Columns far from the panel wait, and so are read and written seldom.",
+		Limits:  "Up to 4096 rows, in float32, with precision auto, fast, fp16x3 or fp16, on a GPU of compute capability 9.0.",
+		Sources: []string{"resident/resident_update.cu", "resident/square.cuh", "resident/join.cuh", "cholesky/cholesky_panel.cu"},
+		plan:    (*planner).resident,
+	}, {
 		Name: AutoVariant, CPU: true,
 		Idea:   "The fastest schedule for the shape and the device.",
 		Limits: "Any shape.",

@@ -77,9 +77,9 @@ func portableVariants() []Entry {
 	}, {
 		Name: CholeskyPanel, CPU: true,
 		Idea: "Take each panel's R from the Cholesky factor of its Gram matrix, and recover the reflectors by a signed LU. " +
-			"A guard sends each ill-conditioned panel back to Householder.",
+			"A guard sends each ill-conditioned panel on to a second pass, or back to Householder.",
 		Limits:  fmt.Sprintf("Any shape. On a GPU, panels are at most %d wide and need %d KiB of shared memory.", SweepWidth, choleskySharedBytes>>10),
-		Sources: []string{"cholesky/cholesky_panel.cu", "cholesky/eliminate.cuh", "cholesky/gram.cuh", "cholesky/fallback.cuh"},
+		Sources: []string{"cholesky/cholesky_panel.cu", "cholesky/eliminate.cuh", "cholesky/gram.cuh", "cholesky/two_passes.cuh", "cholesky/fallback.cuh"},
 		plan:    (*planner).choleskyVariant,
 	}, {
 		Name: TSQR, CPU: true,

@@ -9,5 +9,5 @@ struct MBarrier {
   void init(int arrivals) { state.init(arrivals); }
   void arrive() { state.arrive(); }
   void arrive_expecting(int bytes) { state.expect_bytes(bytes), state.arrive(); }
-  void wait() { state.wait(0); }
+  void wait(int parity = 0) { state.wait(parity); }
 };

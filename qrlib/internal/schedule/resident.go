@@ -1,0 +1,156 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+)
+
+// A block of cuda/resident holds ResidentRows rows of a strip of SweepWidth columns,
+// and a cluster has at most ResidentBlocks blocks.
+const (
+	ResidentRows   = 512
+	ResidentBlocks = 8
+)
+
+// warpgroupCapability is the one compute capability that has the products of cuda/ptx/warpgroup.cuh.
+const warpgroupCapability = 90
+
+// residentFits says why a strip of the matrix cannot stay in registers, if it cannot.
+func (p *planner) residentFits() error {
+	switch {
+	case p.Limits.Capability != warpgroupCapability || !p.Limits.Clusters:
+		return errors.New("it needs the clusters and warpgroup products of compute capability 9.0")
+	case p.Shape.M > ResidentBlocks*ResidentRows:
+		return fmt.Errorf("a cluster holds at most %d rows", ResidentBlocks*ResidentRows)
+	}
+	return nil
+}
+
+// resident plans Cholesky panels with updates that apply several of them at once.
+func (p *planner) resident() error {
+	products, err := p.sweepProducts()
+	if err != nil {
+		return err
+	}
+	if packing := products.Packing(); packing != FP16x3 && packing != FP16 {
+		return errors.New("its products are fp16x3 or fp16")
+	}
+	if err := p.residentFits(); err != nil {
+		return err
+	}
+	parts := 1
+	if p.panelFrom(0).Hi < p.Shape.N && paysToOverlap(p.Shape) {
+		parts = min(p.Shape.Batch, maxParts)
+	}
+	for part := range parts {
+		matrices := Range{part * p.Shape.Batch / parts, (part + 1) * p.Shape.Batch / parts}
+		residentPart{streamer{planner: p, matrices: matrices, lane: 2 * part, products: products}}.factor()
+	}
+	return nil
+}
+
+// residentPart appends the steps of one part of the batch.
+type residentPart struct{ streamer }
+
+// update applies whole panels to columns that have had all the earlier ones.
+func (s residentPart) update(reflectors, columns Range, lane int, after ...int) int {
+	return s.add(Step{
+		Kind: Update, Form: ResidentForm, Reflectors: reflectors, Columns: columns, Products: s.products,
+		ReadsInput: reflectors.Lo == 0, Measures: reflectors.Lo == 0, Unscales: true, Lane: lane, After: after,
+	})
+}
+
+// The panels of a block, when the matrices are many and when they are few.
+const blockOfMany, blockOfFew = 2, 4
+
+// hasFew reports whether the strips of a block leave multiprocessors idle. What counts
+// then is the chain of panels; otherwise it is the traffic to memory.
+func (s residentPart) hasFew() bool {
+	return s.Shape.Batch*blockOfMany*s.blocksFrom(0) < s.Limits.Processors
+}
+
+// blocksFrom is the size of the cluster that holds a strip from this row down.
+func (s residentPart) blocksFrom(row int) int { return ceilDiv(s.Shape.M-row, ResidentRows) }
+
+// factor goes from block to block, each of a few panels. After a block, the next
+// one's columns get all the panels that they lack. The far columns, right of those:
+//
+//   - with few matrices, get the block's panels at once, in the other lane;
+//   - with many, wait, except when getting them lets later strips fit a smaller cluster.
+func (s residentPart) factor() {
+	n := s.Shape.N
+	s.add(Step{Kind: Measure, Columns: s.panelFrom(0)})
+	var applied int  // the reflectors that the columns right of the block have had
+	var beside []int // the step that is catching them up, in the other lane
+	for block := s.blockFrom(0); ; {
+		factored := s.factorBlock(block)
+		pending, rest := Range{applied, block.Hi}, Range{block.Hi, n}
+		if rest.Empty() {
+			return
+		}
+		if s.panelsEndAt(block.Hi) {
+			s.update(pending, rest, 0, beside...)
+			if block.Hi < s.Shape.K() {
+				s.add(s.tileStep(block.Hi))
+			}
+			return
+		}
+		block = s.blockFrom(block.Hi)
+		far := Range{block.Hi, n}
+		switch {
+		case s.hasFew() && !far.Empty():
+			s.update(pending, block, 0, beside...)
+			beside, applied = []int{s.update(pending, far, 1, factored)}, pending.Hi
+		case s.blocksFrom(pending.Hi) < s.blocksFrom(pending.Lo):
+			s.update(pending, rest, 0, beside...)
+			beside, applied = nil, pending.Hi
+		default:
+			s.update(pending, block, 0, beside...)
+			beside = nil
+		}
+	}
+}
+
+// factorBlock factors columns that have had all earlier panels, and returns its last step.
+func (s residentPart) factorBlock(block Range) int {
+	for panel := s.panelFrom(block.Lo); ; panel = s.panelFrom(panel.Hi) {
+		step := Step{Kind: Panel, Method: CholeskyMethod, Reflectors: panel, ReadsInput: panel.Lo == 0, Unscales: true}
+		if panel.Hi < s.Shape.N {
+			step.Packs, step.Products = true, s.products
+		}
+		factored := s.add(step)
+		if panel.Hi == block.Hi {
+			return factored
+		}
+		s.update(panel, Range{panel.Hi, block.Hi}, 0)
+	}
+}
+
+func (s residentPart) panelsEndAt(column int) bool {
+	return column == s.Shape.K() || s.endsInTile(column)
+}
+
+func (s residentPart) blockFrom(first int) Range {
+	panels := blockOfMany
+	if s.hasFew() {
+		panels = blockOfFew
+	}
+	block := s.panelFrom(first)
+	for ; panels > 1 && !s.panelsEndAt(block.Hi); panels-- {
+		block.Hi = s.panelFrom(block.Hi).Hi
+	}
+	return block
+}
+
+// packedReflectors counts the first reflectors that the factorization has left packed as a resident Q can take them.
+func (p *planner) packedReflectors(products Products) (count int) {
+	if p.Chosen != ResidentUpdate {
+		return 0
+	}
+	for _, s := range p.Steps {
+		if s.Packs && s.Products.Packing() == products.Packing() {
+			count = s.Reflectors.Hi
+		}
+	}
+	return count
+}
