@@ -9,13 +9,13 @@ import (
 )
 
 func ExampleDescribeOperation() {
-	s, err := qrlib.DescribeOperation[float32]("h100", qrlib.OpFormQ, qrlib.Shape{Batch: 200, M: 512, N: 128}, 128)
+	s, err := qrlib.DescribeOperation[float32]("a100", qrlib.OpFormQ, qrlib.Shape{Batch: 200, M: 512, N: 128}, 128)
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(s)
 	// Output:
-	// 200×512×128 float32 on NVIDIA H100: form-q, 4 steps
+	// 200×512×128 float32 on NVIDIA A100: form-q, 4 steps
 	// step  kind   target  reflectors  next    columns  products
 	// 0     pack   q       0:128                        fp16x3
 	// 1     sweep  q                   64:128  64:128   fp16x3

@@ -31,9 +31,10 @@ func TestEveryOperationIsSteps(t *testing.T) {
 	}{
 		{"h100", qrlib.OpFactor, large, 0, ""},
 		{"h100", qrlib.OpQR, small, 0, "form-q q"},
-		{"h100", qrlib.OpQR, large, 0, "pack q, copy-r r, sweep q"},
+		{"h100", qrlib.OpQR, large, 0, "pack q, copy-r r, form-q q"},
+		{"a100", qrlib.OpQR, large, 0, "pack q, copy-r r, sweep q"},
 		{"cpu", qrlib.OpQR, large, 0, "copy-r r, identity q, reflect q"},
-		{"h100", qrlib.OpFormQ, large, 700, "pack q, sweep q"},
+		{"h100", qrlib.OpFormQ, large, 700, "pack q, form-q q"},
 		{"cpu", qrlib.OpApplyQT, large, 3, "copy x, reflect x, check x"},
 		{"h100", qrlib.OpMultiply, large, 3, "product x, check x"},
 		{"h100", qrlib.OpSolveTriangular, shapeOf(4, 700, 60), 3, "copy x, divide x, eliminate x, divide x, check x"},

@@ -76,7 +76,7 @@ func testImplementation(t *testing.T, device *qrlib.Device, name string) {
 		if !r.Ran() || !r.Promise || r.Failed() || !(r.Residual > 0 && r.MinMS > 0 && r.MinMS <= r.MS && r.MS <= r.MaxMS) || r.Device != device.Name() || len(r.Libraries) == 0 {
 			t.Errorf("got %#v", r)
 		}
-		if ours := name == QRLab; ours != (r.HostMS > 0) || ours != (r.Chosen != "") || (ours && r.Op == OpFactor) != (len(r.Steps) > 0) {
+		if ours := name == QRLab; ours != (r.HostMS > 0) || ours != (r.Chosen != "") || ours != (len(r.Steps) > 0) {
 			t.Errorf("the extras of %#v", r)
 		}
 		if name == QRLab && device.IsGPU() && r.Inputs != 50 {
@@ -137,7 +137,7 @@ func TestCasesThatCannotRunHaveReasons(t *testing.T) {
 	for i := range cases {
 		cases[i].Batch, cases[i].M, cases[i].N = max(cases[i].Batch, 1), 9, 9
 	}
-	causes := []string{"no CPU form", "does not run on", "no float32", "inner width", "this machine can hold"}
+	causes := []string{"no CPU form", "does not run on", "no float32", "inner width", "too large"}
 	for i, r := range mustRun(t, cases, quick(qrlib.CPU())) {
 		if !strings.Contains(r.Reason, causes[i]) || r.Gate || r.Failed() || r.MS >= 0 {
 			t.Errorf("got %#v, want %q", r, causes[i])
