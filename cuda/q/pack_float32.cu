@@ -12,8 +12,10 @@
 #include "lib/compensated.cuh"
 #include "lib/packed.cuh"
 #include "lib/warp.cuh"
-#include "updates/block_inverse.cuh"
+#include "q/t_doubled.cuh"
 
+constexpr int TILE = 4;  // the side of a thread's entries of S
+using Strip = Vector<float, TILE>;
 constexpr int WIDTH = PACKED_WIDTH, ACROSS = WIDTH / TILE, THREADS = ACROSS * ACROSS, SHORT_SUM = 8;
 constexpr int PAIRS = CHUNK_ROWS * WIDTH / 2 / THREADS;  // of a chunk, for each thread
 
@@ -27,7 +29,7 @@ struct Packing {
 };
 
 struct Shared {
-  alignas(16) float rows[WIDTH][WIDTH + TILE];  // a chunk of V; then S; then T
+  alignas(16) PaddedSquare rows;  // a chunk of V; then S; then T
 };
 
 // A thread's entries of S.
@@ -50,30 +52,6 @@ struct Sums {
 #pragma unroll
       for (int e = 0; e < TILE * TILE; e++) total[e].add(sum[e]);
     }
-  }
-};
-
-// PlainLeaf in twice the precision: each x[k] has a low part, and each product and sum adds its exact error to one.
-// For a banded matrix an entry of T is a product of up to 127 factors, and Q would inherit all their roundings.
-struct CompensatedLeaf {
-  static __device__ __forceinline__ void row_of_t(float (&x)[LEAF], Square leaf, int row) {
-    float low[LEAF];
-#pragma unroll
-    for (int j = 0; j < LEAF; j++) {
-      float sum = j == row ? -1 : 0, error = 0;
-#pragma unroll
-      for (int k = 0; k < j; k++) {
-        const float s = leaf(k, j), product = __fmul_rn(x[k], s), next = sum + product, added = next - sum;
-        const float of_sum = (sum - (next - added)) + (product - added), of_product = fma(x[k], s, -product);
-        error += fma(low[k], s, of_product + of_sum);
-        sum = next;
-      }
-      const float factor = -leaf(j, j);
-      x[j] = __fmul_rn(factor, sum);
-      low[j] = fma(factor, error, fma(factor, sum, -x[j]));
-    }
-#pragma unroll
-    for (int j = 0; j < LEAF; j++) x[j] += low[j];
   }
 };
 
@@ -115,10 +93,9 @@ __device__ __forceinline__ void store_t(const PanelOfQ& panel, const Sums& sums,
     if (i == j && j < panel.width()) shared.rows[j][j] = panel.p.tau(panel.matrix, 0, panel.first() + j);
   }
   __syncthreads();
-  block_inverse<CompensatedLeaf>(Square{shared.rows[0], WIDTH, WIDTH});
+  form_scaled_t(shared.rows);
   __syncthreads();
-  const auto t = [&](int i, int j) { return i <= j ? shared.rows[i][j] * T_SCALE : 0; };
-  const auto entry = [&](int i, int j) { return panel.p.transposes ? t(j, i) : t(i, j); };
+  const auto entry = [&](int i, int j) { return panel.p.transposes ? shared.rows[j][i] : shared.rows[i][j]; };
   for (int n = 0; n < WIDTH / 8; n++) {
     const int i = pair_row(n), j = pair_column();
     store_packed<fp16x3>(panel.packed().t(panel.matrix), i, j, entry(i, j), entry(i, j + 1));

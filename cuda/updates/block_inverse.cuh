@@ -39,9 +39,13 @@ __device__ __forceinline__ void multiply_tile(Square out, real sign, Square a, S
   }
 }
 
-// One row of the T of a 16×16 block of the diagonal: x[j] = −tau_j·Σ_k x[k]·S[k][j].
-struct PlainLeaf {
-  static __device__ __forceinline__ void row_of_t(real (&x)[LEAF], Square leaf, int row) {
+// Forms the 16×16 blocks of the diagonal in registers, a row a thread, and then joins neighbours
+// by T₁₂ = −T₁·(S₁₂·T₂) until one is left. The inner product waits in the free block below T₁.
+__device__ __forceinline__ void block_inverse(Square t) {
+  const int row = threadIdx.x % LEAF, corner = threadIdx.x - row;
+  const Square leaf = t.at(corner, corner);
+  real x[LEAF];
+  if (corner < t.width) {
 #pragma unroll
     for (int j = 0; j < LEAF; j++) {
       real sum = 0;
@@ -50,15 +54,6 @@ struct PlainLeaf {
       x[j] = j < row ? 0 : j == row ? leaf(j, j) : -leaf(j, j) * sum;
     }
   }
-};
-
-// Forms the 16×16 blocks of the diagonal in registers, a row a thread, and then joins neighbours
-// by T₁₂ = −T₁·(S₁₂·T₂) until one is left. The inner product waits in the free block below T₁.
-template <class Leaf = PlainLeaf> __device__ __forceinline__ void block_inverse(Square t) {
-  const int row = threadIdx.x % LEAF, corner = threadIdx.x - row;
-  const Square leaf = t.at(corner, corner);
-  real x[LEAF];
-  if (corner < t.width) Leaf::row_of_t(x, leaf, row);
   __syncwarp();
   if (corner < t.width) {
 #pragma unroll

@@ -21,7 +21,7 @@ func (f *frame) packInFloat32(s schedule.Step) { f.packPanels(s, f.keptPanel(s, 
 func (f *frame) packPanels(s schedule.Step, packed packedPanel) {
 	const (
 		width, threads = schedule.SweepWidth, 256
-		shared         = width * (width + buildTPadding) * wordBytes
+		shared         = width * (width + 4) * wordBytes
 		// A panel's rows are split, into no fewer than shortestSplit, until each multiprocessor has `resident` blocks.
 		shortestSplit, resident = 256, 2
 	)
