@@ -58,6 +58,19 @@ template <int COUNT> __device__ __forceinline__ float sum_lines(const Line* line
   else return sum_lines<COUNT / 2>(lines, j) + sum_lines<COUNT / 2>(lines + COUNT / 2, j);
 }
 
+// make_reflector, with the roundings of the norm and of pivot − beta taken back out of beta and the scale. For a banded
+// matrix, whose sums are short, they would be most of the error.
+__device__ __forceinline__ Reflector<float> make_close_reflector(float pivot, float tail_square) {
+  const float size = fabs(pivot), square = fma(size, size, tail_square), inverse_norm = refined_rsqrt(square);
+  const float norm = __fmul_rn(square, inverse_norm), sum = norm + size;
+  const float norm_error = 0.5f * inverse_norm * (fma(-norm, norm, square) + fma(size, size, tail_square - square));
+  const float sum_error = (size - (sum - norm)) + norm_error;
+  const float estimate = estimate_reciprocal(sum), shortfall = fma(-sum_error, estimate, fma(-sum, estimate, 1.0f));
+  const Reflector<float> reflector{-copysign(norm + norm_error, pivot), fma(size, inverse_norm, 1.0f),
+                                   copysign(fma(estimate, shortfall, estimate), pivot)};
+  return tail_square <= NEGLIGIBLE_SQUARE<float> ? Reflector<float>{pivot, 0, 0} : reflector;
+}
+
 // What the thread that leads column k finds in step j, from the products d[j] and d[k].
 struct Outcome {
   float h;       // entry (j, k) of H
@@ -66,7 +79,7 @@ struct Outcome {
 };
 
 __device__ __forceinline__ Outcome lead_column(Shared& shared, int j, int k, float square, float product) {
-  const Reflector<float> reflector = make_reflector(shared.top[j][j], square);
+  const Reflector<float> reflector = make_close_reflector(shared.top[j][j], square);
   const float entry = shared.top[j][k], own_scale = shared.tail_scales[k];
   const float z = fma(reflector.scale, product, entry), w = reflector.tau * z;
   if (k == j) shared.tail_scales[k] = reflector.scale;
