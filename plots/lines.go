@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"image/color"
 	"math"
 
 	"gonum.org/v1/plot/vg"
@@ -119,7 +120,7 @@ func (s Series) draw(f frame, look mark) {
 		case s.Style == Guide:
 			f.StrokeLines(dashed(look.colour), piece)
 		case s.Style == Arrow:
-			drawArrow(f.Canvas, look, piece)
+			drawArrow(f.Canvas, look.colour, 1, piece)
 		default:
 			f.StrokeLines(solid(look.colour, 1.6), piece)
 		}
@@ -132,12 +133,13 @@ func (s Series) draw(f frame, look mark) {
 	}
 }
 
-func drawArrow(c draw.Canvas, look mark, points []vg.Point) {
+// drawArrow draws a line with a head, at a multiple of the usual size.
+func drawArrow(c draw.Canvas, colour color.RGBA, size float64, points []vg.Point) {
 	last := len(points) - 1
 	tip, along := points[last], points[last].Sub(points[last-1])
 	sin, cos := math.Sincos(math.Atan2(float64(along.Y), float64(along.X)))
-	base := tip.Sub(vg.Point{X: vg.Length(11 * cos), Y: vg.Length(11 * sin)})
-	barb := vg.Point{X: vg.Length(-4 * sin), Y: vg.Length(4 * cos)}
-	c.StrokeLines(solid(look.colour, 2), append(points[:last:last], base))
-	c.FillPolygon(look.colour, []vg.Point{tip, base.Add(barb), base.Sub(barb)})
+	base := tip.Sub(vg.Point{X: vg.Length(11 * size * cos), Y: vg.Length(11 * size * sin)})
+	barb := vg.Point{X: vg.Length(-4 * size * sin), Y: vg.Length(4 * size * cos)}
+	c.StrokeLines(solid(colour, vg.Length(2*size)), append(points[:last:last], base))
+	c.FillPolygon(colour, []vg.Point{tip, base.Add(barb), base.Sub(barb)})
 }

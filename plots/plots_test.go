@@ -177,6 +177,23 @@ func TestScheduleAndDiagram(t *testing.T) {
 	}
 }
 
+func TestGraphAndSnapshots(t *testing.T) {
+	box := func(row int, text string) Box {
+		return Box{Rows: qrlib.Range{Lo: row, Hi: row + 1}, Columns: qrlib.Range{Hi: 1}, Group: "step", Text: text}
+	}
+	wantTexts(t, Graph("", nil, []Box{box(0, "first"), {}, box(3, "second")}, []Edge{{0, 2}, {0, 1}, {-1, 9}}), "step", "first", "second")
+
+	cell := func(i, j int) (string, string) { return when(i == j, "diagonal"), string(rune('a' + 3*i + j)) }
+	wantTexts(t, Snapshots("", nil, SnapshotOf("before", 2, 3, cell)), "before", "diagonal", "a", "f")
+	if !Snapshots("", nil, SnapshotOf("", -1, -1, cell)).Empty() {
+		t.Error("no cells must give an empty figure")
+	}
+	wide := SnapshotOf("", 1, 1000, cell)
+	if corners, _ := flowSnapshots([]Snapshot{wide, wide}, pageWidth); wide.size().X > pageWidth || corners[1].X != 0 || corners[1].Y <= 0 {
+		t.Errorf("two snapshots of width %v lie at %v", wide.size().X, corners)
+	}
+}
+
 func TestSaveWritesEachFormat(t *testing.T) {
 	f, folder := Runtime([]sweep.Record{record(64, "auto", 2, 0)}), t.TempDir()
 	for name, start := range map[string]string{"a.png": "\x89PNG", "a.SVG": "<?xml", "a.pdf": "%PDF"} {

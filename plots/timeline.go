@@ -117,7 +117,7 @@ func Timeline(records []sweep.Record) *Figure {
 		}
 	}
 	f.Noted("Each step is timed on its own." + when(slices.ContainsFunc(tracks, func(t track) bool { return t.lanes > 1 }),
-		" Steps on different lanes are drawn as early as their dependencies allow."))
+		" Steps in different streams are drawn as early as their dependencies allow, as if they did not compete."))
 	var names []string
 	for _, t := range tracks {
 		names = append(names, t.name)
