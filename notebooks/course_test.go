@@ -53,7 +53,7 @@ func cells(t *testing.T, paths ...string) (prose string, code []string) {
 }
 
 // factoring matches the calls that fail their cell unless what they name has run.
-var factoring = regexp.MustCompile(`must\((course\.(Time|Profile|OnGPU)|qrlib\.Factor)\(|\bclimb\(`)
+var factoring = regexp.MustCompile(`must\((course\.(Time|Profile|OnGPU|OnH100)|qrlib\.Factor)\(|\bclimb\(`)
 
 // neglect says what the lessons lack for a variant, precision or T builder: a
 // cell that factors with its constant, or prose that names it.

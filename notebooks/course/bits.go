@@ -20,7 +20,7 @@ func Bits(x float32, formats ...precision.Format) *plots.Figure {
 	for i, format := range formats {
 		row := span(i, i+1)
 		boxes = append(boxes, plots.Box{Rows: row, Columns: span(0, name), Text: format.String()},
-			plots.Box{Rows: row, Columns: span(end+1, end+6), Text: fmt.Sprintf("%.7f", format.Round(x))})
+			plots.Box{Rows: row, Columns: span(end+1, end+6), Text: fmt.Sprintf("%.7g", format.Round(x))})
 		starts := []int{name, point - format.ExponentBits(), point}
 		for field, bits := range strings.Fields(format.Bits(x)) {
 			for k, bit := range bits {

@@ -33,3 +33,11 @@ func TestExcerptIsOneWholeFunction(t *testing.T) {
 		t.Error("missing words must be an error")
 	}
 }
+
+func TestOnlyACardWithEveryKernelStandsInForAnH100(t *testing.T) {
+	for target, want := range map[string]bool{"h100": true, "rtx4090": false, "cpu": false} {
+		if got := hasEveryKernel(target); got != want {
+			t.Errorf("%s: got %v", target, got)
+		}
+	}
+}

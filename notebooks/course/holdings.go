@@ -7,143 +7,87 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 )
 
-// The places where a kernel can keep data.
+// The places where a kernel can keep data. Their order gives each the same colour in every picture.
 const (
-	registers = "in registers"
-	shared    = "in shared memory"
-	global    = "in global memory"
-	waiting   = "untouched for now"
+	Registers = "in registers"
+	Shared    = "in shared memory"
+	Global    = "in global memory"
+	Finished  = "finished"
 )
 
-// sketch is a picture of a matrix under construction, on a grid 24 wide.
-type sketch []plots.Box
+// Places lists them, as the groups of a picture.
+func Places() []string { return []string{Registers, Shared, Global, Finished} }
 
-// sketchRows is the height of the matrix. A row of captions lies above it.
-const sketchRows = 5
-
-func (s *sketch) box(top, bottom, left, right int, place, text string) {
-	*s = append(*s, plots.Box{Rows: span(1+top, 1+bottom), Columns: span(left, right), Group: place, Text: text})
-}
-
-func (s *sketch) caption(left, right int, text string) { s.box(-1, 0, left, right, "", text) }
-
-func (s *sketch) column(left, right int, place, text string) {
-	s.box(0, sketchRows, left, right, place, text)
-}
-
-// columns puts count equal columns side by side, numbered from first.
-func (s *sketch) columns(left, width, first, count int, place, format string) {
-	for i := range count {
-		s.column(left+i*width, left+(i+1)*width, place, fmt.Sprintf(format, first+i))
-	}
-}
-
-func (s *sketch) rest(left int) {
-	s.caption(left, 24, "the rest of the matrix")
-	s.column(left, 24, waiting, "updated afterwards, by matrix products")
-}
-
-// WhoHoldsWhat draws how a GPU variant's main kernel shares out a matrix. The
-// picture is schematic, and is empty for a variant that has none.
+// WhoHoldsWhat draws a miniature of how a GPU variant's panel kernel deals out its
+// entries. It is empty for a variant that has no such picture.
 func WhoHoldsWhat(variant qrlib.Variant) *plots.Figure {
-	var s sketch
-	if draw, ok := sketches[variant]; ok {
-		draw(&s)
+	return plots.Snapshots(fmt.Sprintf("Who holds what in %s", variant), nil, miniature(variant)...).
+		Noted("A miniature, in which a warp has 4 lanes. An entry's number and colour are its owner's.")
+}
+
+const miniatureRows, miniatureLanes = 8, 4
+
+func owned(owner int) (group, label string) { return fmt.Sprint("owner ", owner), fmt.Sprint(owner) }
+
+func owners(caption string, rows int, owner func(i, j int) int) plots.Snapshot {
+	return plots.SnapshotOf(caption, rows, 8, func(i, j int) (string, string) { return owned(owner(i, j)) })
+}
+
+// slots draws the reflectors that the stages of a pipeline hand on, a row for each. A stage makes two.
+func slots(caption string, count int) plots.Snapshot {
+	return plots.SnapshotOf(caption, count, miniatureRows+1, func(slot, i int) (string, string) {
+		group, _ := owned(slot / 2)
+		if i == miniatureRows {
+			return group, "τ"
+		}
+		return group, fmt.Sprint("v", slot)
+	})
+}
+
+// atFirstPivot draws a matrix while its first reflector is applied.
+func atFirstPivot(caption string, owner func(i, j int) int) plots.Snapshot {
+	return plots.SnapshotOf(caption, miniatureRows, 9, func(i, j int) (string, string) {
+		if j == 0 {
+			return "", "p"
+		}
+		return owned(owner(i, j))
+	})
+}
+
+func miniature(variant qrlib.Variant) []plots.Snapshot {
+	pairOfColumns := func(_, j int) int { return j / 2 }
+	switch variant {
+	case qrlib.SharedPanel, qrlib.WholeShared:
+		return []plots.Snapshot{
+			atFirstPivot("In shared memory, by warp. All read the pivot column, p", func(_, j int) int { return (j - 1) / 2 }),
+			atFirstPivot("The same by lane. A dot product is a sum over lanes", func(i, _ int) int { return max(i-1, 0) % miniatureLanes }),
+		}
+	case qrlib.RegisterPanel:
+		return []plots.Snapshot{
+			owners("The panel in registers, by warp", miniatureRows, pairOfColumns),
+			owners("The same by lane", miniatureRows, func(i, _ int) int { return i % miniatureLanes }),
+			slots("In shared memory: a slot for each finished reflector", 8),
+		}
+	case qrlib.ClusterPanel:
+		return []plots.Snapshot{
+			owners("The panel in registers, by block", miniatureRows, func(_, j int) int { return j / 4 }),
+			owners("The same by warp, within each block", miniatureRows, func(_, j int) int { return j / 2 % 2 }),
+			slots("In block 0's shared memory: its warps' slots", 4),
+			slots("In block 1's: their copies, each sent as it fills", 4),
+		}
+	case qrlib.ColumnPipeline:
+		return []plots.Snapshot{
+			owners("The panel in registers, by block", miniatureRows, pairOfColumns),
+			owners("The same by warp, within each block", miniatureRows, func(i, _ int) int { return i / miniatureLanes }),
+			slots("In global memory: the slots, which every block can read", 8),
+		}
+	case qrlib.GridPanel:
+		return []plots.Snapshot{
+			owners("The panel in shared memory, by block", miniatureRows, func(i, _ int) int { return i / 2 }),
+			owners("In global memory: the mailbox of partial sums", miniatureRows/2, func(block, _ int) int { return block }),
+		}
 	}
-	return plots.Diagram(fmt.Sprintf("Who holds what in %s", variant), []string{registers, shared, global, waiting}, s...)
-}
-
-var sketches = map[qrlib.Variant]func(*sketch){
-	qrlib.Unblocked: func(s *sketch) {
-		s.caption(0, 4, "first launch")
-		s.column(0, 3, global, "one block makes the reflector")
-		s.caption(4, 24, "second launch, for every column of the matrix")
-		s.columns(4, 5, 0, 4, global, "block %d applies it to 32 columns")
-	},
-	qrlib.GlobalPanel: func(s *sketch) {
-		s.caption(0, 7, "the panel")
-		s.column(0, 7, global, "one block factors all 32 columns, in one launch")
-		s.rest(7)
-	},
-	qrlib.WholeShared: func(s *sketch) {
-		s.caption(0, 24, "the whole matrix, in one block")
-		s.column(0, 4, shared, "the pivot column, which every warp reads")
-		s.columns(4, 4, 0, 5, shared, "warp %d updates a few columns")
-	},
-	qrlib.SharedPanel: func(s *sketch) {
-		s.caption(0, 10, "the panel, in one block")
-		s.column(0, 2, shared, "pivot column")
-		s.columns(2, 2, 0, 4, shared, "warp %d")
-		s.rest(10)
-	},
-	qrlib.RegisterPanel: func(s *sketch) {
-		s.caption(0, 17, "the panel, in one block: a warp has 8 columns, and its lane k has rows k, k+32, k+64, …")
-		s.columns(0, 3, 0, 4, registers, "warp %d")
-		s.column(12, 17, shared, "a slot and a barrier for each finished reflector")
-		s.rest(17)
-	},
-	qrlib.ClusterPanel: func(s *sketch) {
-		s.caption(0, 8, "block 0: the left half")
-		s.columns(0, 2, 0, 2, registers, "warp %d")
-		s.column(4, 8, shared, "its slots, each copied → as it fills")
-		s.caption(8, 17, "block 1, on another multiprocessor")
-		s.column(8, 12, shared, "→ the same slots, as they arrive")
-		s.columns(12, 2, 0, 2, registers, "warp %d")
-		s.rest(16)
-	},
-	qrlib.ColumnPipeline: func(s *sketch) {
-		s.caption(0, 17, "the panel, over many multiprocessors: a block has 8 columns, and a thread a few rows")
-		s.columns(0, 3, 0, 4, registers, "block %d")
-		s.column(12, 17, global, "the slots, and a count of the reflectors published")
-		s.rest(17)
-	},
-	qrlib.GridPanel: func(s *sketch) {
-		s.caption(0, 10, "the panel, cut by rows")
-		s.caption(10, 16, "the mailbox")
-		for i := range sketchRows {
-			s.box(i, i+1, 0, 10, shared, fmt.Sprintf("block %d", i))
-			s.box(i, i+1, 10, 16, global, fmt.Sprintf("block %d's partial sums", i))
-		}
-		s.rest(16)
-	},
-	qrlib.FusedUpdate: func(s *sketch) {
-		s.caption(0, 5, "V, read from H")
-		s.caption(5, 19, "C: each block has 64 columns")
-		s.caption(19, 24, "W never leaves the chip")
-		s.stream(0, 5, shared, "64 rows of V")
-		s.stream(5, 12, shared, "block 0: 64 rows at a time, twice")
-		s.stream(12, 19, shared, "block 1")
-		s.box(2, 3, 19, 24, shared, "each block's own W")
-	},
-	qrlib.StreamedUpdate: func(s *sketch) {
-		s.caption(0, 4, "this panel's V")
-		s.caption(4, 8, "the next one's V")
-		s.caption(8, 20, "C: each warp streams down a strip, once")
-		s.caption(20, 24, "for each strip")
-		s.stream(0, 4, shared, "already split")
-		s.stream(4, 8, shared, "already split")
-		for i := range 3 {
-			s.stream(8+4*i, 12+4*i, registers, fmt.Sprint("warp ", i))
-		}
-		s.box(1, 2, 20, 24, registers, "this panel's W")
-		s.box(3, 4, 20, 24, registers, "the next VᵀC")
-	},
-	qrlib.RegisterTile: func(s *sketch) {
-		s.caption(0, 24, "the whole matrix, and the number of the thread that has each entry, for a team of 2 × 4")
-		for i := range 6 {
-			for j := range 12 {
-				s.box(i, i+1, j, j+1, registers, fmt.Sprint(i%2+2*(j%4)))
-			}
-		}
-		s.box(0, 6, 13, 18, shared, "the pivot column, published by its owners")
-	},
-}
-
-// stream is a strip in global memory, with one chunk of its rows on the chip.
-func (s *sketch) stream(left, right int, place, text string) {
-	s.box(0, 2, left, right, global, "")
-	s.box(2, 3, left, right, place, text)
-	s.box(3, sketchRows, left, right, global, "↓")
+	return nil
 }
 
 // Pipeline draws the work of register-panel's warps against time.
@@ -164,6 +108,5 @@ func Pipeline() *plots.Figure {
 			boxes = append(boxes, box)
 		}
 	}
-	// The places come first, so that their colours keep their meaning.
-	return plots.Diagram("The warps form a pipeline (time runs to the right)", []string{registers, shared, global, waiting, makes, applies}, boxes...)
+	return plots.Diagram("The warps form a pipeline (time runs to the right)", []string{applies, makes}, boxes...)
 }

@@ -75,9 +75,39 @@ func needsOtherGPU(r sweep.Record) bool {
 // there is a GPU it measures them. Elsewhere it takes them from plots/data, and
 // every chart of them says so.
 func OnGPU(ctx context.Context, grid sweep.Grid) ([]sweep.Record, error) {
-	if os.Getenv(recordedVariable) == "" && Device().IsGPU() {
+	if measuresGPU() {
 		return run(ctx, grid, sweep.Config{Profile: true, Ceilings: true})
 	}
+	return recorded(grid)
+}
+
+// OnH100 is [OnGPU] for a lesson that needs all of an H100's kernels. It measures only
+// on a card that has them, so that every figure of such a lesson is from one card.
+func OnH100(ctx context.Context, grid sweep.Grid) ([]sweep.Record, error) {
+	if measuresGPU() && hasEveryKernel(Device().String()) {
+		return OnGPU(ctx, grid)
+	}
+	return recorded(grid)
+}
+
+// H100 names the card whose results [OnH100] gives, for qrlib.Describe.
+func H100() string {
+	if measuresGPU() && hasEveryKernel(Device().String()) {
+		return Device().String()
+	}
+	return "h100"
+}
+
+func measuresGPU() bool { return os.Getenv(recordedVariable) == "" && Device().IsGPU() }
+
+func hasEveryKernel(target string) bool {
+	return !slices.ContainsFunc(qrlib.Variants(), func(v qrlib.VariantInfo) bool {
+		_, err := qrlib.Describe[float32](target, qrlib.Shape{Batch: 1, M: 128, N: 128}, qrlib.WithVariant(v.Name))
+		return err != nil
+	})
+}
+
+func recorded(grid sweep.Grid) ([]sweep.Record, error) {
 	known := map[sweep.Case]sweep.Record{}
 	for _, name := range plots.Recordings() {
 		records, err := plots.Recorded(name)
