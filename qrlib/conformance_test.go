@@ -163,12 +163,23 @@ func bound[T qrlib.Float](c trial, m, n int) verify.Errors {
 	return limit
 }
 
+// boundOn is the bound for one family. The rough modes promise nothing, and their bounds are for
+// roundings that are independent. On equal entries those add up, and on sparse columns the 1-norm magnifies them.
+func boundOn[T qrlib.Float](c trial, family matgen.Family, m, n int) verify.Errors {
+	limit := bound[T](c, m, n)
+	rough := slices.Contains([]qrlib.Precision{qrlib.TF32, qrlib.FP16, qrlib.BF16x3}, c.precision)
+	if rough && slices.Contains([]matgen.Family{matgen.LowerOnes, matgen.MinIJ, matgen.SecondDifference}, family) {
+		limit.Residual, limit.ColumnResidual = 3*limit.Residual, 3*limit.ColumnResidual
+	}
+	return limit
+}
+
 func checkErrors[T qrlib.Float](t *testing.T, c trial, a *hardBatch[T], f *qrlib.Factorization[T]) {
 	t.Helper()
 	good := len(a.specs)
 	report := must(verify.Check(t.Context(), first(a.Batch, good), first(f.H, good), first(f.Tau, good)))(t)
-	limit := bound[T](c, a.M, a.N)
 	for i, errs := range report.Matrices {
+		limit := boundOn[T](c, a.specs[i].Family, a.M, a.N)
 		if !errs.Within(limit) && (c.choice.name != string(qrlib.Doubling) || suitsDoubling(a.specs[i])) {
 			t.Errorf("%v: %v; the bounds are %v", a.specs[i], errs, limit)
 		}

@@ -37,7 +37,14 @@ func agreesWithCPU[T qrlib.Float](t *testing.T, p place) {
 			tolerance := 100 * epsilon[T]() * slices.Max(want.Condition)
 			near(t, "X", got.X.Data, want.X.Data, tolerance)
 			near(t, "the residuals", append(slices.Concat(got.Residual...), 1), append(slices.Concat(want.Residual...), 1), tolerance)
-			near(t, "the conditions", got.Condition, want.Condition, 0.5)
+			if c.rank == a.K() {
+				near(t, "the conditions", got.Condition, want.Condition, 0.5)
+				return
+			}
+			// The condition is that of the columns kept, and the back ends need not keep the same ones.
+			kept := rearranged(1, c.m, c.rank, func(_, i, j int) T { return a.At(0, i, got.Independent[0][j]) })
+			ofKept := must(qrlib.LeastSquares(t.Context(), kept, first(b, 1), qrlib.WithDevice(qrlib.CPU())))(t)
+			near(t, "the condition", got.Condition[:1], ofKept.Condition, 0.5)
 		})
 	}
 }

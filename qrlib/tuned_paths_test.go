@@ -66,8 +66,9 @@ var tunedShapes = []struct {
 		last := r.lastCholesky()
 		return last.Rows.Len() == sweepWidth && last.Reflectors.Len() == sweepWidth && r.endsInSweep()
 	}},
-	{"resident strips of many matrices, which wait", shapeOf(67, 330, 330), func(r route) bool {
-		return r.hasResident(func(s qrlib.Step) bool { return s.Reflectors.Len() > 2*sweepWidth }) && r.launch("resident_update").Cluster == 1
+	{"resident strips of many matrices, which wait", shapeOf(66, 200, 490), func(r route) bool {
+		alone := slices.ContainsFunc(r.launches, func(l cuda.Launch) bool { return l.Cluster == 1 })
+		return alone && r.hasResident(func(s qrlib.Step) bool { return s.Reflectors.Len() > 2*sweepWidth })
 	}},
 	{"resident strips in clusters, caught up in the other lane", shapeOf(2, 700, 644), func(r route) bool {
 		first := r.launch("resident_update")

@@ -26,6 +26,9 @@ var firstSession = [][2]string{
 
 // promptProcess prepares a prompt whose folder of charts holds one already.
 func promptProcess(t *testing.T) (cmd *exec.Cmd, charts string) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("the prompt needs Go:", err)
+	}
 	charts = filepath.Dir(textFile(t, "chart-1.png", "earlier"))
 	cmd = process(t, "", "repl", "-o", charts)
 	cmd.Env = append(cmd.Env, "QRLAB_CACHE="+t.TempDir(), "TERM=xterm")

@@ -45,7 +45,7 @@ func (f *frame) exact() schedule.Precision {
 // by up to K·2⁻²⁶ in float32, and gives a tall product of few columns to few
 // blocks. These are the lengths beyond which innerProducts takes its place.
 const (
-	longestPromisedSum = 256  // keeps the error bound of precision auto
+	longestPromisedSum = 64   // keeps the error bound of precision auto
 	longestSum         = 8192 // keeps the gate
 )
 
