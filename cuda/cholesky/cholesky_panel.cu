@@ -30,27 +30,44 @@
 #include "cholesky/store.cuh"
 #include "cholesky/two_passes.cuh"
 
-// The first threads each find the scale of a column.
+__device__ __forceinline__ void set_scale(Shared& shared, const CholeskyPanel& p, int j, int exponent) {
+  shared.exponents[j] = exponent;
+  shared.input_scales[j] = ldexp(1.0, p.reads_input ? exponent : 0);
+}
+
+// The first threads each find the scale of a column, which an earlier kernel has measured.
 __device__ __forceinline__ void load_scales(Shared& shared, const CholeskyPanel& p, long long matrix) {
-  if (threadIdx.x >= SIDE * CELLS) return;
-  const int exponent = threadIdx.x < p.width ? p.scales.exponent(matrix, p.first + threadIdx.x) : 0;
-  shared.exponents[threadIdx.x] = exponent;
-  shared.input_scales[threadIdx.x] = ldexp(1.0, p.reads_input ? exponent : 0);
+  const int j = threadIdx.x;
+  if (j < SIDE * CELLS) set_scale(shared, p, j, j < p.width ? p.scales.exponent(matrix, p.first + j) : 0);
+}
+
+// No later kernel needs the scales of the first panel, so it can take them from G's diagonal, which saves a pass over
+// the input. They bring each column's norm into [2¹³, 2¹⁴).
+__device__ __forceinline__ void measure_scales(Shared& shared, const CholeskyPanel& p, long long matrix, const double (&g)[UPPER_CELLS]) {
+  each_upper([&](int i, int j, int cell) {
+    if (i != j) return;
+    const int biased = __double2hiint(g[cell]) >> 20 & 0x7ff;  // float64's exponent
+    const bool finite = biased < 0x7ff;
+    if (!finite) atomicOr(p.scales.status + matrix, STATUS_NOT_FINITE);
+    set_scale(shared, p, j, finite && biased > 0 ? 13 - ((biased - 1023) >> 1) : 0);
+  });
+  __syncthreads();
 }
 
 // Sums, eliminates and judges. A shifted pass leaves out the rows before `first_row`.
-__device__ __forceinline__ bool take_pass(Pass pass, PanelView panel, int first_row, int rows, BlockGroup& group, Shared& shared) {
+__device__ __forceinline__ bool take_pass(Pass pass, PanelView panel, int first_row, const CholeskyPanel& p, BlockGroup& group, Shared& shared) {
   // Sum. The top square is read before the group's barrier, after which another block may overwrite it.
   double g[UPPER_CELLS];
   gram(g, panel, group, shared.gram, [&](Row* chunk, int row) { clear_rows_before(first_row, chunk, row); }, [](Row*, int) {});
   real top[CELLS * CELLS] = {};
   if (pass != SHIFTED) load_top(top, panel);
   group.sum(g);
+  if (p.measures && pass == DIRECT) measure_scales(shared, p, group.index, g);
 
   // Eliminate. Under a zero top square, even the last column has a tail.
   start_lines(shared, g, top, pass == SHIFTED ? SHIFT : 0);
   __syncthreads();
-  eliminate(shared, pass == SHIFTED ? 0 : rows, panel.width);
+  eliminate(shared, pass == SHIFTED ? 0 : p.rows, panel.width);
 
   // Judge.
   return accept_factors(shared, panel.width, [&](double amplification, double tau) { return is_sound_in(pass, amplification, tau); });
@@ -62,7 +79,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   const long long matrix = group.index;
   const PanelView from{p.from.row(matrix, 0), p.from.row_stride, p.width};
   const PanelView to{p.to.row(matrix, 0), p.to.row_stride, p.width};
-  load_scales(shared, p, matrix);
+  if (!p.measures) load_scales(shared, p, matrix);
 
   // Nearly always, the loop ends in its first turn. After an ill-conditioned panel, the direct pass is not even tried.
   const bool skips_direct = p.first > 0 && p.ill_conditioned[matrix];
@@ -73,7 +90,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   for (Pass pass = DIRECT; pass != NO_MORE;) {
     bool sound = false;
     if (pass == DIRECT && skips_direct) __syncthreads();  // the scales have been loaded
-    else sound = take_pass(pass, pass == OF_FIRST_Q ? to : from, pass == SHIFTED ? retry.triangular : 0, p.rows, group, shared);
+    else sound = take_pass(pass, pass == OF_FIRST_Q ? to : from, pass == SHIFTED ? retry.triangular : 0, p, group, shared);
     if (pass == DIRECT && sound) break;
     pass = follow_pass(pass, sound, retry, from, to, p.rows, p.reads_input, group);
   }

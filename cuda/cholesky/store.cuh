@@ -16,6 +16,7 @@ struct CholeskyPanel {
   int rows, width;
   int first;        // the panel's first column in the matrix
   int reads_input;  // 1 if `from` is not yet scaled
+  int measures;     // 1 if its scales are not known either; only in float32
   int unscales;     // 1 if R is to leave in the input's units
 };
 

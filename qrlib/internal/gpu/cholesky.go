@@ -53,13 +53,13 @@ func (f *frame) launchGroups(l cuda.Launch, c blockGroup, matrices int) {
 
 // choleskyArguments is CholeskyPanel in cuda/cholesky/store.cuh.
 type choleskyArguments struct {
-	From, To, Tau, V, T         view
-	Packed                      packedPanel
-	Scales                      scales
-	Group                       blockGroup
-	RouteCounts, IllConditioned cuda.Ptr
-	Rows, Width, First          int32
-	ReadsInput, Unscales        int32
+	From, To, Tau, V, T            view
+	Packed                         packedPanel
+	Scales                         scales
+	Group                          blockGroup
+	RouteCounts, IllConditioned    cuda.Ptr
+	Rows, Width, First             int32
+	ReadsInput, Measures, Unscales int32
 }
 
 var choleskyLayout = cuda.Layout[choleskyArguments]("CholeskyPanel")
@@ -70,7 +70,8 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	p := choleskyArguments{
 		From: f.source(s).at(first, first), To: f.h(s).at(first, first), Tau: f.tau(s).at(0, first), Scales: f.scales(s),
 		Rows: int32(f.Shape.M - first), Width: int32(width), First: int32(first),
-		ReadsInput: flag(s.ReadsInput), Unscales: flag(s.Unscales), RouteCounts: f.Scratch(routeCounts, routes*wordBytes),
+		ReadsInput: flag(s.ReadsInput), Measures: flag(s.Measures), Unscales: flag(s.Unscales),
+		RouteCounts:    f.Scratch(routeCounts, routes*wordBytes),
 		IllConditioned: f.Scratch("ill conditioned", f.Shape.Batch*wordBytes).Add(s.Matrices.Lo * wordBytes),
 	}
 	block := gramBlock{roundUp(width, 8), f.Options.ElementSize()}

@@ -76,8 +76,7 @@ var lowerings = map[key]lowering{
 
 // record lists the launches of every step.
 func (f *frame) record() {
-	// A first step that goes all the way from the input sets the status itself, and may be the only launch.
-	if len(f.Steps) == 0 || !f.Steps[0].ReadsInput || !f.Steps[0].Unscales {
+	if len(f.Steps) == 0 || !setsStatus(f.Steps[0]) {
 		f.Zero(f.operands[operand.Status].Data, f.Shape.Batch*wordBytes)
 	}
 	recorded := make([]int, len(f.Steps))
@@ -90,6 +89,12 @@ func (f *frame) record() {
 		f.lower(s)
 	}
 	f.Join()
+}
+
+// setsStatus reports whether a first step sets the status itself, as one does that goes all the way
+// from the input and may be the only launch. A Cholesky panel's blocks only add their faults to it.
+func setsStatus(s schedule.Step) bool {
+	return s.ReadsInput && s.Unscales && s.Method != schedule.CholeskyMethod
 }
 
 func (f *frame) lower(s schedule.Step) {

@@ -179,11 +179,15 @@ func (a *auditor) apply(s Step, columns, started Range) {
 func (a *auditor) panel(s Step) {
 	a.require(!s.Reflectors.Empty() && s.Method != "", "is an empty panel at", s.Reflectors.Lo)
 	a.require(a.Options.CustomPanel == (s.Method == CustomMethod), "disobeys CustomPanel at", s.Reflectors.Lo)
-	if s.ReadsInput && s.Reflectors.Len()+s.Columns.Len() == a.Shape.N {
+	if s.ReadsInput && !s.Measures && s.Reflectors.Len()+s.Columns.Len() == a.Shape.N {
 		a.touch(Range{0, a.Shape.N}, func(_ int, c *columnState) { c.measured = true })
 		for j := range a.columns {
 			a.columns[j].touched = false
 		}
+	}
+	for j := s.Reflectors.Lo; j < s.Reflectors.Hi && s.Measures; j++ {
+		a.require(!a.columns[j].measured, "measures twice: column", j)
+		a.columns[j].measured = true
 	}
 	a.apply(s, s.Reflectors, Range{})
 	a.apply(s, s.Columns, Range{})

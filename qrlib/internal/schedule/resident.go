@@ -79,7 +79,6 @@ func (s residentPart) blocksFrom(row int) int { return ceilDiv(s.Shape.M-row, Re
 //   - with many, wait, except when getting them lets later strips fit a smaller cluster.
 func (s residentPart) factor() {
 	n := s.Shape.N
-	s.add(Step{Kind: Measure, Columns: s.panelFrom(0)})
 	var applied int  // the reflectors that the columns right of the block have had
 	var beside []int // the step that is catching them up, in the other lane
 	for block := s.blockFrom(0); ; {
@@ -114,7 +113,7 @@ func (s residentPart) factor() {
 // factorBlock factors columns that have had all earlier panels, and returns its last step.
 func (s residentPart) factorBlock(block Range) int {
 	for panel := s.panelFrom(block.Lo); ; panel = s.panelFrom(panel.Hi) {
-		step := Step{Kind: Panel, Method: CholeskyMethod, Reflectors: panel, ReadsInput: panel.Lo == 0, Unscales: true}
+		step := Step{Kind: Panel, Method: CholeskyMethod, Reflectors: panel, ReadsInput: panel.Lo == 0, Measures: panel.Lo == 0, Unscales: true}
 		if panel.Hi < s.Shape.N {
 			step.Packs, step.Products = true, s.products
 		}

@@ -145,7 +145,7 @@ type Step struct {
 	// ReadsInput makes the step read its columns from A, scaling them, rather
 	// than from H. A Panel that covers the whole matrix measures them as well.
 	ReadsInput bool
-	// Measures makes a Sweep that only projects, or a resident Update, find its columns' scales as well.
+	// Measures makes a Cholesky Panel, a resident Update or a Sweep that only projects find its columns' scales as well.
 	Measures bool
 	// Unscales makes the step write the rows of R that it finishes in the
 	// input's units, so that the schedule needs no Unscale.

@@ -88,6 +88,11 @@ func (s streamer) sweep(applied, next, columns Range, lane int, after ...int) in
 // only the next panel's share of the first sweep stays on the critical path.
 func (s streamer) factor(lookAhead bool) {
 	n, k := s.Shape.N, s.Shape.K()
+	method, _ := s.sweepPanels()
+	if only := s.panelFrom(0); only.Hi == n && method == CholeskyMethod {
+		s.add(Step{Kind: Panel, Method: method, Reflectors: only, ReadsInput: true, Measures: true, Unscales: true})
+		return
+	}
 	// A sweep that measures cannot split the rows, so its strips alone must fill the device.
 	if s.Shape.Batch*(n/SweepWidth-2) >= measureFrom*s.Limits.Processors {
 		s.measured = min(SweepWidth, k)
@@ -98,7 +103,6 @@ func (s streamer) factor(lookAhead bool) {
 	for {
 		panel := s.panelFrom(previous.Hi)
 		rest := Range{panel.Hi, n}
-		method, _ := s.sweepPanels()
 		step := Step{Kind: Panel, Method: method, Reflectors: panel, ReadsInput: panel.Lo == 0, Unscales: true}
 		if rest.Empty() {
 			s.add(step)
