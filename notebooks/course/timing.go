@@ -1,10 +1,12 @@
 package course
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/qrlab/qrlab/plots"
@@ -107,7 +109,8 @@ func hasEveryKernel(target string) bool {
 	})
 }
 
-func recorded(grid sweep.Grid) ([]sweep.Record, error) {
+// recordings has each recorded case. Of several records it takes one with a profile, and then the latest.
+var recordings = sync.OnceValues(func() (map[sweep.Case]sweep.Record, error) {
 	known := map[sweep.Case]sweep.Record{}
 	for _, name := range plots.Recordings() {
 		records, err := plots.Recorded(name)
@@ -115,10 +118,19 @@ func recorded(grid sweep.Grid) ([]sweep.Record, error) {
 			return nil, err
 		}
 		for _, r := range records {
-			if old, seen := known[r.Case]; !seen || len(r.Steps) > len(old.Steps) {
+			old, seen := known[r.Case]
+			if !seen || cmp.Or(min(len(r.Steps), 1)-min(len(old.Steps), 1), r.Time.Compare(old.Time)) > 0 {
 				known[r.Case] = r
 			}
 		}
+	}
+	return known, nil
+})
+
+func recorded(grid sweep.Grid) ([]sweep.Record, error) {
+	known, err := recordings()
+	if err != nil {
+		return nil, err
 	}
 	var records []sweep.Record
 	for _, c := range grid.Cases() {
