@@ -72,7 +72,7 @@ var tunedShapes = []struct {
 	}},
 	{"resident strips in clusters, caught up in the other lane", shapeOf(2, 700, 644), func(r route) bool {
 		first := r.launch("resident_update")
-		return r.hasResident(func(s qrlib.Step) bool { return s.Lane%2 == 1 }) && first.Cluster == 6 && r.define("resident_update", "RUN") == 4
+		return r.hasResident(func(s qrlib.Step) bool { return s.Lane%2 == 1 }) && first.Cluster == 3 && r.define("resident_update", "RUN") == 4
 	}},
 	{"resident strips of a wide matrix, with a narrow last panel", shapeOf(7, 150, 1401), func(r route) bool {
 		narrow := func(s qrlib.Step) bool { return s.Reflectors.Hi%sweepWidth > 0 }

@@ -4,8 +4,9 @@
 //   2. Piece i goes to block i % blocks, which adds it up over the blocks, in their order.
 //   3. That block sends the total to all.
 //
-// A block that is alone needs only step 1 and a second swap. No buffer needs a barrier before its next use: whoever
-// has the total knows that all the parts have been read, and the next total needs everyone's next part.
+// A block that is alone needs only step 1 and a second swap. The buffers of steps 2 and 3 need no barrier before
+// their next use: whoever has the total knows that all the parts have been read, and the next total needs
+// everyone's next part.
 #pragma once
 #include "resident/team.cuh"
 
@@ -41,6 +42,7 @@ __device__ __forceinline__ void add_blocks(const float4 (&half)[HALF], const Tea
     const int piece = team.side * HALF + i, owner = piece % blocks;
     send_to_peer(&memory.of_blocks[piece - owner + team.rank][thread], half[i], &memory.gathered, owner);
   }
+  __syncthreads();  // step 1's buffer has been read; the wait hides behind the sends
   memory.gathered.wait(parity);
 
 #pragma unroll 1

@@ -62,8 +62,8 @@ func (f *frame) launchResident(s schedule.Step, a residentArguments) {
 	})
 }
 
-// shortestShare is the fewest rows of a strip that are worth a block: a square for each team.
-const shortestShare = 2 * schedule.SweepWidth
+// shortestShare is the fewest rows of a strip that are worth a block: two squares for each team.
+const shortestShare = 4 * schedule.SweepWidth
 
 // residentBlocks is the size of the cluster that holds a strip. It is larger than
 // the rows need while multiprocessors would otherwise be idle.
