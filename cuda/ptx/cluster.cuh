@@ -49,7 +49,13 @@ __device__ __forceinline__ void send_to_peer(float4* place, float4 x, MBarrier* 
       "{.reg .b32 to, done;"
       " mapa.shared::cluster.u32 to, %0, %2;"
       " mapa.shared::cluster.u32 done, %1, %2;"
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ == 0  // which lacks st.async, and so has to wait for the store
+      " st.shared::cluster.v4.f32 [to], {%3, %4, %5, %6};"
+      " fence.acq_rel.cluster;"
+      " mbarrier.complete_tx.relaxed.cluster.shared::cluster.b64 [done], 16;}"
+#else
       " st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [to], {%3, %4, %5, %6}, [done];}"
+#endif
       ::"r"(shared_address(place)), "r"(shared_address(barrier)), "r"(rank), "f"(x.x), "f"(x.y), "f"(x.z), "f"(x.w) : "memory");
 }
 
