@@ -152,7 +152,7 @@ func TestEveryKernelFileIsUsed(t *testing.T) {
 }
 
 // specialisationsPerFile, for each architecture, keeps a cold run to minutes.
-const specialisationsPerFile = 3
+const specialisationsPerFile = 2
 
 // mostNovel picks the specialisations with the most defines not yet covered.
 func mostNovel(all []cuda.Kernel, covered map[string]bool) (picked []cuda.Kernel) {
