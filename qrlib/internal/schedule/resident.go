@@ -38,13 +38,8 @@ func (p *planner) resident() error {
 	if err := p.residentFits(); err != nil {
 		return err
 	}
-	parts := 1
-	if p.panelFrom(0).Hi < p.Shape.N && paysToOverlap(p.Shape) {
-		parts = min(p.Shape.Batch, maxParts)
-	}
-	for part := range parts {
-		matrices := Range{part * p.Shape.Batch / parts, (part + 1) * p.Shape.Batch / parts}
-		residentPart{streamer{planner: p, matrices: matrices, lane: 2 * part, products: products}}.factor()
+	for _, s := range p.streamers(products, paysToOverlap(p.Shape)) {
+		residentPart{s}.factor()
 	}
 	return nil
 }

@@ -42,16 +42,23 @@ func (p *planner) streamed(overlap bool) error {
 	if err != nil {
 		return err
 	}
+	for _, s := range p.streamers(products, overlap) {
+		s.factor(overlap && s.matrices.Len() < lookAheadBelow)
+	}
+	return nil
+}
+
+// streamers cuts the batch into parts, each with two lanes of its own. There are several only with overlap.
+func (p *planner) streamers(products Products, overlap bool) (all []streamer) {
 	parts := 1
 	if overlap && p.panelFrom(0).Hi < p.Shape.N {
 		parts = min(p.Shape.Batch, maxParts)
 	}
 	for part := range parts {
 		matrices := Range{part * p.Shape.Batch / parts, (part + 1) * p.Shape.Batch / parts}
-		s := streamer{p, matrices, 2 * part, products, p.Shape.N}
-		s.factor(overlap && matrices.Len() < lookAheadBelow)
+		all = append(all, streamer{p, matrices, 2 * part, products, p.Shape.N})
 	}
-	return nil
+	return all
 }
 
 const (
