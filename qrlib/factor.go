@@ -26,22 +26,26 @@ func factor[T Float](ctx context.Context, c config, a *Batch[T]) (*Factorization
 	}
 	f := &Factorization[T]{config: c, status: make([]schedule.Status, a.Batch)}
 	f.H, f.Tau = newResult[T](c, a.Shape), newLike[T](a.with(1, a.K()))
-	input := a
+	fill := f.factorInOrder
 	if c.Pivot {
-		if err := f.pivot(ctx, a); err != nil {
-			return nil, err
-		}
-		input = f.H
+		fill = f.factorPivoted
 	}
-	var err error
-	f.schedule, err = perform(ctx, c, schedule.Job{Op: schedule.Factor}, a.Shape, operand.Arrays{
-		operand.A: input.bytes(), operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.Status: operand.Bytes(f.status),
-	})
-	if err != nil {
+	if err := fill(ctx, a); err != nil {
 		return nil, err
 	}
 	voidNotFinite(f.status, f.H, f.Tau)
 	return f, statusError(f.status)
+}
+
+// factorInOrder fills H and Tau, taking the columns as they stand.
+func (f *Factorization[T]) factorInOrder(ctx context.Context, a *Batch[T]) (err error) {
+	f.schedule, err = perform(ctx, f.config, schedule.Job{Op: schedule.Factor}, a.Shape, f.arrays(a))
+	return err
+}
+
+// arrays are the operands of a factorization of a into f.
+func (f *Factorization[T]) arrays(a *Batch[T]) operand.Arrays {
+	return operand.Arrays{operand.A: a.bytes(), operand.H: f.H.bytes(), operand.Tau: f.Tau.bytes(), operand.Status: operand.Bytes(f.status)}
 }
 
 // QR returns the thin factors of each M×N matrix: Q is M×K with orthonormal

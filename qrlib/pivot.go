@@ -12,36 +12,48 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// pivot sets Perm, Rank and Independent, and puts A·P in H for the factorization proper.
+// factorPivoted fills H and Tau for A·P, and sets Perm, Rank and Independent.
 //
-// The order comes from the R of a first, unpivoted factorization: R has the
-// column lengths and angles of A in at most K rows, and the slow search for
-// pivots then does not grow with the height.
-func (f *Factorization[T]) pivot(ctx context.Context, a *Batch[T]) error {
+// Where the search for the order does not factor A·P on its way, the order comes from the R of a
+// first, unpivoted factorization: R has the column lengths and angles of A in at most K rows,
+// and the slow search for pivots then does not grow with the height.
+func (f *Factorization[T]) factorPivoted(ctx context.Context, a *Batch[T]) error {
 	if a.N > math.MaxInt32 {
 		return fmt.Errorf("%w: pivoting takes fewer than 2³¹ columns, not %d", ErrUnsupported, a.N)
 	}
 	if err := checkHostSize[float64](a.with(3, a.N+3)); err != nil {
 		return err
 	}
-	c := f.config.Automatic()
-	order, kept, rank := make([]int32, a.Batch*a.N), make([]int32, a.Batch*a.N), make([]int32, a.Batch)
-	arrays := operand.Arrays{
-		operand.A: a.bytes(), operand.Order: operand.Bytes(order), operand.Kept: operand.Bytes(kept), operand.Rank: operand.Bytes(rank),
+	c, arrays := f.config, f.arrays(a)
+	job := c.Job(schedule.Pivot, schedule.Shape(a.Shape), 0)
+	if job.Factored = schedule.PivotsDirectly(schedule.Shape(a.Shape), c.Options, c.Limits()); !job.Factored {
+		c, arrays = c.Automatic(), operand.Arrays{operand.A: a.bytes()}
 	}
-	if _, err := perform(ctx, c, c.Job(schedule.Pivot, schedule.Shape(a.Shape), 0), a.Shape, arrays); err != nil {
+	order, kept, rank := make([]int32, a.Batch*a.N), make([]int32, a.Batch*a.N), make([]int32, a.Batch)
+	arrays[operand.Order], arrays[operand.Kept], arrays[operand.Rank] = operand.Bytes(order), operand.Bytes(kept), operand.Bytes(rank)
+	var err error
+	if f.schedule, err = perform(ctx, c, job, a.Shape, arrays); err != nil {
 		return err
 	}
-	f.Perm, f.Rank, f.Independent = rowsOf[int](a.Batch, a.N), make([]int, a.Batch), rowsOf[int](a.Batch, a.K())
-	for matrix, perm := range f.Perm {
-		f.Rank[matrix] = int(rank[matrix])
-		f.Independent[matrix] = ascending(f.Independent[matrix], kept[matrix*a.N:][:rank[matrix]])
-		for j := range perm {
-			perm[j] = int(order[matrix*a.N+j])
-		}
+	f.setPivots(order, kept, rank)
+	if job.Factored {
+		return nil
 	}
 	permuteColumns(f.H, a, order, cpu.Limits(c.Threads).Processors)
-	return nil
+	return f.factorInOrder(ctx, f.H)
+}
+
+// setPivots takes in the reports of a Pivot job.
+func (f *Factorization[T]) setPivots(order, kept, rank []int32) {
+	batch, n := f.H.Batch, f.H.N
+	f.Perm, f.Rank, f.Independent = rowsOf[int](batch, n), make([]int, batch), rowsOf[int](batch, f.H.K())
+	for matrix, perm := range f.Perm {
+		f.Rank[matrix] = int(rank[matrix])
+		f.Independent[matrix] = ascending(f.Independent[matrix], kept[matrix*n:][:rank[matrix]])
+		for j := range perm {
+			perm[j] = int(order[matrix*n+j])
+		}
+	}
 }
 
 // ascending sorts some columns into the start of a slice, and returns that part.

@@ -49,7 +49,7 @@ func TestBlockedPivotOrdersAreLAPACKs(t *testing.T) {
 		"whole panels": {gaussian[float64](t, shapeOf(1, 200, 128), 3), 128, true},
 		"wide":         {gaussian[float64](t, shapeOf(1, 129, 400), 3), 400, true},
 		"ties":         {identity[float64](1, 150), 150, true},
-		"many rounds":  {decaying(t, 400, 330, 9), 330, false},
+		"decaying":     {decaying(t, 400, 330, 9), 330, false},
 		"low rank":     {ofRank[float64](t, shapeOf(1, 250, 250), 140), 140, false},
 	} {
 		parallel(t, name, func(t *testing.T) {

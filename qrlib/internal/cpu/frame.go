@@ -27,6 +27,7 @@ type frame[T Float] struct {
 
 	workspace      [operand.Count]dense.Buffer[T] // the operands that are no argument
 	triangle       triangle.Workspace
+	direct         triangle.Direct[T]
 	groupExponents [operand.Count][]int32 // the scales of the matrices from firstOfGroup on
 	firstOfGroup   int
 }

@@ -19,6 +19,8 @@ func panelFor[T Float](method schedule.Method) action[T] {
 		return (*frame[T]).tsqrPanel
 	case schedule.CustomMethod:
 		return (*frame[T]).customPanel
+	case schedule.PivotingMethod:
+		return (*frame[T]).pivotingPanel
 	}
 	return nil
 }

@@ -30,15 +30,20 @@ func (f *frame[T]) scale(*schedule.Step) error {
 		return nil
 	}
 	target := schedule.ScaleTarget(f.a.Rows)
-	for j, peak := range c.peaks {
-		e := scaleExponent(peak, target)
-		c.first[j], c.second[j] = powerOfTwo[T](e/2), powerOfTwo[T](e-e/2)
-	}
+	c.setFactors(target)
 	f.Scale(f.h, f.a, c.first, c.second)
 	if f.plan.schedule.Options.Deflation > 0 {
 		f.measureForDeflation(target)
 	}
 	return nil
+}
+
+// setFactors sets the scales that bring the peaks to a target.
+func (c *scales[T]) setFactors(target int) {
+	for j, peak := range c.peaks {
+		e := scaleExponent(peak, target)
+		c.first[j], c.second[j] = powerOfTwo[T](e/2), powerOfTwo[T](e-e/2)
+	}
 }
 
 // refuse marks the matrix as not finite, and makes its result unmistakable.

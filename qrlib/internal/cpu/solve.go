@@ -36,28 +36,17 @@ func (f *frame[T]) substitute(*schedule.Step) error {
 	if f.plan.schedule.Transposed {
 		solve = triangle.FinishWide[T]
 	}
-	solve(f.ctx, f.triangle.On(f.Worker), f.system(), f.plan.schedule.Job.Tolerances, f.record())
+	solve(f.ctx, f.triangle.On(f.InFloat64()), f.system(), f.plan.schedule.Job.Tolerances, f.record())
 	return nil
 }
 
 func (f *frame[T]) solveRows(*schedule.Step) error {
-	f.batch.status[f.index] = triangle.SolveRows(f.triangle.On(f.Worker), f.system(), f.r(), f.plan.schedule.Job.Tolerances, f.record())
+	f.batch.status[f.index] = triangle.SolveRows(f.triangle.On(f.InFloat64()), f.system(), f.r(), f.plan.schedule.Job.Tolerances, f.record())
 	return nil
 }
 
 func (f *frame[T]) refine(*schedule.Step) error {
-	triangle.Refine(f.triangle.On(f.Worker), f.system(), f.matrix(operand.A).Data, f.matrix(operand.B).Data, f.record())
-	return nil
-}
-
-// findPivots leaves a matrix that failed its order, and gives it rank zero.
-func (f *frame[T]) findPivots(*schedule.Step) error {
-	k := len(f.tau)
-	if f.batch.status[f.index] != schedule.OK {
-		k = 0
-	}
-	order, kept, rank := entries[int32](f, operand.Order), entries[int32](f, operand.Kept), entries[int32](f, operand.Rank)
-	rank[0] = triangle.Pivot(f.ctx, f.triangle.On(f.Worker), f.r(), k, f.plan.schedule.Job.Tolerances, order, kept)
+	triangle.Refine(f.triangle.On(f.InFloat64()), f.system(), f.matrix(operand.A).Data, f.matrix(operand.B).Data, f.record())
 	return nil
 }
 

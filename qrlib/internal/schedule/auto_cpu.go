@@ -27,7 +27,7 @@ const (
 // autoCPU plans the fastest schedule for a CPU. It looks at one matrix's shape
 // alone, so that a matrix gets the same bits in any batch and on any number of threads.
 func (p *planner) autoCPU() error {
-	m, n, free := p.Shape.M, p.Shape.N, p.leavesAllToPlanner()
+	m, n, free := p.Shape.M, p.Shape.N, p.Options.leaveAllToPlanner()
 	switch {
 	case free && m <= interleavedRows && n <= interleavedEntries/m:
 		p.inOneStep(Unblocked, InterleavedMethod)
@@ -48,10 +48,9 @@ func (p *planner) inOneStep(variant Variant, method Method) {
 	p.add(Step{Kind: Panel, Method: method, Reflectors: Range{0, k}, Columns: Range{k, p.Shape.N}, ReadsInput: true, Unscales: true})
 }
 
-// leavesAllToPlanner reports whether no option asks for blocks or rounded products.
-func (p *planner) leavesAllToPlanner() bool {
-	o := p.Options
-	exact := o.Precision == Auto || o.Precision == Fast || o.Precision == FP32 || o.Precision == BF16x9
+// leaveAllToPlanner reports whether no option asks for blocks or rounded products.
+func (o Options) leaveAllToPlanner() bool {
+	exact := cmp.Or(o.Precision, Auto) == Auto || o.Precision == Fast || o.Precision == FP32 || o.Precision == BF16x9
 	return exact && o == Options{Element: o.Element, Variant: o.Variant, Precision: o.Precision}
 }
 

@@ -30,6 +30,7 @@ type Job struct {
 	TransposedB bool // Multiply takes Bᵀ
 	Right       bool // ApplyQ or SolveTriangular works from the right, and Columns counts the rows of B
 	Positive    bool // QR makes the diagonal of R non-negative
+	Factored    bool // Pivot also returns the H and tau of A·P; see PivotsDirectly
 	Tolerances  Tolerances
 }
 

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/qrlab/qrlab/qrlib/internal/element"
@@ -25,8 +26,12 @@ const RecordHead = 5
 func RecordLen(rhs int) int { return RecordHead + 2*rhs }
 
 func (o sizes) ofPivot() []operand.Operand {
+	factors := operand.Workspace
+	if o.Job.Factored {
+		factors = operand.Output
+	}
 	return []operand.Operand{
-		o.a(), o.h(operand.Workspace), o.tau(operand.Workspace), o.scales(operand.ScalesOfA, o.Shape.N),
+		o.a(), o.h(factors), o.tau(factors), o.scales(operand.ScalesOfA, o.Shape.N),
 		o.report(operand.Order, o.Shape.N, int32Bytes), o.report(operand.Rank, 1, int32Bytes), o.report(operand.Kept, o.Shape.N, int32Bytes), o.status(),
 	}
 }
@@ -67,12 +72,33 @@ func (o sizes) scales(name operand.Name, columns int) operand.Operand {
 	return operand.Operand{Name: name, Role: operand.Workspace, Rows: 1, Columns: columns, EntryBytes: int32Bytes}
 }
 
-// pivot finds the order of the columns from the R of a factorization without pivoting.
+// PivotingMethod is the CPU's panel with column pivoting. It takes the whole matrix, and
+// leaves to the FindPivots step of that method only the rank.
+const PivotingMethod Method = "pivoting"
+
+// PivotsDirectly reports whether a Pivot job factors A·P on its way, so that it can be Factored.
+// That suits a CPU, unless the matrix is so small or so tall that to factor it twice costs less.
+func PivotsDirectly(shape Shape, options Options, limits Limits) bool {
+	const leastOrder, mostRowsPerColumn = 17, 256
+	return !limits.GPU && options.leaveAllToPlanner() && cmp.Or(options.Variant, AutoVariant) == AutoVariant &&
+		shape.K() >= leastOrder && shape.M/mostRowsPerColumn <= shape.N
+}
+
+// pivot finds the order of the columns: directly, or from the R of a factorization without pivoting.
 func (p *planner) pivot() error {
+	k, all := p.Shape.K(), Range{0, p.Shape.N}
+	if PivotsDirectly(p.Shape, p.Options, p.Limits) {
+		p.Chosen = CompactWY
+		p.then(Step{Kind: Scale, Columns: all})
+		p.then(Step{Kind: Panel, Method: PivotingMethod, Reflectors: Range{0, k}, Columns: Range{k, all.Hi}})
+		p.then(Step{Kind: FindPivots, Method: PivotingMethod, Target: operand.Order, Columns: all})
+		p.then(Step{Kind: Unscale, Columns: all})
+		return nil
+	}
 	if err := p.factorEquilibrated(); err != nil {
 		return err
 	}
-	p.then(Step{Kind: FindPivots, Target: operand.Order, Columns: Range{0, p.Shape.N}})
+	p.then(Step{Kind: FindPivots, Target: operand.Order, Columns: all})
 	return nil
 }
 

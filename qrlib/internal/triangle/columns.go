@@ -12,61 +12,24 @@ const blockedOrder = 96
 // columns is a matrix stored by columns of unit length. The first n can be pivoted;
 // the rest are right-hand sides.
 type columns struct {
-	processor
-	memory  buffer
-	data    matrix // row j is the column in place j
-	rows, n int
-	order   []int // order[j] is the column now in place j
+	factors[float64]
 	// Column j was lengths[j]·2^exponents[j] long before normalize. Kept apart, neither overflows.
 	lengths   []float64
 	exponents []int
-	// weights are the lengths of the first n columns in a common unit, 2^unit.
-	weights []float64
-	unit    int
-	keys    []float64 // by place: the norm of what is left of the column
-	squares []float64 // by place: the square of that norm, as the last reflector left it
-	tau     []float64
-	// rowOrder[i] is the row now in place i, when rows are pivoted too.
-	rowOrder []int
+	unit      int // the weights are the lengths in a common unit, 2^unit
 }
 
 // reset leaves the entries as it finds them.
 func (c *columns) reset(rows, n, extra int) {
-	c.rows, c.n = rows, n
-	c.data = c.memory.Matrix(n+extra, rows)
+	c.factors.reset(rows, n, extra)
 	c.lengths, c.exponents = resize(c.lengths, n+extra), resize(c.exponents, n+extra)
-	c.squares = resize(c.squares, n+extra)
-	c.weights, c.keys, c.tau = resize(c.weights, n), resize(c.keys, n), resize(c.tau, n)
-	c.order, c.rowOrder = identity(c.order, n+extra), identity(c.rowOrder, rows)
 }
-
-func identity(s []int, n int) []int {
-	s = slices.Grow(s[:0], n)[:n]
-	for i := range s {
-		s[i] = i
-	}
-	return s
-}
-
-// at returns the column in place j.
-func (c *columns) at(j int) []float64 { return c.data.Data[j*c.data.Stride:][:c.rows] }
 
 // tops views the first rows of the columns from a place on.
 func (c *columns) tops(first, rows int) matrix {
 	m := rowsOf(c.data, first, len(c.order))
 	m.Cols = rows
 	return m
-}
-
-// weight is that of the column in place j.
-func (c *columns) weight(j int) float64 { return c.weights[c.order[j]] }
-
-// swap exchanges the columns in two places.
-func (c *columns) swap(j, k int) {
-	if j != k {
-		c.order[j], c.order[k] = c.order[k], c.order[j]
-		exchange(c.at(j), c.at(k))
-	}
 }
 
 // load copies the top rows of some matrices into c, side by side, as unit columns. Those

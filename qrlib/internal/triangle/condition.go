@@ -32,10 +32,10 @@ type inverse struct {
 	longestRow float64
 }
 
-// estimateInverse applies U⁻¹ to the probes, which makes each entry's mean square that
-// of its row, and then U⁻ᵀ, which completes a round of the power method. With
-// relative set, rows are measured in the columns' own units, against the heaviest.
-func (w *Workspace) estimateInverse(order int, relative bool) (e inverse) {
+// estimateRows applies U⁻¹ to the probes, which makes each entry's mean square that of its row,
+// and gives an inverse without its norm. With relative set, rows are measured in the
+// columns' own units, against the heaviest.
+func (w *Workspace) estimateRows(order int, relative bool) (e inverse) {
 	c := &w.r
 	w.prepareProbes(order)
 	x := w.vectors.Matrix(probes, order)
@@ -45,18 +45,11 @@ func (w *Workspace) estimateInverse(order int, relative bool) (e inverse) {
 	c.substitute(x)
 	w.squares = resize(w.squares, order)
 	squares := w.squares
-	var before [probes]float64
 	for probe := range probes {
 		for i, entry := range x.Row(probe) {
 			squares[i] += entry * entry
-			before[probe] += entry * entry
 		}
 	}
-	c.substituteTransposed(x)
-	for probe := 0; probe < probes && order > 0; probe++ {
-		e.norm = max(e.norm, c.dot(x.Row(probe), x.Row(probe))/before[probe])
-	}
-	e.norm = math.Sqrt(e.norm)
 	heaviest := c.heaviest()
 	for i, square := range squares {
 		row := math.Sqrt(square / probes)
@@ -65,7 +58,27 @@ func (w *Workspace) estimateInverse(order int, relative bool) (e inverse) {
 		}
 		e.longestRow = max(e.longestRow, row)
 	}
-	// An overflow on the way leaves NaN, which max has kept. It must never pass for a small number.
+	return e.checked()
+}
+
+// estimateInverse is estimateRows followed by U⁻ᵀ, which completes a round of the power method.
+func (w *Workspace) estimateInverse(order int, relative bool) inverse {
+	e := w.estimateRows(order, relative)
+	c, x := &w.r, w.vectors.Matrix(probes, order) // as estimateRows left them
+	var before [probes]float64
+	for probe := range probes {
+		before[probe] = c.dot(x.Row(probe), x.Row(probe))
+	}
+	c.substituteTransposed(x)
+	for probe := 0; probe < probes && order > 0; probe++ {
+		e.norm = max(e.norm, c.dot(x.Row(probe), x.Row(probe))/before[probe])
+	}
+	e.norm = math.Sqrt(e.norm)
+	return e.checked()
+}
+
+// checked turns into Inf the NaN that an overflow leaves, which must never pass for a small number.
+func (e inverse) checked() inverse {
 	if notFinite(e.norm) || notFinite(e.longestRow) {
 		return inverse{math.Inf(1), math.Inf(1)}
 	}

@@ -4,133 +4,68 @@ import (
 	"context"
 	"math"
 
-	"github.com/qrlab/qrlab/qrlib/internal/schedule"
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 )
 
-// pivoting says how the pivots are chosen.
-type pivoting struct {
-	tolerance float64 // stop at a pivot that is no larger
-	tie       float64 // take the first column within this fraction of the largest
-	earliest  bool    // first by the columns' own numbers, and not by their places as in LAPACK
-	weighted  bool    // compare norms in the units from before normalize, as the weights give them
-	rows      bool    // also bring the pivot column's largest entry to the top
-}
-
-// steps is the most pivots that there can be.
-func (c *columns) steps() int { return min(c.rows, c.n) }
-
-// factor is Householder QR with column pivoting, one step at a time, from step first up
-// to end. It returns the step at which it stopped. Norms are summed afresh at each step:
-// updating them cancels badly just where the rank is decided.
-func (c *columns) factor(ctx context.Context, p pivoting, first, end int) int {
-	for j := first; j < c.n; j++ {
-		rest := c.at(j)[first:]
-		c.setKey(j, c.dot(rest, rest), p.weighted)
+// factor is the plain recurrence: each step passes over all that is left of the matrix.
+func (f *factors[T]) factor(ctx context.Context, p pivoting, first int) int {
+	for j := first; j < f.n; j++ {
+		f.measure(j, first, p.weighted)
 	}
-	for k := first; k < end; k++ {
-		best, found := c.choose(p, k)
+	for k := first; k < f.steps(); k++ {
+		best, found := f.chooseNear(p, k, f.keys[f.largestKey(k)])
 		if !found || ctx.Err() != nil {
 			return k
 		}
-		c.swap(k, best)
+		f.swap(k, best)
 		if p.rows {
-			c.raiseLargestRow(k)
+			f.raiseLargestRow(k)
 		}
-		c.makeReflector(k)
-		if later := len(c.order) - k - 1; later < blockedOrder {
-			c.update(k, k+1, len(c.order), p.weighted)
+		f.makeReflector(k)
+		if later := len(f.order) - k - 1; later < blockedOrder {
+			f.update(k, k+1, len(f.order), p.weighted)
 		} else {
-			c.threads.Split(later, later*(c.rows-k), func(_ *worker, lo, hi int) { c.update(k, k+1+lo, k+1+hi, p.weighted) })
+			f.threads.Split(later, later*(f.rows-k), func(_ *dense.Worker[T], lo, hi int) { f.update(k, k+1+lo, k+1+hi, p.weighted) })
 		}
 	}
-	return end
+	return f.steps()
 }
 
-// choose finds the place of pivot k from the keys, unless none is above the tolerance.
-func (c *columns) choose(p pivoting, k int) (best int, found bool) {
-	var largest float64
-	for _, key := range c.keys[k:] {
-		if key > largest {
-			largest = key
-		}
-	}
-	return c.chooseNear(p, k, largest)
-}
-
-// chooseNear is choose, given the largest key.
-func (c *columns) chooseNear(p pivoting, k int, largest float64) (best int, found bool) {
-	if !(largest > p.tolerance) {
-		return 0, false
-	}
-	least := largest * (1 - p.tie)
-	for j, key := range c.keys[k:] {
-		if key >= least && key > p.tolerance && (!found || c.order[k+j] < c.order[best]) {
-			if best, found = k+j, true; !p.earliest {
-				break
-			}
-		}
-	}
-	return best, found
-}
-
-func (c *columns) setKey(j int, square float64, weighted bool) {
-	key := math.Sqrt(square)
-	if weighted {
-		key *= c.weight(j)
-	}
-	c.keys[j] = key
-}
-
-func (c *columns) raiseLargestRow(k int) {
-	column, best := c.at(k), k
-	for i := k + 1; i < c.rows; i++ {
-		if math.Abs(column[i]) > math.Abs(column[best]) {
+func (f *factors[T]) raiseLargestRow(k int) {
+	column, best := f.at(k), k
+	for i := k + 1; i < f.rows; i++ {
+		if math.Abs(float64(column[i])) > math.Abs(float64(column[best])) {
 			best = i
 		}
 	}
-	c.rowOrder[k], c.rowOrder[best] = c.rowOrder[best], c.rowOrder[k]
-	for j := range c.order {
-		column := c.at(j)
+	f.rowOrder[k], f.rowOrder[best] = f.rowOrder[best], f.rowOrder[k]
+	for j := range f.order {
+		column := f.at(j)
 		column[k], column[best] = column[best], column[k]
 	}
 }
 
-func (c *columns) makeReflector(k int) { c.tau[k] = c.householder(c.at(k)[k:]) }
-
-// householder turns x into beta, followed by the tail of its reflector, and returns tau.
-func (p *processor) householder(x []float64) (tau float64) {
-	pivot, tail := x[0], x[1:]
-	square := p.dot(tail, tail)
-	if square <= schedule.NegligibleSquare64 {
-		return 0
-	}
-	beta := -math.Copysign(math.Sqrt(pivot*pivot+square), pivot)
-	scale(tail, 1/(pivot-beta))
-	x[0] = beta
-	return (beta - pivot) / beta
-}
-
 // applyReflector multiplies x by I − tau·v·vᵀ, where v = (1, tail).
-func (p *processor) applyReflector(tau float64, tail, x []float64) {
-	w := tau * (x[0] + p.dot(tail, x[1:]))
+func (f *factors[T]) applyReflector(tau T, tail, x []T) {
+	w := tau * (x[0] + T(f.dot(tail, x[1:])))
 	x[0] -= w
-	p.addMultiple(x[1:], -w, tail)
+	f.addMultiple(x[1:], -w, tail)
 }
 
 // reflect applies reflector k to x.
-func (c *columns) reflect(k int, x []float64) { c.applyReflector(c.tau[k], c.at(k)[k+1:], x[k:]) }
+func (f *factors[T]) reflect(k int, x []T) { f.applyReflector(f.tau[k], f.at(k)[k+1:], x[k:]) }
 
 // update applies reflector k to the places from lo up to hi, and sets their keys.
-func (c *columns) update(k, lo, hi int, weighted bool) {
-	c.reflectPlaces(k, lo, hi)
-	for j := lo; j < min(hi, c.n); j++ {
-		c.setKey(j, c.squares[j], weighted)
+func (f *factors[T]) update(k, lo, hi int, weighted bool) {
+	f.reflectPlaces(k, lo, hi)
+	for j := lo; j < min(hi, f.n); j++ {
+		f.setKey(j, float64(f.squares[j]), weighted)
 	}
 }
 
 // reflectPlaces applies reflector k to the places from lo up to hi, and sets their squares.
-func (c *columns) reflectPlaces(k, lo, hi int) {
+func (f *factors[T]) reflectPlaces(k, lo, hi int) {
 	if lo < hi {
-		c.kernels.ReflectEach(c.data.Data[lo*c.data.Stride+k:], c.at(k)[k+1:], c.squares[lo:hi], c.data.Stride, c.tau[k])
+		f.kernels.ReflectEach(f.data.Data[lo*f.data.Stride+k:], f.at(k)[k+1:], f.squares[lo:hi], f.data.Stride, f.tau[k])
 	}
 }

@@ -26,12 +26,12 @@ func (w *Workspace) findRank(ctx context.Context, tolerance Tolerances, reload f
 		}
 		reload()
 	}
-	rank = w.revealRank(ctx, tolerance)
+	rank = w.revealRank(ctx, tolerance, 0)
 	return rank, w.estimateInverse(rank, false)
 }
 
-// revealRank pivots the loaded columns until the rest are negligible, and returns how many it kept.
-func (w *Workspace) revealRank(ctx context.Context, tolerance Tolerances) int {
+// revealRank pivots the loaded columns, from step first until the rest are negligible, and returns how many it kept.
+func (w *Workspace) revealRank(ctx context.Context, tolerance Tolerances, first int) int {
 	p := pivoting{tolerance: tolerance.Rank, tie: tolerance.Noise, weighted: tolerance.Relative}
 	if p.weighted {
 		p.tolerance *= w.r.heaviest()
@@ -39,7 +39,7 @@ func (w *Workspace) revealRank(ctx context.Context, tolerance Tolerances) int {
 	if w.r.steps() >= blockedOrder {
 		p.tie, p.earliest = rankTie, true
 	}
-	return w.factorInRounds(ctx, p, tolerance.Noise, orderAndRest)
+	return w.lazy.factor(ctx, &w.r.factors, p, first)
 }
 
 // setFewAside finds the rank of a square triangle without pivoting, if it is clear which

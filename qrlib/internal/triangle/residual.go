@@ -32,7 +32,7 @@ func explain[T Float](w *Workspace, s System[T]) matrix {
 	}
 	r := w.r.memory.Matrix(rows, n) // the columns have served
 	if rows < blockedOrder {
-		explainRows(w.r.threads.Wide(), explained, x, r, s.R, 0, rows)
+		explainRows(w.r.threads.Own(), explained, x, r, s.R, 0, rows)
 		return explained
 	}
 	source := s.R

@@ -51,9 +51,9 @@ func (w *Workspace) prepareShortest(ctx context.Context, rank int, tolerance Tol
 	}
 	g.normalize()
 	if g.steps() >= blockedOrder && r.hasEvenWeights(tolerance.Noise) {
-		w.block.triangularize(ctx, g, 0, g.steps())
+		w.lazy.block.triangularize(ctx, &g.factors)
 	} else {
-		g.factor(ctx, pivoting{tolerance: -1, weighted: true, rows: true}, 0, g.steps())
+		g.factor(ctx, pivoting{tolerance: -1, weighted: true, rows: true}, 0)
 	}
 }
 

@@ -1,16 +1,15 @@
 // Package triangle does on the CPU what follows a factorization: from the R of
 // one matrix it finds the pivot order, the rank, a condition estimate and the
 // least-squares solution. R has the lengths and angles of A's columns in at
-// most min(m, n) rows, so nothing here grows with the height of A.
+// most min(m, n) rows, so none of that grows with the height of A. It is done in
+// float64 for both element types, and the kernels of cuda/solve/ are its twin on a GPU.
+//
+// Direct runs the same pivoted factorization on A itself.
 //
 // A cancelled context cuts the work short, and the results are then void.
-// The work is in float64 for both element types. The kernels of cuda/solve/ are
-// its twin on a GPU.
 package triangle
 
 import (
-	"context"
-
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
@@ -27,8 +26,7 @@ type Tolerances = schedule.Tolerances
 type Workspace struct {
 	r              columns // R, then the right-hand sides
 	basis          columns // for the solution of minimum norm
-	gram           gram
-	block          blockReflector
+	lazy           lazyPivoting[float64]
 	reach          []int
 	probes         [probes][]float64
 	vectors, steps buffer
@@ -38,8 +36,8 @@ type Workspace struct {
 }
 
 // On returns the workspace, set to compute on a thread and on the idle ones of its team.
-func (w *Workspace) On(threads dense.Threads) *Workspace {
-	w.r.processor = processor{threads, threads.Wide().Kernels}
+func (w *Workspace) On(threads dense.Threads[float64]) *Workspace {
+	w.r.processor = processorOn(threads)
 	w.basis.processor = w.r.processor
 	return w
 }
@@ -79,30 +77,6 @@ func (s Scaled[T]) start(i int) int {
 func (w *Workspace) condition(order int, e inverse) float64 {
 	w.x = resize(w.x, order)
 	return max(1, e.norm*w.r.estimateNorm(w.x))
-}
-
-// Pivot writes into order the columns of A as LAPACK's geqp3 takes them, and returns
-// the rank. The first so many columns of kept are independent. R has k rows.
-func Pivot[T Float](ctx context.Context, w *Workspace, r Scaled[T], k int, tolerance Tolerances, order, kept []int32) int32 {
-	reload := func() { load(&w.r, k, r, Scaled[T]{}) }
-	reload()
-	rank, surely := k, w.estimateInverse(k, tolerance.Relative).surelyIndependent(tolerance)
-	if !surely {
-		rank, _ = w.findRank(ctx, tolerance, reload)
-	}
-	w.r.writeOrder(kept)
-	if !surely {
-		reload()
-	}
-	w.factorInRounds(ctx, pivoting{tolerance: -1, tie: tolerance.Noise, weighted: true}, tolerance.Noise, orderAlone)
-	w.r.writeOrder(order)
-	return int32(rank)
-}
-
-func (c *columns) writeOrder(to []int32) {
-	for j := range to {
-		to[j] = int32(c.order[j])
-	}
 }
 
 func resize[T any](s []T, n int) []T {

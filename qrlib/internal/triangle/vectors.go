@@ -16,27 +16,38 @@ type (
 )
 
 // processor is what the arithmetic runs on.
-type processor struct {
-	threads dense.Threads
-	kernels *simd.Kernels[float64]
+type processor[T Float] struct {
+	threads dense.Threads[T]
+	kernels *simd.Kernels[T]
 }
 
-// shortVector is the length under which a call to a kernel costs more than it saves.
-const shortVector = 8
+func processorOn[T Float](threads dense.Threads[T]) processor[T] {
+	return processor[T]{threads, threads.Own().Kernels}
+}
+
+const (
+	// shortVector is the length under which a call to a kernel costs more than it saves.
+	shortVector = 8
+	// longestSum is the most terms that a kernel adds up in the element type.
+	longestSum = 4096
+)
 
 // dot runs over the length of x.
-func (p *processor) dot(x, y []float64) (sum float64) {
-	if y = y[:len(x)]; len(x) >= shortVector {
-		return p.kernels.Dot(x, y)
+func (p *processor[T]) dot(x, y []T) (sum float64) {
+	for y = y[:len(x)]; len(x) > longestSum; x, y = x[longestSum:], y[longestSum:] {
+		sum += float64(p.kernels.Dot(x[:longestSum], y))
+	}
+	if len(x) >= shortVector {
+		return sum + float64(p.kernels.Dot(x, y))
 	}
 	for i, entry := range x {
-		sum += entry * y[i]
+		sum += float64(entry) * float64(y[i])
 	}
 	return sum
 }
 
 // addMultiple is y += alpha·x, over the length of x.
-func (p *processor) addMultiple(y []float64, alpha float64, x []float64) {
+func (p *processor[T]) addMultiple(y []T, alpha T, x []T) {
 	if y = y[:len(x)]; len(x) >= shortVector {
 		p.kernels.AddMultiple(y, alpha, x)
 		return
@@ -49,8 +60,8 @@ func (p *processor) addMultiple(y []float64, alpha float64, x []float64) {
 // safeSquare reports whether a sum of squares has lost nothing to the ends of the range.
 func safeSquare(square float64) bool { return 0x1p-600 < square && square < 0x1p600 }
 
-func (p *processor) norm(x []float64) float64 {
-	if square := p.dot(x, x); safeSquare(square) {
+func (c *columns) norm(x []float64) float64 {
+	if square := c.dot(x, x); safeSquare(square) {
 		return math.Sqrt(square)
 	}
 	peak, scaled := splitNorm(x)
@@ -58,8 +69,8 @@ func (p *processor) norm(x []float64) float64 {
 }
 
 // makeUnit gives x unit length, unless it is zero. It was length·2^exponent long.
-func (p *processor) makeUnit(x []float64) (length float64, exponent int) {
-	if square := p.dot(x, x); safeSquare(square) {
+func (c *columns) makeUnit(x []float64) (length float64, exponent int) {
+	if square := c.dot(x, x); safeSquare(square) {
 		length = math.Sqrt(square)
 		scale(x, 1/length)
 		return math.Frexp(length)
@@ -91,16 +102,19 @@ func splitNorm(x []float64) (peak, scaled float64) {
 	return peak, math.Sqrt(scaled)
 }
 
-func scale(x []float64, alpha float64) {
+func scale[T Float](x []T, alpha T) {
 	for i := range x {
 		x[i] *= alpha
 	}
 }
 
-func exchange(x, y []float64) {
-	y = y[:len(x)]
-	for i := range x {
-		x[i], y[i] = y[i], x[i]
+func exchange[T Float](x, y []T) {
+	var held [128]T
+	for len(x) > 0 {
+		n := copy(held[:], x)
+		copy(x[:n], y)
+		copy(y, held[:n])
+		x, y = x[n:], y[n:]
 	}
 }
 

@@ -122,6 +122,9 @@ func factorCost[T qrlib.Float](j Factoring, s qrlib.Shape) cost {
 		if j.Pivot {
 			bytes += pivotScratch(chunk)
 		}
+		if j.Pivot && !j.Device.IsGPU() {
+			bytes += columnsScratch[T](chunk)
+		}
 		if !j.NoCheck {
 			bytes += verify.ScratchBytes(chunk, qColumns)
 		}

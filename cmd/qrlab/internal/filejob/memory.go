@@ -70,6 +70,13 @@ func pivotScratch(s qrlib.Shape) float64 {
 	return float64(min(s.Batch, runtime.GOMAXPROCS(0))) * (2*float64(s.K())*n + 6*(m+n)) * sizeOf[float64]()
 }
 
+// columnsScratch is what the CPU's search for the order takes: for each thread
+// a copy of the matrix, and three of a block of reflectors.
+func columnsScratch[T qrlib.Float](s qrlib.Shape) float64 {
+	const block = 16
+	return float64(min(s.Batch, runtime.GOMAXPROCS(0))) * float64(s.M) * float64(s.N+3*min(s.N, block)) * sizeOf[T]()
+}
+
 // workspace is the host memory in which the library factors a batch.
 func workspace[T qrlib.Float](c Config, shape qrlib.Shape) float64 {
 	if c.Device.IsGPU() {

@@ -1,6 +1,10 @@
 package dense
 
-import "github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+import (
+	"fmt"
+
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+)
 
 // operandB packs a block of p's B into contiguous strips, unless it can be read
 // in place. If it is split, high + low follows the size elements of high.
@@ -61,4 +65,34 @@ func (r Rounding) parts() int {
 		return 2
 	}
 	return 1
+}
+
+// Packed is a B of at most blockDepth rows that is packed once, for many products on any thread.
+type Packed[T Float] struct {
+	memory     Buffer[T]
+	strips     operand[T]
+	rows, cols int
+}
+
+// Pack copies b into p.
+func (w *Worker[T]) Pack(p *Packed[T], b Matrix[T]) {
+	b.check()
+	width := w.stripWidth()
+	size := b.Rows * width
+	data := p.memory.Slice(ceilDiv(b.Cols, width) * size)
+	clear(data[len(data)-size:]) // leftovers may be subnormal, which is slow
+	for j, at := 0, 0; j < b.Cols; j, at = j+width, at+size {
+		w.Kernels.Copy(data[at:], b.Data[j:], b.Rows, min(width, b.Cols-j), width, b.Stride)
+	}
+	p.strips, p.rows, p.cols = operand[T]{data, size, width}, b.Rows, b.Cols
+}
+
+// SubtractPacked is C −= A·B, on this thread alone. Shapes that do not match are the caller's bug, and panic.
+func (w *Worker[T]) SubtractPacked(c, a Matrix[T], b *Packed[T]) {
+	if !fits(a, false, c.Rows, b.rows) || c.Cols != b.cols {
+		panic(fmt.Sprintf("dense: %d×%d is no product of %d×%d and %d×%d", c.Rows, c.Cols, a.Rows, a.Cols, b.rows, b.cols))
+	}
+	a.check()
+	c.check()
+	w.strips(&c, operandA(&a, false), b.strips, b.rows, -1, true)
 }

@@ -95,6 +95,27 @@ func multipliesExactly[T Float](w *Worker[T], random *rand.Rand) error {
 }
 
 // With one term to each sum, the result shows the rounded operands themselves.
+func TestSubtractPacked(t *testing.T) {
+	onEveryPath(t, subtractsPacked[float32])
+	onEveryPath(t, subtractsPacked[float64])
+}
+
+func subtractsPacked[T Float](w *Worker[T], random *rand.Rand) error {
+	var packed Packed[T]
+	for range 100 {
+		rows, cols, depth := 1+random.IntN(20), 1+random.IntN(110), 1+random.IntN(48)
+		p := Product[T]{
+			C: integers[T](random, rows, cols, false), A: integers[T](random, rows, depth, false), B: integers[T](random, depth, cols, false), Alpha: -1, Add: true,
+		}
+		want := expected(p, func(a, b T) float64 { return float64(a * b) })
+		w.Pack(&packed, p.B)
+		if w.SubtractPacked(p.C, p.A, &packed); !same(p.C.Data, want) {
+			return fmt.Errorf("the product of %d×%d and %d×%d is wrong", rows, depth, depth, cols)
+		}
+	}
+	return nil
+}
+
 func TestRoundingAppliesToBothOperands(t *testing.T) {
 	onEveryPath(t, func(w *Worker[float32], random *rand.Rand) error {
 		for _, split := range []bool{false, true} {

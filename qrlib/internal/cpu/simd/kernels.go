@@ -75,7 +75,7 @@ type Kernels[T Float] struct {
 	// the second where R is not. Meanwhile the assembly prefetches about as much as
 	// the block holds from the start of first and of second, past their ends if need be.
 	Interleaved func(block, tau, units, peaks []T, rows, cols, stride int, negligible T, first, second []T)
-	// Dot is the sum of x[i]·y[i] over the length of x. It is for float64 only, as are the next two.
+	// Dot is the sum of x[i]·y[i] over the length of x.
 	Dot func(x, y []T) T
 	// AddMultiple is y += alpha·x over the length of x.
 	AddMultiple func(y []T, alpha T, x []T)

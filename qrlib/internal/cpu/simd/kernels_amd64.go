@@ -42,6 +42,15 @@ func scatterAVX2Float32(dst []float32, v []float32, panel []float32, units []flo
 func interleavedAVX2Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32, first []float32, second []float32)
 
 //go:noescape
+func dotAVX2Float32(x []float32, y []float32) float32
+
+//go:noescape
+func addMultipleAVX2Float32(y []float32, alpha float32, x []float32)
+
+//go:noescape
+func reflectEachAVX2Float32(block []float32, tail []float32, squares []float32, stride int, tau float32)
+
+//go:noescape
 func roundAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
 
 //go:noescape
@@ -133,6 +142,15 @@ func scatterAVX512Float32(dst []float32, v []float32, panel []float32, units []f
 
 //go:noescape
 func interleavedAVX512Float32(block []float32, tau []float32, units []float32, peaks []float32, rows int, cols int, stride int, negligible float32, first []float32, second []float32)
+
+//go:noescape
+func dotAVX512Float32(x []float32, y []float32) float32
+
+//go:noescape
+func addMultipleAVX512Float32(y []float32, alpha float32, x []float32)
+
+//go:noescape
+func reflectEachAVX512Float32(block []float32, tail []float32, squares []float32, stride int, tau float32)
 
 //go:noescape
 func roundAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)

@@ -4752,6 +4752,319 @@ skip36:
 	VZEROUPPER
 	RET
 
+// func dotAVX2Float32(x []float32, y []float32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·dotAVX2Float32(SB), NOSPLIT, $0-52
+	MOVQ         x_len+8(FP), AX
+	MOVQ         AX, CX
+	ANDQ         $0x00000007, CX
+	IMUL3Q       $0x00000001, CX, CX
+	MOVQ         $0x0706050403020100, DX
+	VMOVQ        DX, X2
+	VPMOVZXBD    X2, Y2
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y2, Y1, Y1
+	MOVQ         x_base+0(FP), CX
+	MOVQ         y_base+24(FP), DX
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	CMPQ         AX, $0x00000020
+	JL           done2
+
+loop1:
+	VMOVUPS     (CX), Y2
+	VMOVUPS     (DX), Y3
+	VFMADD231PS Y2, Y3, Y4
+	VMOVUPS     32(CX), Y2
+	VMOVUPS     32(DX), Y3
+	VFMADD231PS Y2, Y3, Y5
+	VMOVUPS     64(CX), Y2
+	VMOVUPS     64(DX), Y3
+	VFMADD231PS Y2, Y3, Y6
+	VMOVUPS     96(CX), Y2
+	VMOVUPS     96(DX), Y3
+	VFMADD231PS Y2, Y3, Y7
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x00000020, AX
+	CMPQ        AX, $0x00000020
+	JGE         loop1
+
+done2:
+	CMPQ AX, $0x00000008
+	JL   done4
+
+loop3:
+	VMOVUPS     (CX), Y2
+	VMOVUPS     (DX), Y3
+	VFMADD231PS Y2, Y3, Y4
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	SUBQ        $0x00000008, AX
+	CMPQ        AX, $0x00000008
+	JGE         loop3
+
+done4:
+	TESTQ       AX, AX
+	JZ          skip5
+	VMASKMOVPS  (CX), Y1, Y2
+	VMASKMOVPS  (DX), Y1, Y3
+	VFMADD231PS Y2, Y3, Y5
+
+skip5:
+	VADDPS       Y5, Y4, Y0
+	VADDPS       Y7, Y6, Y6
+	VADDPS       Y6, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VADDPS       X4, X0, X0
+	VMOVSHDUP    X0, X4
+	VADDSS       X4, X0, X0
+	VZEROUPPER
+	MOVSS        X0, ret+48(FP)
+	RET
+
+// func addMultipleAVX2Float32(y []float32, alpha float32, x []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·addMultipleAVX2Float32(SB), NOSPLIT, $0-56
+	VBROADCASTSS alpha+24(FP), Y0
+	MOVQ         x_len+40(FP), AX
+	MOVQ         AX, CX
+	ANDQ         $0x00000007, CX
+	IMUL3Q       $0x00000001, CX, CX
+	MOVQ         $0x0706050403020100, DX
+	VMOVQ        DX, X4
+	VPMOVZXBD    X4, Y4
+	VMOVQ        CX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y4, Y3, Y3
+	MOVQ         x_base+32(FP), CX
+	MOVQ         y_base+0(FP), DX
+	CMPQ         AX, $0x00000020
+	JL           done2
+
+loop1:
+	VMOVUPS     (CX), Y1
+	VMOVUPS     (DX), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (DX)
+	VMOVUPS     32(CX), Y1
+	VMOVUPS     32(DX), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 32(DX)
+	VMOVUPS     64(CX), Y1
+	VMOVUPS     64(DX), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 64(DX)
+	VMOVUPS     96(CX), Y1
+	VMOVUPS     96(DX), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 96(DX)
+	ADDQ        $0x00000080, CX
+	ADDQ        $0x00000080, DX
+	SUBQ        $0x00000020, AX
+	CMPQ        AX, $0x00000020
+	JGE         loop1
+
+done2:
+	CMPQ AX, $0x00000008
+	JL   done4
+
+loop3:
+	VMOVUPS     (CX), Y1
+	VMOVUPS     (DX), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, (DX)
+	ADDQ        $0x00000020, CX
+	ADDQ        $0x00000020, DX
+	SUBQ        $0x00000008, AX
+	CMPQ        AX, $0x00000008
+	JGE         loop3
+
+done4:
+	TESTQ       AX, AX
+	JZ          skip5
+	VMASKMOVPS  (CX), Y3, Y1
+	VMASKMOVPS  (DX), Y3, Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMASKMOVPS  Y2, Y3, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func reflectEachAVX2Float32(block []float32, tail []float32, squares []float32, stride int, tau float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·reflectEachAVX2Float32(SB), NOSPLIT, $0-84
+	MOVQ         block_base+0(FP), AX
+	MOVQ         tail_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         stride+72(FP), BX
+	IMUL3Q       $0x00000004, BX, BX
+	MOVQ         tail_len+32(FP), SI
+	MOVQ         SI, DI
+	ANDQ         $0x00000007, DI
+	IMUL3Q       $0x00000001, DI, DI
+	MOVQ         $0x0706050403020100, R8
+	VMOVQ        R8, X1
+	VPMOVZXBD    X1, Y1
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     Y1, Y0, Y0
+	VBROADCASTSS tau+80(FP), Y1
+	MOVQ         squares_len+56(FP), DI
+
+loop1:
+	MOVQ   CX, R8
+	LEAQ   4(AX), R9
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   SI, R10
+	CMPQ   R10, $0x00000020
+	JL     done3
+
+loop2:
+	VMOVUPS     (R8), Y7
+	VMOVUPS     (R9), Y8
+	VFMADD231PS Y7, Y8, Y9
+	VMOVUPS     32(R8), Y7
+	VMOVUPS     32(R9), Y8
+	VFMADD231PS Y7, Y8, Y10
+	VMOVUPS     64(R8), Y7
+	VMOVUPS     64(R9), Y8
+	VFMADD231PS Y7, Y8, Y11
+	VMOVUPS     96(R8), Y7
+	VMOVUPS     96(R9), Y8
+	VFMADD231PS Y7, Y8, Y12
+	ADDQ        $0x00000080, R8
+	ADDQ        $0x00000080, R9
+	SUBQ        $0x00000020, R10
+	CMPQ        R10, $0x00000020
+	JGE         loop2
+
+done3:
+	CMPQ R10, $0x00000008
+	JL   done5
+
+loop4:
+	VMOVUPS     (R8), Y7
+	VMOVUPS     (R9), Y8
+	VFMADD231PS Y7, Y8, Y9
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000008, R10
+	CMPQ        R10, $0x00000008
+	JGE         loop4
+
+done5:
+	TESTQ       R10, R10
+	JZ          skip6
+	VMASKMOVPS  (R8), Y0, Y7
+	VMASKMOVPS  (R9), Y0, Y8
+	VFMADD231PS Y7, Y8, Y10
+
+skip6:
+	VADDPS       Y10, Y9, Y2
+	VADDPS       Y12, Y11, Y11
+	VADDPS       Y11, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X9
+	VADDPS       X9, X2, X2
+	VUNPCKHPD    X2, X2, X9
+	VADDPS       X9, X2, X2
+	VMOVSHDUP    X2, X9
+	VADDSS       X9, X2, X2
+	VMOVSS       (AX), X3
+	VADDSS       X3, X2, X2
+	VMULSS       X1, X2, X2
+	VSUBSS       X2, X3, X3
+	VMOVSS       X3, (AX)
+	VBROADCASTSS X2, Y2
+	MOVQ         CX, R8
+	LEAQ         4(AX), R9
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	MOVQ         SI, R10
+	CMPQ         R10, $0x00000020
+	JL           done8
+
+loop7:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      (R9), Y6
+	VFNMADD231PS Y5, Y2, Y6
+	VMOVUPS      Y6, (R9)
+	VFMADD231PS  Y6, Y6, Y7
+	VMOVUPS      32(R8), Y5
+	VMOVUPS      32(R9), Y6
+	VFNMADD231PS Y5, Y2, Y6
+	VMOVUPS      Y6, 32(R9)
+	VFMADD231PS  Y6, Y6, Y8
+	VMOVUPS      64(R8), Y5
+	VMOVUPS      64(R9), Y6
+	VFNMADD231PS Y5, Y2, Y6
+	VMOVUPS      Y6, 64(R9)
+	VFMADD231PS  Y6, Y6, Y9
+	VMOVUPS      96(R8), Y5
+	VMOVUPS      96(R9), Y6
+	VFNMADD231PS Y5, Y2, Y6
+	VMOVUPS      Y6, 96(R9)
+	VFMADD231PS  Y6, Y6, Y10
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, R9
+	SUBQ         $0x00000020, R10
+	CMPQ         R10, $0x00000020
+	JGE          loop7
+
+done8:
+	CMPQ R10, $0x00000008
+	JL   done10
+
+loop9:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      (R9), Y6
+	VFNMADD231PS Y5, Y2, Y6
+	VMOVUPS      Y6, (R9)
+	VFMADD231PS  Y6, Y6, Y7
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000008, R10
+	CMPQ         R10, $0x00000008
+	JGE          loop9
+
+done10:
+	TESTQ        R10, R10
+	JZ           skip11
+	VMASKMOVPS   (R8), Y0, Y5
+	VMASKMOVPS   (R9), Y0, Y6
+	VFNMADD231PS Y5, Y2, Y6
+	VMASKMOVPS   Y6, Y0, (R9)
+	VFMADD231PS  Y6, Y6, Y8
+
+skip11:
+	VADDPS       Y8, Y7, Y4
+	VADDPS       Y10, Y9, Y9
+	VADDPS       Y9, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X7
+	VADDPS       X7, X4, X4
+	VUNPCKHPD    X4, X4, X7
+	VADDPS       X7, X4, X4
+	VMOVSHDUP    X4, X7
+	VADDSS       X7, X4, X4
+	VMOVSS       X4, (DX)
+	ADDQ         $0x00000004, DX
+	ADDQ         BX, AX
+	DECQ         DI
+	JNZ          loop1
+	VZEROUPPER
+	RET
+
 // func roundAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, floor float32, shift float32, sticky uint32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·roundAVX2Float32(SB), NOSPLIT, $0-92
@@ -12276,6 +12589,319 @@ skip36:
 	JNZ     loop35
 	MOVQ    peaks_base+72(FP), AX
 	VMOVUPS Z1, 64(AX)
+	VZEROUPPER
+	RET
+
+// func dotAVX512Float32(x []float32, y []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·dotAVX512Float32(SB), NOSPLIT, $0-52
+	MOVQ   x_len+8(FP), AX
+	MOVQ   AX, CX
+	ANDQ   $0x0000000f, CX
+	IMUL3Q $0x00000001, CX, CX
+	XORQ   DX, DX
+	BTSQ   CX, DX
+	DECQ   DX
+	KMOVW  DX, K1
+	MOVQ   x_base+0(FP), CX
+	MOVQ   y_base+24(FP), DX
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	CMPQ   AX, $0x00000040
+	JL     done2
+
+loop1:
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PS Z1, Z2, Z3
+	VMOVUPS     64(CX), Z1
+	VMOVUPS     64(DX), Z2
+	VFMADD231PS Z1, Z2, Z4
+	VMOVUPS     128(CX), Z1
+	VMOVUPS     128(DX), Z2
+	VFMADD231PS Z1, Z2, Z5
+	VMOVUPS     192(CX), Z1
+	VMOVUPS     192(DX), Z2
+	VFMADD231PS Z1, Z2, Z6
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000040, AX
+	CMPQ        AX, $0x00000040
+	JGE         loop1
+
+done2:
+	CMPQ AX, $0x00000010
+	JL   done4
+
+loop3:
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PS Z1, Z2, Z3
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000010, AX
+	CMPQ        AX, $0x00000010
+	JGE         loop3
+
+done4:
+	TESTQ       AX, AX
+	JZ          skip5
+	VMOVUPS.Z   (CX), K1, Z1
+	VMOVUPS.Z   (DX), K1, Z2
+	VFMADD231PS Z1, Z2, Z4
+
+skip5:
+	VADDPS        Z4, Z3, Z0
+	VADDPS        Z6, Z5, Z5
+	VADDPS        Z5, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y3
+	VADDPS        Y3, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X3
+	VADDPS        X3, X0, X0
+	VUNPCKHPD     X0, X0, X3
+	VADDPS        X3, X0, X0
+	VMOVSHDUP     X0, X3
+	VADDSS        X3, X0, X0
+	VZEROUPPER
+	MOVSS         X0, ret+48(FP)
+	RET
+
+// func addMultipleAVX512Float32(y []float32, alpha float32, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·addMultipleAVX512Float32(SB), NOSPLIT, $0-56
+	VBROADCASTSS alpha+24(FP), Z0
+	MOVQ         x_len+40(FP), AX
+	MOVQ         AX, CX
+	ANDQ         $0x0000000f, CX
+	IMUL3Q       $0x00000001, CX, CX
+	XORQ         DX, DX
+	BTSQ         CX, DX
+	DECQ         DX
+	KMOVW        DX, K1
+	MOVQ         x_base+32(FP), CX
+	MOVQ         y_base+0(FP), DX
+	CMPQ         AX, $0x00000040
+	JL           done2
+
+loop1:
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (DX)
+	VMOVUPS     64(CX), Z1
+	VMOVUPS     64(DX), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, 64(DX)
+	VMOVUPS     128(CX), Z1
+	VMOVUPS     128(DX), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, 128(DX)
+	VMOVUPS     192(CX), Z1
+	VMOVUPS     192(DX), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, 192(DX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	SUBQ        $0x00000040, AX
+	CMPQ        AX, $0x00000040
+	JGE         loop1
+
+done2:
+	CMPQ AX, $0x00000010
+	JL   done4
+
+loop3:
+	VMOVUPS     (CX), Z1
+	VMOVUPS     (DX), Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, (DX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000040, DX
+	SUBQ        $0x00000010, AX
+	CMPQ        AX, $0x00000010
+	JGE         loop3
+
+done4:
+	TESTQ       AX, AX
+	JZ          skip5
+	VMOVUPS.Z   (CX), K1, Z1
+	VMOVUPS.Z   (DX), K1, Z2
+	VFMADD231PS Z1, Z0, Z2
+	VMOVUPS     Z2, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func reflectEachAVX512Float32(block []float32, tail []float32, squares []float32, stride int, tau float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·reflectEachAVX512Float32(SB), NOSPLIT, $0-84
+	MOVQ         block_base+0(FP), AX
+	MOVQ         tail_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         stride+72(FP), BX
+	IMUL3Q       $0x00000004, BX, BX
+	MOVQ         tail_len+32(FP), SI
+	MOVQ         SI, DI
+	ANDQ         $0x0000000f, DI
+	IMUL3Q       $0x00000001, DI, DI
+	XORQ         R8, R8
+	BTSQ         DI, R8
+	DECQ         R8
+	KMOVW        R8, K1
+	VBROADCASTSS tau+80(FP), Z0
+	MOVQ         squares_len+56(FP), DI
+
+loop1:
+	MOVQ   CX, R8
+	LEAQ   4(AX), R9
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   SI, R10
+	CMPQ   R10, $0x00000040
+	JL     done3
+
+loop2:
+	VMOVUPS     (R8), Z6
+	VMOVUPS     (R9), Z7
+	VFMADD231PS Z6, Z7, Z8
+	VMOVUPS     64(R8), Z6
+	VMOVUPS     64(R9), Z7
+	VFMADD231PS Z6, Z7, Z9
+	VMOVUPS     128(R8), Z6
+	VMOVUPS     128(R9), Z7
+	VFMADD231PS Z6, Z7, Z10
+	VMOVUPS     192(R8), Z6
+	VMOVUPS     192(R9), Z7
+	VFMADD231PS Z6, Z7, Z11
+	ADDQ        $0x00000100, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000040, R10
+	CMPQ        R10, $0x00000040
+	JGE         loop2
+
+done3:
+	CMPQ R10, $0x00000010
+	JL   done5
+
+loop4:
+	VMOVUPS     (R8), Z6
+	VMOVUPS     (R9), Z7
+	VFMADD231PS Z6, Z7, Z8
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R9
+	SUBQ        $0x00000010, R10
+	CMPQ        R10, $0x00000010
+	JGE         loop4
+
+done5:
+	TESTQ       R10, R10
+	JZ          skip6
+	VMOVUPS.Z   (R8), K1, Z6
+	VMOVUPS.Z   (R9), K1, Z7
+	VFMADD231PS Z6, Z7, Z9
+
+skip6:
+	VADDPS        Z9, Z8, Z1
+	VADDPS        Z11, Z10, Z10
+	VADDPS        Z10, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y8
+	VADDPS        Y8, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X8
+	VADDPS        X8, X1, X1
+	VUNPCKHPD     X1, X1, X8
+	VADDPS        X8, X1, X1
+	VMOVSHDUP     X1, X8
+	VADDSS        X8, X1, X1
+	VMOVSS        (AX), X2
+	VADDSS        X2, X1, X1
+	VMULSS        X0, X1, X1
+	VSUBSS        X1, X2, X2
+	VMOVSS        X2, (AX)
+	VBROADCASTSS  X1, Z1
+	MOVQ          CX, R8
+	LEAQ          4(AX), R9
+	VXORPS        Z6, Z6, Z6
+	VXORPS        Z7, Z7, Z7
+	VXORPS        Z8, Z8, Z8
+	VXORPS        Z9, Z9, Z9
+	MOVQ          SI, R10
+	CMPQ          R10, $0x00000040
+	JL            done8
+
+loop7:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z5
+	VFNMADD231PS Z4, Z1, Z5
+	VMOVUPS      Z5, (R9)
+	VFMADD231PS  Z5, Z5, Z6
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      64(R9), Z5
+	VFNMADD231PS Z4, Z1, Z5
+	VMOVUPS      Z5, 64(R9)
+	VFMADD231PS  Z5, Z5, Z7
+	VMOVUPS      128(R8), Z4
+	VMOVUPS      128(R9), Z5
+	VFNMADD231PS Z4, Z1, Z5
+	VMOVUPS      Z5, 128(R9)
+	VFMADD231PS  Z5, Z5, Z8
+	VMOVUPS      192(R8), Z4
+	VMOVUPS      192(R9), Z5
+	VFNMADD231PS Z4, Z1, Z5
+	VMOVUPS      Z5, 192(R9)
+	VFMADD231PS  Z5, Z5, Z9
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000040, R10
+	CMPQ         R10, $0x00000040
+	JGE          loop7
+
+done8:
+	CMPQ R10, $0x00000010
+	JL   done10
+
+loop9:
+	VMOVUPS      (R8), Z4
+	VMOVUPS      (R9), Z5
+	VFNMADD231PS Z4, Z1, Z5
+	VMOVUPS      Z5, (R9)
+	VFMADD231PS  Z5, Z5, Z6
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000010, R10
+	CMPQ         R10, $0x00000010
+	JGE          loop9
+
+done10:
+	TESTQ        R10, R10
+	JZ           skip11
+	VMOVUPS.Z    (R8), K1, Z4
+	VMOVUPS.Z    (R9), K1, Z5
+	VFNMADD231PS Z4, Z1, Z5
+	VMOVUPS      Z5, K1, (R9)
+	VFMADD231PS  Z5, Z5, Z7
+
+skip11:
+	VADDPS        Z7, Z6, Z3
+	VADDPS        Z9, Z8, Z8
+	VADDPS        Z8, Z3, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y6
+	VADDPS        Y6, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X6
+	VADDPS        X6, X3, X3
+	VUNPCKHPD     X3, X3, X6
+	VADDPS        X6, X3, X3
+	VMOVSHDUP     X3, X6
+	VADDSS        X6, X3, X3
+	VMOVSS        X3, (DX)
+	ADDQ          $0x00000004, DX
+	ADDQ          BX, AX
+	DECQ          DI
+	JNZ           loop1
 	VZEROUPPER
 	RET
 

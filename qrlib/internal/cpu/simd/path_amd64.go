@@ -20,6 +20,7 @@ func avx512() Path {
 		Copy:   copyAVX512Float32, Transpose: transposeAVX512Float32, Peaks: peaksAVX512Float32, Scale: scaleAVX512Float32,
 		Prefetch: prefetchAVX512Float32, Sweep: sweepAVX512Float32, Interleaved: interleavedAVX512Float32, Round: roundAVX512Float32, Split: splitAVX512Float32,
 		Gather: gatherAVX512Float32, Reflect: reflectAVX512Float32, Scatter: scatterAVX512Float32,
+		Dot: dotAVX512Float32, AddMultiple: addMultipleAVX512Float32, ReflectEach: reflectEachAVX512Float32,
 	}, &Kernels[float64]{
 		Lanes:  8,
 		Strips: []Strip[float64]{strip1AVX512Float64, strip2AVX512Float64, strip3AVX512Float64},
@@ -37,6 +38,7 @@ func avx2() Path {
 		Copy:   copyAVX2Float32, Transpose: transposeAVX2Float32, Peaks: peaksAVX2Float32, Scale: scaleAVX2Float32,
 		Prefetch: prefetchAVX2Float32, Sweep: sweepAVX2Float32, Interleaved: interleavedAVX2Float32, Round: roundAVX2Float32, Split: splitAVX2Float32,
 		Gather: gatherAVX2Float32, Reflect: reflectAVX2Float32, Scatter: scatterAVX2Float32,
+		Dot: dotAVX2Float32, AddMultiple: addMultipleAVX2Float32, ReflectEach: reflectEachAVX2Float32,
 	}, &Kernels[float64]{
 		Lanes:  4,
 		Strips: []Strip[float64]{strip1AVX2Float64, strip2AVX2Float64, strip3AVX2Float64},

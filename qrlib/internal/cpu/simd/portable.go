@@ -153,7 +153,16 @@ func addTo[T Float](dst, src []T) {
 }
 
 // dot keeps four sums so that the additions overlap.
-func dot[T Float](x, y []T) T {
+// dot adds in short runs, so that its four sums are no longer than the many of the assembly.
+func dot[T Float](x, y []T) (sum T) {
+	const run = 256
+	for ; len(x) > run; x, y = x[run:], y[run:] {
+		sum += shortDot(x[:run], y)
+	}
+	return sum + shortDot(x, y)
+}
+
+func shortDot[T Float](x, y []T) T {
 	var a, b, c, d T
 	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
 		a, b, c, d = a+x[0]*y[0], b+x[1]*y[1], c+x[2]*y[2], d+x[3]*y[3]

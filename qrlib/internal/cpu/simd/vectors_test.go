@@ -8,26 +8,31 @@ import (
 
 // Small integers make every sum exact, so each path must match the portable one bit for bit.
 func TestVectorKernelsAtEveryLength(t *testing.T) {
-	random, reference := rand.New(rand.NewPCG(1, 1)), portable[float64]()
-	integers := func(n int) []float64 {
-		x := make([]float64, n)
+	t.Run("float32", vectorKernelsAtEveryLength[float32])
+	t.Run("float64", vectorKernelsAtEveryLength[float64])
+}
+
+func vectorKernelsAtEveryLength[T Float](t *testing.T) {
+	random, reference := rand.New(rand.NewPCG(1, 1)), portable[T]()
+	integers := func(n int) []T {
+		x := make([]T, n)
 		for i := range x {
-			x[i] = float64(random.IntN(19) - 9)
+			x[i] = T(random.IntN(5) - 2)
 		}
 		return x
 	}
-	for length := range 80 {
+	for length := range 300 {
 		const rows = 3
 		stride := length + 2
 		x, block := integers(length), integers(rows*stride)
-		run := func(k *Kernels[float64]) []float64 {
-			y, squares := slices.Clone(block), make([]float64, rows)
-			k.AddMultiple(y, 3, x)
+		run := func(k *Kernels[T]) []T {
+			y, squares := slices.Clone(block), make([]T, rows)
+			k.AddMultiple(y, -1, x)
 			k.ReflectEach(y, x, squares, stride, 0.5)
 			return append(slices.Concat(y, squares), k.Dot(x, y))
 		}
 		for _, path := range Paths() {
-			if got, want := run(For[float64](path)), run(reference); !slices.Equal(got, want) {
+			if got, want := run(For[T](path)), run(reference); !slices.Equal(got, want) {
 				t.Errorf("%s at length %d gives %v, want %v", path.Name, length, got, want)
 			}
 		}

@@ -21,13 +21,12 @@ func main() {
 		t.reflect()
 		t.scatter()
 		t.interleaved()
+		t.dot()
+		t.addMultiple()
+		t.reflectEach()
 		if t.size == 4 {
 			t.round()
 			t.split()
-		} else {
-			t.dot()
-			t.addMultiple()
-			t.reflectEach()
 		}
 	}
 	Generate()

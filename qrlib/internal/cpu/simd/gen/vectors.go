@@ -64,7 +64,6 @@ func (t *target) sumProducts(s span, x, y reg.Register, total reg.VecPhysical) {
 	})
 }
 
-// dot is for float64 only, as is the rest of this file.
 func (t *target) dot() {
 	t.declare("dot", "func(x, y []T) T")
 	total := t.vector()
@@ -74,10 +73,22 @@ func (t *target) dot() {
 	RET()
 }
 
+// scalarInstructions work on one element.
+type scalarInstructions struct {
+	move, plus, minus, times instruction
+}
+
+func (t *target) inFirstLane() scalarInstructions {
+	if t.size == 4 {
+		return scalarInstructions{VMOVSS, VADDSS, VSUBSS, VMULSS}
+	}
+	return scalarInstructions{VMOVSD, VADDSD, VSUBSD, VMULSD}
+}
+
 func (t *target) reflectEach() {
 	t.function("reflectEach", "block, tail, squares []T, stride int, tau T")
 	row, tail, square, stride := pointer("block"), pointer("tail"), pointer("squares"), t.inBytes("stride")
-	s, tau := t.spanOf("tail"), t.scalar("tau")
+	s, tau, one := t.spanOf("tail"), t.scalar("tau"), t.inFirstLane()
 	weight, head, total, a, b := t.vector(), t.vector(), t.vector(), t.vector(), t.vector()
 	afterHead := func() reg.Register {
 		rest := GP64()
@@ -86,11 +97,11 @@ func (t *target) reflectEach() {
 	}
 	t.repeat(Load(Param("squares").Len(), GP64()), func() {
 		t.sumProducts(s, copyOf(tail), afterHead(), weight)
-		VMOVSD(at(row), head.AsX())
-		VADDSD(head.AsX(), weight.AsX(), weight.AsX())
-		VMULSD(tau.AsX(), weight.AsX(), weight.AsX())
-		VSUBSD(weight.AsX(), head.AsX(), head.AsX())
-		VMOVSD(head.AsX(), at(row))
+		one.move(at(row), head.AsX())
+		one.plus(head.AsX(), weight.AsX(), weight.AsX())
+		one.times(tau.AsX(), weight.AsX(), weight.AsX())
+		one.minus(weight.AsX(), head.AsX(), head.AsX())
+		one.move(head.AsX(), at(row))
 		t.broadcast(weight.AsX(), weight)
 		t.sumAlong(s, copyOf(tail), afterHead(), total, func(x, y Mem, sum reg.VecPhysical, lanes access) {
 			lanes.load(x, a)
@@ -99,23 +110,27 @@ func (t *target) reflectEach() {
 			lanes.store(b, y)
 			t.fma(b, b, sum)
 		})
-		VMOVSD(total.AsX(), at(square))
+		one.move(total.AsX(), at(square))
 		ADDQ(U32(t.size), square)
 		ADDQ(stride, row)
 	})
 	t.finish()
 }
 
-// addLanes adds up the float64 lanes of v by halves, into its first.
+// addLanes adds up the lanes of v by halves, into its first.
 func (t *target) addLanes(v, spare reg.VecPhysical) {
 	if t.wide {
 		VEXTRACTF64X4(U8(1), v, spare.AsY())
-		VADDPD(spare.AsY(), v.AsY(), v.AsY())
+		t.plus(spare.AsY(), v.AsY(), v.AsY())
 	}
 	VEXTRACTF128(U8(1), v.AsY(), spare.AsX())
-	VADDPD(spare.AsX(), v.AsX(), v.AsX())
+	t.plus(spare.AsX(), v.AsX(), v.AsX())
 	VUNPCKHPD(v.AsX(), v.AsX(), spare.AsX())
-	VADDSD(spare.AsX(), v.AsX(), v.AsX())
+	if t.size == 4 {
+		VADDPS(spare.AsX(), v.AsX(), v.AsX())
+		VMOVSHDUP(v.AsX(), spare.AsX())
+	}
+	t.inFirstLane().plus(spare.AsX(), v.AsX(), v.AsX())
 }
 
 func (t *target) addMultiple() {
