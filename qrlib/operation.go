@@ -17,7 +17,7 @@ type Operation string
 const (
 	OpFactor        Operation = "factor"         // A: [Factor]
 	OpQR            Operation = "qr"             // A: [QR]
-	OpPivot         Operation = "pivot"          // A: the search for the order under [WithPivoting]
+	OpPivot         Operation = "pivot"          // A: the search for the order under [WithPivoting], which on a CPU mostly factors A·P too
 	OpSolve         Operation = "solve"          // A, B: [LeastSquares]
 	OpFormQ         Operation = "form-q"         // H, tau: [Factorization.Q]
 	OpApplyQ        Operation = "apply-q"        // H, tau, B: [Factorization.ApplyQ] from the left
