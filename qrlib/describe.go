@@ -17,6 +17,7 @@ func Targets() []string { return backend.Targets() }
 
 // Describe returns the schedule that a plan would have on one of [Targets],
 // which need not be present, or on a GPU that is, named as for [OpenDevice].
+// Plans do not pivot: [DescribeOperation] with [OpPivot] gives those steps.
 func Describe[T Float](target string, shape Shape, options ...Option) (*Schedule, error) {
 	return DescribeOperation[T](target, OpFactor, shape, 0, options...)
 }

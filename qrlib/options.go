@@ -70,8 +70,8 @@ func WithPivoting() Option { return func(c *config) { c.Pivot = true } }
 func WithPositiveDiagonal() Option { return func(c *config) { c.Positive = true } }
 
 // WithRankTolerance sets the size under which a pivot of the matrix with
-// columns of unit length counts as zero. The default is a few times the
-// factorization's own rounding error; docs/least-squares.md gives the rule.
+// columns of unit length counts as zero. It must be under 1. Zero gives the default, a few
+// times the factorization's own rounding error; docs/least-squares.md gives the rule.
 func WithRankTolerance(tolerance float64) Option { return func(c *config) { c.Tolerance = tolerance } }
 
 // WithRelativeRank decides the rank as NumPy does, in the columns' own units: a pivot

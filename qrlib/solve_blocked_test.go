@@ -111,3 +111,46 @@ func checkBlockedSolution[T qrlib.Float](t *testing.T, a, b *qrlib.Batch[T], ran
 		t.Errorf("X in %T depends on the number of threads", T(0))
 	}
 }
+
+// withDummies has an intercept, and then a column for each level of each factor. Each factor adds up to the intercept.
+func withDummies(m int, levels ...int) *qrlib.Batch[float64] {
+	n := 1
+	for _, count := range levels {
+		n += count
+	}
+	a := qrlib.NewBatch[float64](1, m, n)
+	for i := range m {
+		a.Set(0, i, 0, 1)
+		first := 1
+		for _, count := range levels {
+			a.Set(0, i, first+i%count, 1)
+			first += count
+		}
+	}
+	return a
+}
+
+func TestManyDummiesDependOnTheIntercept(t *testing.T) {
+	for _, c := range []struct {
+		m      int
+		levels []int // that share no divisor
+	}{{256, []int{127}}, {300, []int{199}}, {1000, []int{499}}, {1500, []int{150, 151}}, {2500, []int{90, 91, 101}}} {
+		parallel(t, fmt.Sprint(c), func(t *testing.T) {
+			a := withDummies(c.m, c.levels...)
+			checkRankEverywhere(t, a, a.N-len(c.levels))
+			checkRankEverywhere(t, converted[float32](a), a.N-len(c.levels))
+		})
+	}
+}
+
+func checkRankEverywhere[T qrlib.Float](t *testing.T, a *qrlib.Batch[T], rank int) {
+	t.Helper()
+	checkRankOfPivoted(t, a, rank)
+	solved := must(qrlib.LeastSquares(t.Context(), a, gaussian[T](t, shapeOf(1, a.M, 1), 1), onThreads(1)...))(t)
+	if x := solved.X.Data; solved.Rank[0] != rank || max(slices.Max(x), -slices.Min(x)) > 100 {
+		t.Errorf("solving in %T finds rank %d, want %d; x is from %g to %g", T(0), solved.Rank[0], rank, slices.Min(x), slices.Max(x))
+	}
+	if null := must(qrlib.NullSpace(t.Context(), a, onThreads(1)...))(t); null.Dimension[0] != a.N-rank {
+		t.Errorf("the null space in %T has dimension %d, want %d", T(0), null.Dimension[0], a.N-rank)
+	}
+}

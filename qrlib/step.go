@@ -170,6 +170,9 @@ func (s Step) cost(a schedule.Shape) (flops, elements float64) {
 	case StepFormQ:
 		return 4*m*c*r - 2*(m+c)*r*r + 4*r*r*r/3, m * (r + c)
 	case StepPivot:
+		if s.Method == string(schedule.PivotingMethod) { // the order is known, and the rank mostly takes one pass
+			return 3 * k * (n - k/2), k * (n - k/2)
+		}
 		return 2 * k * k * (n - k/3), k * n
 	case StepSolve, StepSolveRows: // with Reflectors, it factors as well
 		return k*k*c + 2*r*r*(m-r/3) + 4*r*c*(m-r/2), max(k*k/2, m*r) + (m+n)*c

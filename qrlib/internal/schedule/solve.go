@@ -81,7 +81,7 @@ const PivotingMethod Method = "pivoting"
 func PivotsDirectly(shape Shape, options Options, limits Limits) bool {
 	const leastOrder, mostRowsPerColumn = 17, 256
 	return !limits.GPU && options.leaveAllToPlanner() && cmp.Or(options.Variant, AutoVariant) == AutoVariant &&
-		shape.K() >= leastOrder && shape.M/mostRowsPerColumn <= shape.N
+		shape.K() >= leastOrder && shape.M <= mostRowsPerColumn*shape.N
 }
 
 // pivot finds the order of the columns: directly, or from the R of a factorization without pivoting.

@@ -24,12 +24,13 @@ func (w *Workspace) prepareProbes(order int) {
 	}
 }
 
-// inverse is what is estimated of U⁻¹. For a singular U both are Inf.
+// inverse is what is estimated of U⁻¹. For a singular U all are Inf.
 type inverse struct {
 	norm float64 // ‖U⁻¹‖₂, from below
 	// longestRow is the largest norm of a row. Its reciprocal is the least distance
 	// of a column from the span of the others, and no pivot is smaller in any order.
 	longestRow float64
+	frobenius  float64 // ‖U⁻¹‖_F, which no column of U⁻¹ exceeds in any order
 }
 
 // estimateRows applies U⁻¹ to the probes, which makes each entry's mean square that of its row,
@@ -50,14 +51,15 @@ func (w *Workspace) estimateRows(order int, relative bool) (e inverse) {
 			squares[i] += entry * entry
 		}
 	}
-	heaviest := c.heaviest()
+	heaviest, total := c.heaviest(), 0.0
 	for i, square := range squares {
 		row := math.Sqrt(square / probes)
 		if relative {
 			row *= heaviest / c.weight(i)
 		}
-		e.longestRow = max(e.longestRow, row)
+		e.longestRow, total = max(e.longestRow, row), total+square
 	}
+	e.frobenius = math.Sqrt(total / probes)
 	return e.checked()
 }
 
@@ -79,19 +81,20 @@ func (w *Workspace) estimateInverse(order int, relative bool) inverse {
 
 // checked turns into Inf the NaN that an overflow leaves, which must never pass for a small number.
 func (e inverse) checked() inverse {
-	if notFinite(e.norm) || notFinite(e.longestRow) {
-		return inverse{math.Inf(1), math.Inf(1)}
+	if notFinite(e.norm) || notFinite(e.longestRow) || notFinite(e.frobenius) {
+		return inverse{math.Inf(1), math.Inf(1), math.Inf(1)}
 	}
 	return e
 }
 
-// trustMargin allows for a low estimate of the longest row.
-const trustMargin = 4
+// These allow for low estimates of the longest row and of the Frobenius norm.
+const trustMargin, frobeniusMargin = 4, 2
 
-// surelyIndependent reports whether no pivot can be under the tolerance, so that the
-// pivoted pass can be skipped.
+// surelyIndependent reports whether no pivot can be under the tolerance, or be taken
+// for rounding error, so that the pivoted pass can be skipped.
 func (e inverse) surelyIndependent(tolerance Tolerances) bool {
-	return e.longestRow*tolerance.Rank*trustMargin < 1
+	aboveRounding := tolerance.Relative || e.frobenius*columnError(tolerance)*frobeniusMargin < 1
+	return aboveRounding && e.longestRow*tolerance.Rank*trustMargin < 1
 }
 
 // estimateNorm estimates ‖U‖₂ from below, by two rounds of the power method. The

@@ -39,7 +39,28 @@ func (w *Workspace) revealRank(ctx context.Context, tolerance Tolerances, first 
 	if w.r.steps() >= blockedOrder {
 		p.tie, p.earliest = rankTie, true
 	}
-	return w.lazy.factor(ctx, &w.r.factors, p, first)
+	rank := w.lazy.factor(ctx, &w.r.factors, p, first)
+	for !tolerance.Relative && rank > 0 && ctx.Err() == nil && w.isRoundingError(rank-1, tolerance) {
+		rank--
+	}
+	return rank
+}
+
+// columnError is the rounding error that is allowed for in each unit column.
+func columnError(tolerance Tolerances) float64 { return min(tolerance.Rank/2, 8*tolerance.Noise) }
+
+// isRoundingError reports whether pivot k, though above the tolerance, may come from rounding alone. A column
+// that is a combination z of the earlier ones gathers their errors, ‖z‖₂ times that of one. So does the last of many
+// dummy variables beside an intercept. Coefficients far over 1 show bad pivots instead, and count no further.
+func (w *Workspace) isRoundingError(k int, tolerance Tolerances) bool {
+	r := &w.r
+	pivot, mostGathered := math.Abs(r.at(k)[k]), 2*math.Sqrt(float64(k))
+	if pivot > mostGathered*columnError(tolerance) {
+		return false
+	}
+	w.x = append(w.x[:0], r.at(k)[:k]...)
+	r.substitute(asMatrix(w.x))
+	return pivot <= r.norm(w.x)*columnError(tolerance)
 }
 
 // setFewAside finds the rank of a square triangle without pivoting, if it is clear which
