@@ -19,7 +19,7 @@ type lazyPivoting[T Float] struct {
 	met   []int // by place: the number of reflectors that the column has met, as of which its key holds
 	// spent counts how often a column has met one of the block's reflectors ahead of the others.
 	spent      int
-	contenders []int // the places of the present step's
+	contenders []int // their places, at the present step
 }
 
 const (
