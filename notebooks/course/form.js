@@ -13,7 +13,8 @@
   const requests = new Map()
   /** @type {?WebSocket} */
   let socket = null
-  let sent = 0, drawing = false
+  let sent = 0, drawing = false, lastProbe = 0
+  const probeInterval = 10000 // ms
 
   /** @param {boolean} alive */
   function setAlive(alive) {
@@ -41,6 +42,7 @@
 
   /** Asks whether the kernel is still the one that knows the form's function. */
   async function probe() {
+    lastProbe = Date.now()
     if (controls.disabled) status.textContent = "Waiting for the kernel…"
     const outputs = await execute("!echo $GONB_TMP_DIR")
     setAlive(outputs.some(message => message.content.text?.includes(form.dataset.life)))
@@ -117,6 +119,10 @@
         socket = null
         setAlive(false)
       }
+    } else if (!controls.disabled && Date.now() - lastProbe > probeInterval) {
+      // A restart can go unseen: what the new kernel says before the socket has rejoined it is lost.
+      const {execution_state: state} = await answer.json()
+      if (state !== "busy") probe()
     }
     if (answer?.status !== 404) setTimeout(watch, 2000)
   }
