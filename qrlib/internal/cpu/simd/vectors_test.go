@@ -8,16 +8,16 @@ import (
 
 // Small integers make every sum exact, so each path must match the portable one bit for bit.
 func TestVectorKernelsAtEveryLength(t *testing.T) {
-	t.Run("float32", vectorKernelsAtEveryLength[float32])
-	t.Run("float64", vectorKernelsAtEveryLength[float64])
+	t.Run("float32", func(t *testing.T) { vectorKernelsAtEveryLength[float32](t, 1) })
+	t.Run("float64", func(t *testing.T) { vectorKernelsAtEveryLength[float64](t, 9) })
 }
 
-func vectorKernelsAtEveryLength[T Float](t *testing.T) {
+func vectorKernelsAtEveryLength[T Float](t *testing.T, largest int) {
 	random, reference := rand.New(rand.NewPCG(1, 1)), portable[T]()
 	integers := func(n int) []T {
 		x := make([]T, n)
 		for i := range x {
-			x[i] = T(random.IntN(5) - 2)
+			x[i] = T(random.IntN(2*largest+1) - largest)
 		}
 		return x
 	}
@@ -27,7 +27,7 @@ func vectorKernelsAtEveryLength[T Float](t *testing.T) {
 		x, block := integers(length), integers(rows*stride)
 		run := func(k *Kernels[T]) []T {
 			y, squares := slices.Clone(block), make([]T, rows)
-			k.AddMultiple(y, -1, x)
+			k.AddMultiple(y, 3, x)
 			k.ReflectEach(y, x, squares, stride, 0.5)
 			return append(slices.Concat(y, squares), k.Dot(x, y))
 		}
