@@ -38,7 +38,7 @@ func (f *frame[T]) choleskyPanel(s *schedule.Step) error {
 	if err := f.ctx.Err(); err != nil {
 		return err
 	}
-	if !r.trustworthy(byType[T](maxGrowth32, maxGrowth64), negligibleSquare[T]()) {
+	if !r.trustworthy(byType[T](maxGrowth32, maxGrowth64), dense.NegligibleSquare[T]()) {
 		if f.plan.onFallback != nil {
 			f.plan.onFallback(f.index, s.Reflectors)
 		}

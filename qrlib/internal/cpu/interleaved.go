@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -24,7 +25,7 @@ func (f *frame[T]) interleavedGroup(lo, hi int) {
 	}
 	block, taus := f.panelBuffer.Slice(m*stride+lanes*lanes), f.tBuffer.Slice((k+lanes)*lanes)
 	units, peaks := f.first.Slice(n*lanes), f.second.Slice(2*lanes)
-	negligible := T(math.Ldexp(negligibleSquare[T](), 2-2*schedule.ScaleTarget(m)))
+	negligible := T(math.Ldexp(dense.NegligibleSquare[T](), 2-2*schedule.ScaleTarget(m)))
 	for first := lo; first < hi; first += lanes {
 		g := interleaving[T]{f, lanes, min(lanes, hi-first)}
 		held := first - f.batch.firstHeld

@@ -54,16 +54,16 @@ func (f *frame[T]) factorLines(block, gram dense.Matrix[T], tau []T) (scales []T
 	f.sweep(block.Data[line:], factors, sums, 0, 0)
 	for j := range tau {
 		row := block.Row(j)
-		h := makeReflector(row[j], float64(sums[j]))
-		row[j], tau[j], scales[j], factors[j] = h.beta, h.tau, h.scale, 0
+		h := dense.MakeReflector(row[j], float64(sums[j]))
+		row[j], tau[j], scales[j], factors[j] = h.Beta, h.Tau, h.Scale, 0
 		for c := range j {
 			row[c] *= scales[c]
-			gram.Set(c, j, row[c]+h.scale*scales[c]*sums[c])
+			gram.Set(c, j, row[c]+h.Scale*scales[c]*sums[c])
 		}
 		for c := j + 1; c < len(row); c++ {
-			w := h.tau * (row[c] + h.scale*sums[c])
+			w := h.Tau * (row[c] + h.Scale*sums[c])
 			row[c] -= w
-			factors[c] = -h.scale * w
+			factors[c] = -h.Scale * w
 		}
 		if j+1 == min(block.Rows, block.Cols) {
 			break

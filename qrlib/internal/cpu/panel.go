@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
@@ -23,20 +22,6 @@ func panelFor[T Float](method schedule.Method) action[T] {
 		return (*frame[T]).pivotingPanel
 	}
 	return nil
-}
-
-// reflector is I − tau·v·vᵀ with v = (1, scale·tail). It maps (pivot, tail) to (beta, 0).
-type reflector[T Float] struct{ beta, tau, scale T }
-
-// makeReflector follows LAPACK's signs. A negligible tail gives the identity,
-// and its zero scale clears the tail.
-func makeReflector[T Float](pivot T, tailSquare float64) reflector[T] {
-	if tailSquare <= negligibleSquare[T]() {
-		return reflector[T]{beta: pivot}
-	}
-	alpha := float64(pivot)
-	beta := -math.Copysign(math.Sqrt(alpha*alpha+tailSquare), alpha)
-	return reflector[T]{beta: T(beta), tau: T((beta - alpha) / beta), scale: T(1 / (alpha - beta))}
 }
 
 // reflectorPanel applies one reflector at a time to the panel and to the step's columns.
@@ -66,16 +51,16 @@ func (f *frame[T]) reflect(panel dense.Matrix[T], tau []T) error {
 		v := f.second.Matrix(column.Rows, 1)
 		f.Copy(v, column)
 		tail := v.Data[1:v.Rows]
-		h := makeReflector(v.Data[0], sumOfSquares(tail))
+		h := dense.MakeReflector(v.Data[0], sumOfSquares(tail))
 		for i := range tail {
-			tail[i] *= h.scale
+			tail[i] *= h.Scale
 		}
-		v.Data[0], tau[j] = h.beta, h.tau
+		v.Data[0], tau[j] = h.Beta, h.Tau
 		f.Copy(column, v)
-		if h.tau != 0 {
+		if h.Tau != 0 {
 			v.Data[0] = 1
 			w := f.first.Matrix(1, rest.Cols)
-			f.Multiply(dense.Product[T]{C: w, A: v, B: rest, Alpha: h.tau, TransposeA: true})
+			f.Multiply(dense.Product[T]{C: w, A: v, B: rest, Alpha: h.Tau, TransposeA: true})
 			f.subtract(rest, v, w)
 		}
 	}

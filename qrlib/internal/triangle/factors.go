@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
-	"github.com/qrlab/qrlab/qrlib/internal/element"
-	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // factors is a matrix stored by columns, which a Householder QR with column pivoting
@@ -120,18 +118,13 @@ func (f *factors[T]) makeReflector(k int) { f.tau[k] = f.householder(f.at(k)[k:]
 // householder turns x into beta, followed by the tail of its reflector, and returns tau.
 // A negligible tail becomes zero.
 func (p *processor[T]) householder(x []T) (tau T) {
-	negligible := schedule.NegligibleSquare64
-	if element.Of[T]() == element.Float32 {
-		negligible = schedule.NegligibleSquare32
-	}
-	pivot, tail := float64(x[0]), x[1:]
-	square := p.dot(tail, tail)
-	if square <= negligible {
+	tail := x[1:]
+	h := dense.MakeReflector(x[0], p.dot(tail, tail))
+	if h.Tau == 0 {
 		clear(tail)
-		return 0
+	} else {
+		scale(tail, h.Scale)
 	}
-	beta := -math.Copysign(math.Sqrt(pivot*pivot+square), pivot)
-	scale(tail, T(1/(pivot-beta)))
-	x[0] = T(beta)
-	return T((beta - pivot) / beta)
+	x[0] = h.Beta
+	return h.Tau
 }

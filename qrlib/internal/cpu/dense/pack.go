@@ -9,17 +9,23 @@ import (
 // operandB packs a block of p's B into contiguous strips, unless it can be read
 // in place. If it is split, high + low follows the size elements of high.
 func (w *Worker[T]) operandB(b Matrix[T], p *Product[T]) (strips operand[T], size int) {
+	if !p.TransposeB && p.Rounding.B.Shift == 0 && w.readable(&b) {
+		return operand[T]{b.Data, w.stripWidth(), b.Stride}, 0
+	}
+	return w.packStrips(&w.packedB, &b, p)
+}
+
+// packStrips does the packing for operandB, into a buffer.
+func (w *Worker[T]) packStrips(into *Buffer[T], b *Matrix[T], p *Product[T]) (strips operand[T], size int) {
 	stripWidth, lanes := w.stripWidth(), w.Kernels.Lanes
 	depth, cols := b.Rows, b.Cols
 	if p.TransposeB {
 		depth, cols = cols, depth
-	} else if p.Rounding.B.Shift == 0 && w.readable(&b) {
-		return operand[T]{b.Data, stripWidth, b.Stride}, 0
 	}
 	stride := min(stripWidth, roundUp(cols, lanes))
 	stripSize := depth * stride
 	size = ceilDiv(cols, stride) * stripSize
-	packed := w.packedB.Slice(p.Rounding.parts() * size)
+	packed := into.Slice(p.Rounding.parts() * size)
 	for end := size; end <= len(packed) && cols%lanes != 0; end += size {
 		clear(packed[end-stripSize : end]) // leftovers may be subnormal, which is slow
 	}
@@ -77,14 +83,8 @@ type Packed[T Float] struct {
 // Pack copies b into p.
 func (w *Worker[T]) Pack(p *Packed[T], b Matrix[T]) {
 	b.check()
-	width := w.stripWidth()
-	size := b.Rows * width
-	data := p.memory.Slice(ceilDiv(b.Cols, width) * size)
-	clear(data[len(data)-size:]) // leftovers may be subnormal, which is slow
-	for j, at := 0, 0; j < b.Cols; j, at = j+width, at+size {
-		w.Kernels.Copy(data[at:], b.Data[j:], b.Rows, min(width, b.Cols-j), width, b.Stride)
-	}
-	p.strips, p.rows, p.cols = operand[T]{data, size, width}, b.Rows, b.Cols
+	p.strips, _ = w.packStrips(&p.memory, &b, &Product[T]{})
+	p.rows, p.cols = b.Rows, b.Cols
 }
 
 // SubtractPacked is C −= A·B, on this thread alone. Shapes that do not match are the caller's bug, and panic.

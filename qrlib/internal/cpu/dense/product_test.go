@@ -94,7 +94,6 @@ func multipliesExactly[T Float](w *Worker[T], random *rand.Rand) error {
 	return nil
 }
 
-// With one term to each sum, the result shows the rounded operands themselves.
 func TestSubtractPacked(t *testing.T) {
 	onEveryPath(t, subtractsPacked[float32])
 	onEveryPath(t, subtractsPacked[float64])
@@ -116,6 +115,7 @@ func subtractsPacked[T Float](w *Worker[T], random *rand.Rand) error {
 	return nil
 }
 
+// With one term to each sum, the result shows the rounded operands themselves.
 func TestRoundingAppliesToBothOperands(t *testing.T) {
 	onEveryPath(t, func(w *Worker[float32], random *rand.Rand) error {
 		for _, split := range []bool{false, true} {

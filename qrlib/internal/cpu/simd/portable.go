@@ -152,8 +152,7 @@ func addTo[T Float](dst, src []T) {
 	}
 }
 
-// dot keeps four sums so that the additions overlap.
-// dot adds in short runs, so that its four sums are no longer than the many of the assembly.
+// dot adds in short runs, so that its few sums are no longer than the many of the assembly.
 func dot[T Float](x, y []T) (sum T) {
 	const run = 256
 	for ; len(x) > run; x, y = x[run:], y[run:] {
@@ -162,6 +161,7 @@ func dot[T Float](x, y []T) (sum T) {
 	return sum + shortDot(x, y)
 }
 
+// shortDot keeps four sums so that the additions overlap.
 func shortDot[T Float](x, y []T) T {
 	var a, b, c, d T
 	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
