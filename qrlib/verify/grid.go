@@ -50,9 +50,6 @@ const (
 	largeSize = 1024
 	// Quick leaves out matrices with more entries than quickEntries.
 	quickEntries = 600_000
-	// The family LowerOnes stops at largestLowerOnes rows or columns. Its column residual grows
-	// with the size itself, as LAPACK's does, and beyond that the promise does not cover it.
-	largestLowerOnes = 352
 	// Batches of up to mostWithQ matrices, of up to largeSize, also form Q and R.
 	mostWithQ = 3
 )
@@ -78,9 +75,6 @@ func inputs(size qrlib.Shape) []matgen.Spec {
 	}
 	var specs []matgen.Spec
 	for _, family := range matgen.Families() {
-		if family == matgen.LowerOnes && max(size.M, size.N) > largestLowerOnes {
-			continue
-		}
 		familyScales := []float64{1}
 		if slices.Contains(scaledFamilies, family) {
 			familyScales = append(familyScales, scales...)

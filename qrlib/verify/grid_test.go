@@ -24,11 +24,11 @@ func mustRun(t *testing.T, g Grid) []Result {
 }
 
 func TestTheGridHasEveryInput(t *testing.T) {
-	// 8 families take 4 conds, 2 take 3 and 15 take none at this size; dense, ones and gram take 6 more scales.
-	if got, want := len(inputs(shape(1, 1024, 1024))), 8*4+2*3+15+6*(4+1+1); got != want {
+	// 8 families take 4 conds, 2 take 3 and 16 take none; dense, ones and gram take 6 more scales.
+	if got, want := len(inputs(shape(1, 1024, 1024))), 8*4+2*3+16+6*(4+1+1); got != want {
 		t.Errorf("%d inputs at 1024, want %d", got, want)
 	}
-	if got, want := len(inputs(shape(1, 2048, 2048))), 10*2+15+6*(2+1+1); got != want {
+	if got, want := len(inputs(shape(1, 2048, 2048))), 10*2+16+6*(2+1+1); got != want {
 		t.Errorf("%d inputs at 2048, want %d", got, want)
 	}
 	if all, quick := len(Grid{}.sizes()), len(Grid{Quick: true}.sizes()); all != 22 || quick != 17 {

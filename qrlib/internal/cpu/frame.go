@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/internal/triangle"
@@ -280,9 +281,9 @@ func (f *frame[T]) set(c dense.Matrix[T], alpha T, a, b dense.Matrix[T]) {
 	f.Multiply(dense.Product[T]{C: c, A: a, B: b, Alpha: alpha})
 }
 
-// project computes C = AᵀB.
+// project computes C = AᵀB, where A is made of reflectors.
 func (f *frame[T]) project(c, a, b dense.Matrix[T]) {
-	f.Multiply(dense.Product[T]{C: c, A: a, B: b, Alpha: 1, TransposeA: true})
+	f.Multiply(dense.Product[T]{C: c, A: a, B: b, Alpha: 1, TransposeA: true, ShortRuns: element.Of[T]() == element.Float32})
 }
 
 // subtract computes C −= A·B.

@@ -6,11 +6,8 @@ import (
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// The reflectors of a structured matrix, such as a triangle of ones, have long runs
-// of equal entries, so the roundings of a float32 sum all go one way. The promised
-// orthogonality grows with the rows, and up to shortSumsUpTo of them it needs sums of
-// at most shortSum terms. Up to plainUpTo rows, every sum is short.
-const shortSum, shortSumsUpTo, plainUpTo = 32, 512, 20
+// plainUpTo is the most rows for which a T formed in float32 keeps the promised orthogonality.
+const plainUpTo = 20
 
 // reflectBlock computes C −= V·T·VᵀC, with Tᵀ for Qᵀ.
 func (f *frame[T]) reflectBlock(s *schedule.Step) error {
@@ -20,20 +17,13 @@ func (f *frame[T]) reflectBlock(s *schedule.Step) error {
 	f.Copy(v, f.h.Sub(lo, lo, c.Rows, width))
 	unitLower(v)
 
-	run := c.Rows
 	if f.promisesOrthogonality() && f.h.Rows > plainUpTo {
 		f.formWideT(t, v, f.tau[lo:lo+width])
-		if f.h.Rows <= shortSumsUpTo {
-			run = shortSum
-		}
 	} else {
 		f.formT(t, v, f.tau[lo:lo+width])
 	}
 	projected, w := f.first.Matrix(width, c.Cols), f.second.Matrix(width, c.Cols)
-	for top := 0; top < c.Rows; top += run {
-		rows := min(run, c.Rows-top)
-		f.Multiply(dense.Product[T]{C: projected, A: v.Sub(top, 0, rows, width), B: c.Sub(top, 0, rows, c.Cols), Alpha: 1, TransposeA: true, Add: top > 0})
-	}
+	f.project(projected, v, c)
 	f.Multiply(dense.Product[T]{C: w, A: t, B: projected, Alpha: 1, TransposeA: s.Transposed})
 	f.subtract(c, v, w)
 	return nil

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// blockDepth is the run of terms that a kernel sums in registers. A strip of
-	// B that deep fits the first-level cache, and the sum stays accurate.
+	// blockDepth is the longest run of terms that a kernel sums in registers.
+	// A strip of B that deep fits the first-level cache.
 	blockDepth = 128
 	// blockStrips strips of B are packed at once, and fit the second-level cache.
 	blockStrips = 10
@@ -35,38 +35,38 @@ func (o operand[T]) skip(size int) operand[T] { return operand[T]{o.data[size:],
 func (w *Worker[T]) blockedProduct(p *Product[T]) {
 	rows, cols, depth := p.C.Rows, p.C.Cols, p.depth()
 	blockCols := blockStrips * w.stripWidth()
-	rounds := p.Rounding.A.Shift != 0
+	rounds, run := p.Rounding.A.Shift != 0, p.run()
 	// A single row uses each entry of B once, so packing cannot pay.
 	if !rounds && !p.TransposeB && depth <= blockDepth && (w.readable(&p.B) || rows == 1 && w.hasLastVector(&p.B)) {
-		w.strips(&p.C, operandA(&p.A, p.TransposeA), operand[T]{p.B.Data, w.stripWidth(), p.B.Stride}, depth, p.Alpha, p.Add)
+		w.strips(&p.C, operandA(&p.A, p.TransposeA), operand[T]{p.B.Data, w.stripWidth(), p.B.Stride}, depth, run, p.Alpha, p.Add)
 		return
 	}
 	for j := 0; j < cols; j += blockCols {
 		width := min(blockCols, cols-j)
 		for k := 0; k < depth; k += blockDepth {
-			run := min(blockDepth, depth-k)
-			b, bSize := w.operandB(subOf(p.B, p.TransposeB, k, j, run, width), p)
+			terms := min(blockDepth, depth-k)
+			b, bSize := w.operandB(subOf(p.B, p.TransposeB, k, j, terms, width), p)
 			for i := 0; i < rows; i += blockRows {
 				height := min(blockRows, rows-i)
-				c, a := p.C.Sub(i, j, height, width), subOf(p.A, p.TransposeA, i, k, height, run)
+				c, a := p.C.Sub(i, j, height, width), subOf(p.A, p.TransposeA, i, k, height, terms)
 				aSize := 0
 				if rounds {
 					a, aSize = w.roundA(a, p.Rounding)
 				}
 				left := operandA(&a, p.TransposeA)
 				if !p.Rounding.Split {
-					w.strips(&c, left, b, run, p.Alpha, p.Add || k > 0)
+					w.strips(&c, left, b, terms, run, p.Alpha, p.Add || k > 0)
 					continue
 				}
 				// aHigh·(bHigh + bLow) + aLow·bHigh holds all three terms, since the sum is exact.
-				w.strips(&c, left, b.skip(bSize), run, p.Alpha, p.Add || k > 0)
-				w.strips(&c, left.skip(aSize), b, run, p.Alpha, true)
+				w.strips(&c, left, b.skip(bSize), terms, run, p.Alpha, p.Add || k > 0)
+				w.strips(&c, left.skip(aSize), b, terms, run, p.Alpha, true)
 			}
 		}
 	}
 }
 
-func (w *Worker[T]) strips(c *Matrix[T], a, b operand[T], depth int, alpha T, add bool) {
+func (w *Worker[T]) strips(c *Matrix[T], a, b operand[T], depth, run int, alpha T, add bool) {
 	stripWidth := w.stripWidth()
 	kernel := w.Kernels.Strips[len(w.Kernels.Strips)-1]
 	for j, at := 0, 0; j < c.Cols; j, at = j+stripWidth, at+b.outer {
@@ -74,7 +74,7 @@ func (w *Worker[T]) strips(c *Matrix[T], a, b operand[T], depth int, alpha T, ad
 		if cols < stripWidth {
 			kernel = w.Kernels.Strips[(cols-1)>>bits.TrailingZeros(uint(w.Kernels.Lanes))]
 		}
-		kernel(c.Data[j:], a.data, b.data[at:], c.Rows, cols, depth, c.Stride, a.outer, a.deep, b.deep, alpha, add)
+		kernel(c.Data[j:], a.data, b.data[at:], c.Rows, cols, depth, run, c.Stride, a.outer, a.deep, b.deep, alpha, add)
 		if len(w.expected[1]) > 0 {
 			w.fetchExpected(c.Rows * depth)
 		}
@@ -90,7 +90,7 @@ func (w *Worker[T]) CombineRows(dst []T, alpha T, weights []T, m *Matrix[T], fir
 		return
 	}
 	kernel := w.Kernels.Strips[(m.Cols-1)>>bits.TrailingZeros(uint(lanes))]
-	kernel(dst[:m.Cols], weights, m.Data[first*m.Stride:], 1, m.Cols, depth, 0, 0, 1, m.Stride, alpha, false)
+	kernel(dst[:m.Cols], weights, m.Data[first*m.Stride:], 1, m.Cols, depth, depth, 0, 0, 1, m.Stride, alpha, false)
 }
 
 // operandA reads A in place: the kernels broadcast its entries one by one.

@@ -94,5 +94,5 @@ func (w *Worker[T]) SubtractPacked(c, a Matrix[T], b *Packed[T]) {
 	}
 	a.check()
 	c.check()
-	w.strips(&c, operandA(&a, false), b.strips, b.rows, -1, true)
+	w.strips(&c, operandA(&a, false), b.strips, b.rows, blockDepth, -1, true)
 }

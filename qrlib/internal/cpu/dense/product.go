@@ -13,6 +13,8 @@ type Product[T Float] struct {
 	Add                    bool
 	TransposeA, TransposeB bool
 	Rounding               Rounding
+	// ShortRuns adds the terms in runs of simd.ShortRun, which is a little slower.
+	ShortRuns bool
 }
 
 // Rounding makes a float32 product round its operands as a tensor core does.
@@ -24,7 +26,7 @@ type Rounding struct {
 }
 
 const (
-	// segmentDepth is the longest sum that is kept in the element type, in runs
+	// segmentDepth is the longest sum that is kept in the element type, in blocks
 	// of blockDepth terms. The segments of a longer one are added in float64.
 	segmentDepth = 4096
 	// waveElements bounds the partial products that are held at once.
@@ -38,6 +40,14 @@ func (p *Product[T]) depth() int {
 		return p.A.Rows
 	}
 	return p.A.Cols
+}
+
+// run is the number of terms that a kernel sums in registers.
+func (p *Product[T]) run() int {
+	if p.ShortRuns {
+		return simd.ShortRun
+	}
+	return blockDepth
 }
 
 // sub is the product for a block of C, over a stretch of the inner dimension.

@@ -67,18 +67,19 @@ func expected[T Float](p Product[T], multiply func(a, b T) float64) []T {
 }
 
 func TestMultiply(t *testing.T) {
-	onEveryPath(t, multipliesExactly[float32])
-	onEveryPath(t, multipliesExactly[float64])
+	onEveryPath(t, func(w *Worker[float32], random *rand.Rand) error { return multipliesExactly(w, random, false) })
+	onEveryPath(t, func(w *Worker[float32], random *rand.Rand) error { return multipliesExactly(w, random, true) })
+	onEveryPath(t, func(w *Worker[float64], random *rand.Rand) error { return multipliesExactly(w, random, false) })
 }
 
-func multipliesExactly[T Float](w *Worker[T], random *rand.Rand) error {
-	sizes := [][3]int{{0, 3, 2}, {3, 0, 2}, {2, 3, 0}, {70, 500, 130}, {700, 17, 200}, {5, 21, 2*segmentDepth + 1}}
+func multipliesExactly[T Float](w *Worker[T], random *rand.Rand, short bool) error {
+	sizes := [][3]int{{0, 3, 2}, {3, 0, 2}, {2, 3, 0}, {70, 500, 130}, {700, 17, 200}, {5, 21, 2*segmentDepth + 1}, {70, 53, 1100}}
 	for cols := 1; cols <= 100; cols++ {
 		sizes = append(sizes, [3]int{1 + random.IntN(20), cols, 1 + random.IntN(150)})
 	}
 	for _, size := range sizes {
 		rows, cols, depth := size[0], size[1], size[2]
-		p := Product[T]{Alpha: -2, Add: random.IntN(2) == 0, TransposeA: random.IntN(2) == 0, TransposeB: random.IntN(4) == 0}
+		p := Product[T]{Alpha: -2, Add: random.IntN(2) == 0, TransposeA: random.IntN(2) == 0, TransposeB: random.IntN(4) == 0, ShortRuns: short}
 		p.C, p.A, p.B = integers[T](random, rows, cols, false), integers[T](random, rows, depth, p.TransposeA), integers[T](random, depth, cols, p.TransposeB)
 		want := expected(p, func(a, b T) float64 { return float64(a * b) })
 		if w.Multiply(p); !same(p.C.Data, want) {
@@ -92,6 +93,28 @@ func multipliesExactly[T Float](w *Worker[T], random *rand.Rand) error {
 		}
 	}
 	return nil
+}
+
+// Equal terms are the worst case of a sum: within a binade, every addition rounds the same way.
+func TestShortRunsAddEqualTermsClosely(t *testing.T) {
+	onEveryPath(t, func(w *Worker[float32], random *rand.Rand) error {
+		const depth, cols = 4096, 200
+		terms := make([]float32, cols)
+		for j := range terms {
+			terms[j] = 1 + random.Float32()
+		}
+		ones, sums := Wrap(slices.Repeat([]float32{1}, depth), depth, 1), make([]float32, cols)
+		w.Multiply(Product[float32]{
+			C: Wrap(sums, 1, cols), A: ones, B: Wrap(slices.Repeat(terms, depth), depth, cols), Alpha: 1, TransposeA: true, ShortRuns: true,
+		})
+		for j, sum := range sums {
+			// A level of k equal terms errs by about k/4 half-units at most, and the levels have 32, 4 and 32.
+			if off := math.Abs(float64(sum/depth)/float64(terms[j]) - 1); off > (8+1+8)*0x1p-24 {
+				return fmt.Errorf("the sum of %d times %g is off by %.1e", depth, terms[j], off)
+			}
+		}
+		return nil
+	})
 }
 
 func TestSubtractPacked(t *testing.T) {

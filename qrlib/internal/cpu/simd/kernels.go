@@ -29,6 +29,11 @@ const (
 	FetchRows = 4
 )
 
+// ShortRun is the most terms that a float32 projection VᵀC adds one after another. The reflectors
+// of a structured matrix, such as a triangle of ones, have long stretches of equal entries. The
+// roundings of their sum all go one way, so its error grows with the run, and not with its root.
+const ShortRun = 32
+
 // Line is the number of elements in a cache line.
 func Line[T Float]() int { return LineBytes / int(unsafe.Sizeof(T(0))) }
 
@@ -91,7 +96,8 @@ type Kernels[T Float] struct {
 
 // Strip computes C = alpha·A·B, or adds that to C. Entry (i, k) of A is
 // a[i·aRow + k·aDepth]. The rows of B are read in whole vectors, past cols.
-type Strip[T Float] func(c, a, b []T, rows, cols, depth, cStride, aRow, aDepth, bStride int, alpha T, add bool)
+// It sums the terms in runs of the given length, and then the runs.
+type Strip[T Float] func(c, a, b []T, rows, cols, depth, run, cStride, aRow, aDepth, bStride int, alpha T, add bool)
 
 // Format describes a short floating-point format to Kernels.Round, which
 // rounds x by adding and subtracting Shift times x's power of two.

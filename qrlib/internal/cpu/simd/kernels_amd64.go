@@ -3,13 +3,13 @@
 package simd
 
 //go:noescape
-func strip1AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+func strip1AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
-func strip2AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+func strip2AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
-func strip3AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+func strip3AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
 func copyAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int)
@@ -57,13 +57,13 @@ func roundAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStrid
 func splitAVX2Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, gap int, keep float32, floor float32, shift float32, sticky uint32)
 
 //go:noescape
-func strip1AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+func strip1AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
 
 //go:noescape
-func strip2AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+func strip2AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
 
 //go:noescape
-func strip3AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+func strip3AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
 
 //go:noescape
 func copyAVX2Float64(dst []float64, src []float64, rows int, cols int, dstStride int, srcStride int)
@@ -105,13 +105,13 @@ func addMultipleAVX2Float64(y []float64, alpha float64, x []float64)
 func reflectEachAVX2Float64(block []float64, tail []float64, squares []float64, stride int, tau float64)
 
 //go:noescape
-func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
-func strip2AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+func strip2AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
-func strip3AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+func strip3AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
 
 //go:noescape
 func copyAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int)
@@ -159,13 +159,13 @@ func roundAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStr
 func splitAVX512Float32(dst []float32, src []float32, rows int, cols int, dstStride int, srcStride int, gap int, keep float32, floor float32, shift float32, sticky uint32)
 
 //go:noescape
-func strip1AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+func strip1AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
 
 //go:noescape
-func strip2AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+func strip2AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
 
 //go:noescape
-func strip3AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+func strip3AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
 
 //go:noescape
 func copyAVX512Float64(dst []float64, src []float64, rows int, cols int, dstStride int, srcStride int)

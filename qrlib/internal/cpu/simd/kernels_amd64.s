@@ -2,25 +2,25 @@
 
 #include "textflag.h"
 
-// func strip1AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·strip1AVX2Float32(SB), NOSPLIT, $16-133
+// func strip1AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strip1AVX2Float32(SB), $312-141
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000004, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x0000000c, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000014, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x0000001c, R8, R8
 	CMPQ   8(SP), $0x00000008
 	JL     done2
@@ -28,7 +28,7 @@ TEXT ·strip1AVX2Float32(SB), NOSPLIT, $16-133
 loop1:
 	// A tile of 8 × 8.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000004, R10, R10
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (R9)
@@ -57,10 +57,17 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
-	CMPQ       R11, $0x00000004
-	JL         done4
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+	CMPQ    R11, $0x00000004
+	JL      done6
+
+loop5:
 	VMOVUPS      (R10), Y8
 	VBROADCASTSS (R9), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -139,13 +146,13 @@ loop3:
 	ADDQ         DX, R10
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop3
+	JGE          loop5
 
-done4:
+done6:
 	CMPQ R11, $0x00000001
-	JL   done6
+	JL   done8
 
-loop5:
+loop7:
 	VMOVUPS      (R10), Y8
 	VBROADCASTSS (R9), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -167,15 +174,55 @@ loop5:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop5
+	JGE          loop7
 
-done6:
+done8:
+	MOVQ   depth+88(FP), R11
+	SUBQ   16(SP), R11
+	MOVQ   run+96(FP), R12
+	CMPQ   R11, R12
+	JLE    skip9
+	LEAQ   56(SP), R11
+	ANDQ   $-32, R11
+	VADDPS (R11), Y0, Y0
+	VADDPS 32(R11), Y1, Y1
+	VADDPS 64(R11), Y2, Y2
+	VADDPS 96(R11), Y3, Y3
+	VADDPS 128(R11), Y4, Y4
+	VADDPS 160(R11), Y5, Y5
+	VADDPS 192(R11), Y6, Y6
+	VADDPS 224(R11), Y7, Y7
+
+skip9:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    56(SP), R11
+	ANDQ    $-32, R11
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y1, 32(R11)
+	VMOVUPS Y2, 64(R11)
+	VMOVUPS Y3, 96(R11)
+	VMOVUPS Y4, 128(R11)
+	VMOVUPS Y5, 160(R11)
+	VMOVUPS Y6, 192(R11)
+	VMOVUPS Y7, 224(R11)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
 	MOVQ         cols+80(FP), R9
 	SUBQ         $0x00000000, R9
 	CMPQ         R9, $0x00000008
-	JE           skip8
+	JE           skip11
 	IMUL3Q       $0x00000001, R9, R9
 	MOVQ         $0x0706050403020100, R10
 	VMOVQ        R10, X9
@@ -183,12 +230,12 @@ done6:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     Y9, Y8, Y8
-	VBROADCASTSS alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSS alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000004, R9, R9
-	MOVB         add+132(FP), R10
+	MOVB         add+140(FP), R10
 	TESTB        R10, R10
-	JNZ          skip10
+	JNZ          skip13
 	VMULPS       Y9, Y0, Y0
 	VMASKMOVPS   Y0, Y8, (AX)
 	ADDQ         R9, AX
@@ -213,9 +260,9 @@ done6:
 	VMULPS       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, (AX)
 	ADDQ         R9, AX
-	JMP          done9
+	JMP          done12
 
-skip10:
+skip13:
 	VMASKMOVPS  (AX), Y8, Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMASKMOVPS  Y0, Y8, (AX)
@@ -249,16 +296,16 @@ skip10:
 	VMASKMOVPS  Y7, Y8, (AX)
 	ADDQ        R9, AX
 
-done9:
-	JMP done7
+done12:
+	JMP done10
 
-skip8:
-	VBROADCASTSS alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), R9
+skip11:
+	VBROADCASTSS alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000004, R9, R9
-	MOVB         add+132(FP), R10
+	MOVB         add+140(FP), R10
 	TESTB        R10, R10
-	JNZ          skip12
+	JNZ          skip15
 	VMULPS       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         R9, AX
@@ -283,9 +330,9 @@ skip8:
 	VMULPS       Y9, Y7, Y7
 	VMOVUPS      Y7, (AX)
 	ADDQ         R9, AX
-	JMP          done11
+	JMP          done14
 
-skip12:
+skip15:
 	VMOVUPS     (AX), Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -319,20 +366,20 @@ skip12:
 	VMOVUPS     Y7, (AX)
 	ADDQ        R9, AX
 
-done11:
-done7:
+done14:
+done10:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done14
+	JL   done17
 
-loop13:
+loop16:
 	// A tile of 4 × 8.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000004, R8, R8
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (DI)
@@ -349,8 +396,15 @@ loop13:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop15:
+run18:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop20:
 	VMOVUPS      (R8), Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -363,13 +417,41 @@ loop15:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop15
+	JNZ          loop20
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip21
+	LEAQ         56(SP), R9
+	ANDQ         $-32, R9
+	VADDPS       (R9), Y0, Y0
+	VADDPS       32(R9), Y1, Y1
+	VADDPS       64(R9), Y2, Y2
+	VADDPS       96(R9), Y3, Y3
+
+skip21:
+	CMPQ    16(SP), $0x00
+	JE      done19
+	LEAQ    56(SP), R9
+	ANDQ    $-32, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	JMP     run18
+
+done19:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000000, DI
 	CMPQ         DI, $0x00000008
-	JE           skip17
+	JE           skip23
 	IMUL3Q       $0x00000001, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X5
@@ -377,12 +459,12 @@ loop15:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y5, Y4, Y4
-	VBROADCASTSS alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSS alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip19
+	JNZ          skip25
 	VMULPS       Y5, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         DI, AX
@@ -395,9 +477,9 @@ loop15:
 	VMULPS       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, (AX)
 	ADDQ         DI, AX
-	JMP          done18
+	JMP          done24
 
-skip19:
+skip25:
 	VMASKMOVPS  (AX), Y4, Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMASKMOVPS  Y0, Y4, (AX)
@@ -415,16 +497,16 @@ skip19:
 	VMASKMOVPS  Y3, Y4, (AX)
 	ADDQ        DI, AX
 
-done18:
-	JMP done16
+done24:
+	JMP done22
 
-skip17:
-	VBROADCASTSS alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), DI
+skip23:
+	VBROADCASTSS alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip21
+	JNZ          skip27
 	VMULPS       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         DI, AX
@@ -437,9 +519,9 @@ skip17:
 	VMULPS       Y5, Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         DI, AX
-	JMP          done20
+	JMP          done26
 
-skip21:
+skip27:
 	VMOVUPS     (AX), Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -457,20 +539,20 @@ skip21:
 	VMOVUPS     Y3, (AX)
 	ADDQ        DI, AX
 
-done20:
-done16:
+done26:
+done22:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop13
+	JGE  loop16
 
-done14:
+done17:
 	CMPQ 8(SP), $0x00000002
-	JL   done23
+	JL   done29
 
-loop22:
+loop28:
 	// A tile of 2 × 8.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (SI)
@@ -481,8 +563,15 @@ loop22:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop24:
+run30:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop32:
 	VMOVUPS      (DI), Y2
 	VBROADCASTSS (SI), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -491,13 +580,35 @@ loop24:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop24
+	JNZ          loop32
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip33
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+
+skip33:
+	CMPQ    16(SP), $0x00
+	JE      done31
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	JMP     run30
+
+done31:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000008
-	JE           skip26
+	JE           skip35
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -505,21 +616,21 @@ loop24:
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y3, Y2, Y2
-	VBROADCASTSS alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip28
+	JNZ          skip37
 	VMULPS       Y3, Y0, Y0
 	VMASKMOVPS   Y0, Y2, (AX)
 	ADDQ         SI, AX
 	VMULPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, (AX)
 	ADDQ         SI, AX
-	JMP          done27
+	JMP          done36
 
-skip28:
+skip37:
 	VMASKMOVPS  (AX), Y2, Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMASKMOVPS  Y0, Y2, (AX)
@@ -529,25 +640,25 @@ skip28:
 	VMASKMOVPS  Y1, Y2, (AX)
 	ADDQ        SI, AX
 
-done27:
-	JMP done25
+done36:
+	JMP done34
 
-skip26:
-	VBROADCASTSS alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+skip35:
+	VBROADCASTSS alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip30
+	JNZ          skip39
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
 	VMULPS       Y3, Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done29
+	JMP          done38
 
-skip30:
+skip39:
 	VMOVUPS     (AX), Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -557,20 +668,20 @@ skip30:
 	VMOVUPS     Y1, (AX)
 	ADDQ        SI, AX
 
-done29:
-done25:
+done38:
+done34:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop22
+	JGE  loop28
 
-done23:
+done29:
 	CMPQ 8(SP), $0x00000001
-	JL   done32
+	JL   done41
 
-loop31:
+loop40:
 	// A tile of 1 × 8.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (SI)
@@ -578,21 +689,47 @@ loop31:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop33:
+run42:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop44:
 	VMOVUPS      (DI), Y1
 	VBROADCASTSS (SI), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop33
+	JNZ          loop44
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip45
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPS       (R8), Y0, Y0
+
+skip45:
+	CMPQ    16(SP), $0x00
+	JE      done43
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VXORPS  Y0, Y0, Y0
+	JMP     run42
+
+done43:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000008
-	JE           skip35
+	JE           skip47
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X2
@@ -600,73 +737,73 @@ loop33:
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y2, Y1, Y1
-	VBROADCASTSS alpha+128(FP), Y2
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Y2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip37
+	JNZ          skip49
 	VMULPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done36
+	JMP          done48
 
-skip37:
+skip49:
 	VMASKMOVPS  (AX), Y1, Y3
 	VFMADD213PS Y3, Y2, Y0
 	VMASKMOVPS  Y0, Y1, (AX)
 	ADDQ        SI, AX
 
-done36:
-	JMP done34
+done48:
+	JMP done46
 
-skip35:
-	VBROADCASTSS alpha+128(FP), Y2
-	MOVQ         cStride+96(FP), SI
+skip47:
+	VBROADCASTSS alpha+136(FP), Y2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip39
+	JNZ          skip51
 	VMULPS       Y2, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
-	JMP          done38
+	JMP          done50
 
-skip39:
+skip51:
 	VMOVUPS     (AX), Y3
 	VFMADD213PS Y3, Y2, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        SI, AX
 
-done38:
-done34:
+done50:
+done46:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop31
+	JGE  loop40
 
-done32:
+done41:
 	VZEROUPPER
 	RET
 
-// func strip2AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·strip2AVX2Float32(SB), NOSPLIT, $16-133
+// func strip2AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strip2AVX2Float32(SB), $568-141
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000004, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x0000000c, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000014, DI, DI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x0000001c, DI, DI
 	CMPQ   8(SP), $0x00000004
 	JL     done2
@@ -674,7 +811,7 @@ TEXT ·strip2AVX2Float32(SB), NOSPLIT, $16-133
 loop1:
 	// A tile of 4 × 16.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000004, R8, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -695,10 +832,17 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
-	CMPQ       R9, $0x00000004
-	JL         done4
+	MOVQ       R9, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+	CMPQ    R9, $0x00000004
+	JL      done6
+
+loop5:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (DI), Y10
@@ -765,13 +909,13 @@ loop3:
 	ADDQ         DX, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop3
+	JGE          loop5
 
-done4:
+done6:
 	CMPQ R9, $0x00000001
-	JL   done6
+	JL   done8
 
-loop5:
+loop7:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSS (DI), Y10
@@ -790,15 +934,55 @@ loop5:
 	ADDQ         DX, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop5
+	JGE          loop7
 
-done6:
+done8:
+	MOVQ   depth+88(FP), R9
+	SUBQ   16(SP), R9
+	MOVQ   run+96(FP), R10
+	CMPQ   R9, R10
+	JLE    skip9
+	LEAQ   56(SP), R9
+	ANDQ   $-32, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+	VADDPS 128(R9), Y4, Y4
+	VADDPS 160(R9), Y5, Y5
+	VADDPS 192(R9), Y6, Y6
+	VADDPS 224(R9), Y7, Y7
+
+skip9:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    56(SP), R9
+	ANDQ    $-32, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y4, 128(R9)
+	VMOVUPS Y5, 160(R9)
+	VMOVUPS Y6, 192(R9)
+	VMOVUPS Y7, 224(R9)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000008, DI
 	CMPQ         DI, $0x00000008
-	JE           skip8
+	JE           skip11
 	IMUL3Q       $0x00000001, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X9
@@ -806,12 +990,12 @@ done6:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     Y9, Y8, Y8
-	VBROADCASTSS alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSS alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip13
 	VMULPS       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y9, Y1, Y1
@@ -832,9 +1016,9 @@ done6:
 	VMULPS       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, 32(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done12
 
-skip10:
+skip13:
 	VMOVUPS     (AX), Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -864,16 +1048,16 @@ skip10:
 	VMASKMOVPS  Y7, Y8, 32(AX)
 	ADDQ        DI, AX
 
-done9:
-	JMP done7
+done12:
+	JMP done10
 
-skip8:
-	VBROADCASTSS alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), DI
+skip11:
+	VBROADCASTSS alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip12
+	JNZ          skip15
 	VMULPS       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y9, Y1, Y1
@@ -894,9 +1078,9 @@ skip8:
 	VMULPS       Y9, Y7, Y7
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         DI, AX
-	JMP          done11
+	JMP          done14
 
-skip12:
+skip15:
 	VMOVUPS     (AX), Y10
 	VFMADD213PS Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -926,20 +1110,20 @@ skip12:
 	VMOVUPS     Y7, 32(AX)
 	ADDQ        DI, AX
 
-done11:
-done7:
+done14:
+done10:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done14
+	JL   done17
 
-loop13:
+loop16:
 	// A tile of 2 × 16.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -952,8 +1136,15 @@ loop13:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop15:
+run18:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop20:
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
 	VBROADCASTSS (SI), Y6
@@ -965,13 +1156,41 @@ loop15:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop15
+	JNZ          loop20
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip21
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+
+skip21:
+	CMPQ    16(SP), $0x00
+	JE      done19
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	JMP     run18
+
+done19:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JE           skip17
+	JE           skip23
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X5
@@ -979,12 +1198,12 @@ loop15:
 	VMOVQ        SI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y5, Y4, Y4
-	VBROADCASTSS alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip19
+	JNZ          skip25
 	VMULPS       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y5, Y1, Y1
@@ -995,9 +1214,9 @@ loop15:
 	VMULPS       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, 32(AX)
 	ADDQ         SI, AX
-	JMP          done18
+	JMP          done24
 
-skip19:
+skip25:
 	VMOVUPS     (AX), Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -1013,16 +1232,16 @@ skip19:
 	VMASKMOVPS  Y3, Y4, 32(AX)
 	ADDQ        SI, AX
 
-done18:
-	JMP done16
+done24:
+	JMP done22
 
-skip17:
-	VBROADCASTSS alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), SI
+skip23:
+	VBROADCASTSS alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip21
+	JNZ          skip27
 	VMULPS       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y5, Y1, Y1
@@ -1033,9 +1252,9 @@ skip17:
 	VMULPS       Y5, Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         SI, AX
-	JMP          done20
+	JMP          done26
 
-skip21:
+skip27:
 	VMOVUPS     (AX), Y6
 	VFMADD213PS Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -1051,20 +1270,20 @@ skip21:
 	VMOVUPS     Y3, 32(AX)
 	ADDQ        SI, AX
 
-done20:
-done16:
+done26:
+done22:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop13
+	JGE  loop16
 
-done14:
+done17:
 	CMPQ 8(SP), $0x00000001
-	JL   done23
+	JL   done29
 
-loop22:
+loop28:
 	// A tile of 1 × 16.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -1073,8 +1292,15 @@ loop22:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop24:
+run30:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop32:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VBROADCASTSS (SI), Y4
@@ -1083,13 +1309,35 @@ loop24:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop24
+	JNZ          loop32
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip33
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+
+skip33:
+	CMPQ    16(SP), $0x00
+	JE      done31
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	JMP     run30
+
+done31:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JE           skip26
+	JE           skip35
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -1097,20 +1345,20 @@ loop24:
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y3, Y2, Y2
-	VBROADCASTSS alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip28
+	JNZ          skip37
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, 32(AX)
 	ADDQ         SI, AX
-	JMP          done27
+	JMP          done36
 
-skip28:
+skip37:
 	VMOVUPS     (AX), Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -1119,24 +1367,24 @@ skip28:
 	VMASKMOVPS  Y1, Y2, 32(AX)
 	ADDQ        SI, AX
 
-done27:
-	JMP done25
+done36:
+	JMP done34
 
-skip26:
-	VBROADCASTSS alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+skip35:
+	VBROADCASTSS alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip30
+	JNZ          skip39
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y3, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         SI, AX
-	JMP          done29
+	JMP          done38
 
-skip30:
+skip39:
 	VMOVUPS     (AX), Y4
 	VFMADD213PS Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -1145,35 +1393,35 @@ skip30:
 	VMOVUPS     Y1, 32(AX)
 	ADDQ        SI, AX
 
-done29:
-done25:
+done38:
+done34:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop22
+	JGE  loop28
 
-done23:
+done29:
 	VZEROUPPER
 	RET
 
-// func strip3AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·strip3AVX2Float32(SB), NOSPLIT, $16-133
+// func strip3AVX2Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strip3AVX2Float32(SB), $824-141
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000004, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x0000000c, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000014, DI, DI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x0000001c, DI, DI
 	CMPQ   8(SP), $0x00000004
 	JL     done2
@@ -1181,7 +1429,7 @@ TEXT ·strip3AVX2Float32(SB), NOSPLIT, $16-133
 loop1:
 	// A tile of 4 × 24.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000004, R8, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -1210,10 +1458,17 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
-	CMPQ       R9, $0x00000004
-	JL         done4
+	MOVQ       R9, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+	CMPQ    R9, $0x00000004
+	JL      done6
+
+loop5:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -1300,13 +1555,13 @@ loop3:
 	ADDQ         DX, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop3
+	JGE          loop5
 
-done4:
+done6:
 	CMPQ R9, $0x00000001
-	JL   done6
+	JL   done8
 
-loop5:
+loop7:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -1330,15 +1585,67 @@ loop5:
 	ADDQ         DX, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop5
+	JGE          loop7
 
-done6:
+done8:
+	MOVQ   depth+88(FP), R9
+	SUBQ   16(SP), R9
+	MOVQ   run+96(FP), R10
+	CMPQ   R9, R10
+	JLE    skip9
+	LEAQ   56(SP), R9
+	ANDQ   $-32, R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+	VADDPS 128(R9), Y4, Y4
+	VADDPS 160(R9), Y5, Y5
+	VADDPS 192(R9), Y6, Y6
+	VADDPS 224(R9), Y7, Y7
+	VADDPS 256(R9), Y8, Y8
+	VADDPS 288(R9), Y9, Y9
+	VADDPS 320(R9), Y10, Y10
+	VADDPS 352(R9), Y11, Y11
+
+skip9:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    56(SP), R9
+	ANDQ    $-32, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y4, 128(R9)
+	VMOVUPS Y5, 160(R9)
+	VMOVUPS Y6, 192(R9)
+	VMOVUPS Y7, 224(R9)
+	VMOVUPS Y8, 256(R9)
+	VMOVUPS Y9, 288(R9)
+	VMOVUPS Y10, 320(R9)
+	VMOVUPS Y11, 352(R9)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000010, DI
 	CMPQ         DI, $0x00000008
-	JE           skip8
+	JE           skip11
 	IMUL3Q       $0x00000001, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X13
@@ -1346,12 +1653,12 @@ done6:
 	VMOVQ        DI, X12
 	VPBROADCASTD X12, Y12
 	VPCMPGTD     Y13, Y12, Y12
-	VBROADCASTSS alpha+128(FP), Y13
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSS alpha+136(FP), Y13
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip13
 	VMULPS       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y13, Y1, Y1
@@ -1380,9 +1687,9 @@ done6:
 	VMULPS       Y13, Y11, Y11
 	VMASKMOVPS   Y11, Y12, 64(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done12
 
-skip10:
+skip13:
 	VMOVUPS     (AX), Y14
 	VFMADD213PS Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -1424,16 +1731,16 @@ skip10:
 	VMASKMOVPS  Y11, Y12, 64(AX)
 	ADDQ        DI, AX
 
-done9:
-	JMP done7
+done12:
+	JMP done10
 
-skip8:
-	VBROADCASTSS alpha+128(FP), Y13
-	MOVQ         cStride+96(FP), DI
+skip11:
+	VBROADCASTSS alpha+136(FP), Y13
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip12
+	JNZ          skip15
 	VMULPS       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y13, Y1, Y1
@@ -1462,9 +1769,9 @@ skip8:
 	VMULPS       Y13, Y11, Y11
 	VMOVUPS      Y11, 64(AX)
 	ADDQ         DI, AX
-	JMP          done11
+	JMP          done14
 
-skip12:
+skip15:
 	VMOVUPS     (AX), Y14
 	VFMADD213PS Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -1506,20 +1813,20 @@ skip12:
 	VMOVUPS     Y11, 64(AX)
 	ADDQ        DI, AX
 
-done11:
-done7:
+done14:
+done10:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done14
+	JL   done17
 
-loop13:
+loop16:
 	// A tile of 2 × 24.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -1536,8 +1843,15 @@ loop13:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop15:
+run18:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop20:
 	VMOVUPS      (DI), Y6
 	VMOVUPS      32(DI), Y7
 	VMOVUPS      64(DI), Y8
@@ -1552,13 +1866,47 @@ loop15:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop15
+	JNZ          loop20
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip21
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+
+skip21:
+	CMPQ    16(SP), $0x00
+	JE      done19
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	JMP     run18
+
+done19:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000008
-	JE           skip17
+	JE           skip23
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X7
@@ -1566,12 +1914,12 @@ loop15:
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y7, Y6, Y6
-	VBROADCASTSS alpha+128(FP), Y7
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Y7
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip19
+	JNZ          skip25
 	VMULPS       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y7, Y1, Y1
@@ -1586,9 +1934,9 @@ loop15:
 	VMULPS       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y6, 64(AX)
 	ADDQ         SI, AX
-	JMP          done18
+	JMP          done24
 
-skip19:
+skip25:
 	VMOVUPS     (AX), Y8
 	VFMADD213PS Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -1610,16 +1958,16 @@ skip19:
 	VMASKMOVPS  Y5, Y6, 64(AX)
 	ADDQ        SI, AX
 
-done18:
-	JMP done16
+done24:
+	JMP done22
 
-skip17:
-	VBROADCASTSS alpha+128(FP), Y7
-	MOVQ         cStride+96(FP), SI
+skip23:
+	VBROADCASTSS alpha+136(FP), Y7
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip21
+	JNZ          skip27
 	VMULPS       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y7, Y1, Y1
@@ -1634,9 +1982,9 @@ skip17:
 	VMULPS       Y7, Y5, Y5
 	VMOVUPS      Y5, 64(AX)
 	ADDQ         SI, AX
-	JMP          done20
+	JMP          done26
 
-skip21:
+skip27:
 	VMOVUPS     (AX), Y8
 	VFMADD213PS Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -1658,20 +2006,20 @@ skip21:
 	VMOVUPS     Y5, 64(AX)
 	ADDQ        SI, AX
 
-done20:
-done16:
+done26:
+done22:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop13
+	JGE  loop16
 
-done14:
+done17:
 	CMPQ 8(SP), $0x00000001
-	JL   done23
+	JL   done29
 
-loop22:
+loop28:
 	// A tile of 1 × 24.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -1682,8 +2030,15 @@ loop22:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop24:
+run30:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop32:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      32(DI), Y4
 	VMOVUPS      64(DI), Y5
@@ -1694,13 +2049,38 @@ loop24:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop24
+	JNZ          loop32
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip33
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+
+skip33:
+	CMPQ    16(SP), $0x00
+	JE      done31
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	JMP     run30
+
+done31:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000008
-	JE           skip26
+	JE           skip35
 	IMUL3Q       $0x00000001, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X4
@@ -1708,12 +2088,12 @@ loop24:
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y4, Y3, Y3
-	VBROADCASTSS alpha+128(FP), Y4
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Y4
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip28
+	JNZ          skip37
 	VMULPS       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y4, Y1, Y1
@@ -1721,9 +2101,9 @@ loop24:
 	VMULPS       Y4, Y2, Y2
 	VMASKMOVPS   Y2, Y3, 64(AX)
 	ADDQ         SI, AX
-	JMP          done27
+	JMP          done36
 
-skip28:
+skip37:
 	VMOVUPS     (AX), Y5
 	VFMADD213PS Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -1735,16 +2115,16 @@ skip28:
 	VMASKMOVPS  Y2, Y3, 64(AX)
 	ADDQ        SI, AX
 
-done27:
-	JMP done25
+done36:
+	JMP done34
 
-skip26:
-	VBROADCASTSS alpha+128(FP), Y4
-	MOVQ         cStride+96(FP), SI
+skip35:
+	VBROADCASTSS alpha+136(FP), Y4
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip30
+	JNZ          skip39
 	VMULPS       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPS       Y4, Y1, Y1
@@ -1752,9 +2132,9 @@ skip26:
 	VMULPS       Y4, Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         SI, AX
-	JMP          done29
+	JMP          done38
 
-skip30:
+skip39:
 	VMOVUPS     (AX), Y5
 	VFMADD213PS Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -1766,13 +2146,13 @@ skip30:
 	VMOVUPS     Y2, 64(AX)
 	ADDQ        SI, AX
 
-done29:
-done25:
+done38:
+done34:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop22
+	JGE  loop28
 
-done23:
+done29:
 	VZEROUPPER
 	RET
 
@@ -2435,6 +2815,11 @@ run1:
 	IMUL3Q  $0x00000000, R8, R10
 	LEAQ    (BX)(R10*1), R11
 	ADDQ    DX, R10
+
+run2:
+	LEAQ    2048(R10), R12
+	CMPQ    R9, R12
+	CMOVQCS R9, R12
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
@@ -2444,7 +2829,7 @@ run1:
 	VXORPS  Y8, Y8, Y8
 	VXORPS  Y9, Y9, Y9
 
-loop2:
+loop3:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS (R11), Y12
@@ -2506,8 +2891,8 @@ loop2:
 	ADDQ         CX, DI
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000100, R11
-	CMPQ         R10, R9
-	JNE          loop2
+	CMPQ         R10, R12
+	JNE          loop3
 	VADDPS       (AX), Y2, Y2
 	VADDPS       32(AX), Y3, Y3
 	VMOVUPS      Y2, (AX)
@@ -2524,19 +2909,26 @@ loop2:
 	VADDPS       224(AX), Y9, Y9
 	VMOVUPS      Y8, 192(AX)
 	VMOVUPS      Y9, 224(AX)
+	CMPQ         R10, R9
+	JNE          run2
 	IMUL3Q       $0x00000001, R8, R10
 	LEAQ         (BX)(R10*1), R11
 	ADDQ         DX, R10
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
 
-loop3:
+run4:
+	LEAQ    2048(R10), R12
+	CMPQ    R9, R12
+	CMOVQCS R9, R12
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+
+loop5:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS 16(R11), Y12
@@ -2596,8 +2988,8 @@ loop3:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000100, R11
-	CMPQ         R10, R9
-	JNE          loop3
+	CMPQ         R10, R12
+	JNE          loop5
 	VADDPS       256(AX), Y2, Y2
 	VADDPS       288(AX), Y3, Y3
 	VMOVUPS      Y2, 256(AX)
@@ -2614,19 +3006,26 @@ loop3:
 	VADDPS       480(AX), Y9, Y9
 	VMOVUPS      Y8, 448(AX)
 	VMOVUPS      Y9, 480(AX)
+	CMPQ         R10, R9
+	JNE          run4
 	IMUL3Q       $0x00000002, R8, R10
 	LEAQ         (BX)(R10*1), R11
 	ADDQ         DX, R10
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
 
-loop4:
+run6:
+	LEAQ    2048(R10), R12
+	CMPQ    R9, R12
+	CMOVQCS R9, R12
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+
+loop7:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS 32(R11), Y12
@@ -2686,8 +3085,8 @@ loop4:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000100, R11
-	CMPQ         R10, R9
-	JNE          loop4
+	CMPQ         R10, R12
+	JNE          loop7
 	VADDPS       512(AX), Y2, Y2
 	VADDPS       544(AX), Y3, Y3
 	VMOVUPS      Y2, 512(AX)
@@ -2704,19 +3103,26 @@ loop4:
 	VADDPS       736(AX), Y9, Y9
 	VMOVUPS      Y8, 704(AX)
 	VMOVUPS      Y9, 736(AX)
+	CMPQ         R10, R9
+	JNE          run6
 	IMUL3Q       $0x00000003, R8, R8
 	LEAQ         (BX)(R8*1), R10
 	ADDQ         DX, R8
-	VXORPS       Y2, Y2, Y2
-	VXORPS       Y3, Y3, Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	VXORPS       Y7, Y7, Y7
-	VXORPS       Y8, Y8, Y8
-	VXORPS       Y9, Y9, Y9
 
-loop5:
+run8:
+	LEAQ    2048(R8), R11
+	CMPQ    R9, R11
+	CMOVQCS R9, R11
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+
+loop9:
 	VMOVUPS      (R8), Y10
 	VMOVUPS      32(R8), Y11
 	VBROADCASTSS 48(R10), Y12
@@ -2776,8 +3182,8 @@ loop5:
 	PREFETCHT1   8384(R10)
 	ADDQ         $0x00000100, R8
 	ADDQ         $0x00000100, R10
-	CMPQ         R8, R9
-	JNE          loop5
+	CMPQ         R8, R11
+	JNE          loop9
 	VADDPS       768(AX), Y2, Y2
 	VADDPS       800(AX), Y3, Y3
 	VMOVUPS      Y2, 768(AX)
@@ -2794,6 +3200,8 @@ loop5:
 	VADDPS       992(AX), Y9, Y9
 	VMOVUPS      Y8, 960(AX)
 	VMOVUPS      Y9, 992(AX)
+	CMPQ         R8, R9
+	JNE          run8
 	XORQ         R8, R8
 	ADDQ         $0x00002000, DX
 	ADDQ         $0x00002000, BX
@@ -3931,9 +4339,9 @@ loop5:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000010, SI
 	CMPQ         SI, $0x00000004
-	JL           done7
+	JL           done11
 
-loop6:
+loop10:
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -4188,9 +4596,9 @@ loop6:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop6
+	JGE          loop10
 
-done7:
+done11:
 	VZEROUPPER
 	RET
 
@@ -5334,25 +5742,25 @@ skip6:
 	VZEROUPPER
 	RET
 
-// func strip1AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·strip1AVX2Float64(SB), NOSPLIT, $16-137
+// func strip1AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strip1AVX2Float64(SB), $312-145
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000008, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x00000018, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000028, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x00000038, R8, R8
 	CMPQ   8(SP), $0x00000008
 	JL     done2
@@ -5360,7 +5768,7 @@ TEXT ·strip1AVX2Float64(SB), NOSPLIT, $16-137
 loop1:
 	// A tile of 8 × 4.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000008, R10, R10
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (R9)
@@ -5389,10 +5797,17 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
-	CMPQ       R11, $0x00000004
-	JL         done4
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+	CMPQ    R11, $0x00000004
+	JL      done6
+
+loop5:
 	VMOVUPS      (R10), Y8
 	VBROADCASTSD (R9), Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -5471,13 +5886,13 @@ loop3:
 	ADDQ         DX, R10
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop3
+	JGE          loop5
 
-done4:
+done6:
 	CMPQ R11, $0x00000001
-	JL   done6
+	JL   done8
 
-loop5:
+loop7:
 	VMOVUPS      (R10), Y8
 	VBROADCASTSD (R9), Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -5499,15 +5914,55 @@ loop5:
 	ADDQ         DX, R10
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop5
+	JGE          loop7
 
-done6:
+done8:
+	MOVQ   depth+88(FP), R11
+	SUBQ   16(SP), R11
+	MOVQ   run+96(FP), R12
+	CMPQ   R11, R12
+	JLE    skip9
+	LEAQ   56(SP), R11
+	ANDQ   $-32, R11
+	VADDPD (R11), Y0, Y0
+	VADDPD 32(R11), Y1, Y1
+	VADDPD 64(R11), Y2, Y2
+	VADDPD 96(R11), Y3, Y3
+	VADDPD 128(R11), Y4, Y4
+	VADDPD 160(R11), Y5, Y5
+	VADDPD 192(R11), Y6, Y6
+	VADDPD 224(R11), Y7, Y7
+
+skip9:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    56(SP), R11
+	ANDQ    $-32, R11
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y1, 32(R11)
+	VMOVUPS Y2, 64(R11)
+	VMOVUPS Y3, 96(R11)
+	VMOVUPS Y4, 128(R11)
+	VMOVUPS Y5, 160(R11)
+	VMOVUPS Y6, 192(R11)
+	VMOVUPS Y7, 224(R11)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
 	MOVQ         cols+80(FP), R9
 	SUBQ         $0x00000000, R9
 	CMPQ         R9, $0x00000004
-	JE           skip8
+	JE           skip11
 	IMUL3Q       $0x00000002, R9, R9
 	MOVQ         $0x0706050403020100, R10
 	VMOVQ        R10, X9
@@ -5515,12 +5970,12 @@ done6:
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     Y9, Y8, Y8
-	VBROADCASTSD alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSD alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000008, R9, R9
-	MOVB         add+136(FP), R10
+	MOVB         add+144(FP), R10
 	TESTB        R10, R10
-	JNZ          skip10
+	JNZ          skip13
 	VMULPD       Y9, Y0, Y0
 	VMASKMOVPS   Y0, Y8, (AX)
 	ADDQ         R9, AX
@@ -5545,9 +6000,9 @@ done6:
 	VMULPD       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, (AX)
 	ADDQ         R9, AX
-	JMP          done9
+	JMP          done12
 
-skip10:
+skip13:
 	VMASKMOVPS  (AX), Y8, Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMASKMOVPS  Y0, Y8, (AX)
@@ -5581,16 +6036,16 @@ skip10:
 	VMASKMOVPS  Y7, Y8, (AX)
 	ADDQ        R9, AX
 
-done9:
-	JMP done7
+done12:
+	JMP done10
 
-skip8:
-	VBROADCASTSD alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), R9
+skip11:
+	VBROADCASTSD alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000008, R9, R9
-	MOVB         add+136(FP), R10
+	MOVB         add+144(FP), R10
 	TESTB        R10, R10
-	JNZ          skip12
+	JNZ          skip15
 	VMULPD       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         R9, AX
@@ -5615,9 +6070,9 @@ skip8:
 	VMULPD       Y9, Y7, Y7
 	VMOVUPS      Y7, (AX)
 	ADDQ         R9, AX
-	JMP          done11
+	JMP          done14
 
-skip12:
+skip15:
 	VMOVUPS     (AX), Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -5651,20 +6106,20 @@ skip12:
 	VMOVUPS     Y7, (AX)
 	ADDQ        R9, AX
 
-done11:
-done7:
+done14:
+done10:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done14
+	JL   done17
 
-loop13:
+loop16:
 	// A tile of 4 × 4.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000008, R8, R8
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (DI)
@@ -5681,8 +6136,15 @@ loop13:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop15:
+run18:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop20:
 	VMOVUPS      (R8), Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -5695,13 +6157,41 @@ loop15:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop15
+	JNZ          loop20
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip21
+	LEAQ         56(SP), R9
+	ANDQ         $-32, R9
+	VADDPD       (R9), Y0, Y0
+	VADDPD       32(R9), Y1, Y1
+	VADDPD       64(R9), Y2, Y2
+	VADDPD       96(R9), Y3, Y3
+
+skip21:
+	CMPQ    16(SP), $0x00
+	JE      done19
+	LEAQ    56(SP), R9
+	ANDQ    $-32, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	JMP     run18
+
+done19:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000000, DI
 	CMPQ         DI, $0x00000004
-	JE           skip17
+	JE           skip23
 	IMUL3Q       $0x00000002, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X5
@@ -5709,12 +6199,12 @@ loop15:
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y5, Y4, Y4
-	VBROADCASTSD alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSD alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip19
+	JNZ          skip25
 	VMULPD       Y5, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)
 	ADDQ         DI, AX
@@ -5727,9 +6217,9 @@ loop15:
 	VMULPD       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, (AX)
 	ADDQ         DI, AX
-	JMP          done18
+	JMP          done24
 
-skip19:
+skip25:
 	VMASKMOVPS  (AX), Y4, Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMASKMOVPS  Y0, Y4, (AX)
@@ -5747,16 +6237,16 @@ skip19:
 	VMASKMOVPS  Y3, Y4, (AX)
 	ADDQ        DI, AX
 
-done18:
-	JMP done16
+done24:
+	JMP done22
 
-skip17:
-	VBROADCASTSD alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), DI
+skip23:
+	VBROADCASTSD alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip21
+	JNZ          skip27
 	VMULPD       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         DI, AX
@@ -5769,9 +6259,9 @@ skip17:
 	VMULPD       Y5, Y3, Y3
 	VMOVUPS      Y3, (AX)
 	ADDQ         DI, AX
-	JMP          done20
+	JMP          done26
 
-skip21:
+skip27:
 	VMOVUPS     (AX), Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -5789,20 +6279,20 @@ skip21:
 	VMOVUPS     Y3, (AX)
 	ADDQ        DI, AX
 
-done20:
-done16:
+done26:
+done22:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop13
+	JGE  loop16
 
-done14:
+done17:
 	CMPQ 8(SP), $0x00000002
-	JL   done23
+	JL   done29
 
-loop22:
+loop28:
 	// A tile of 2 × 4.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (SI)
@@ -5813,8 +6303,15 @@ loop22:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop24:
+run30:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop32:
 	VMOVUPS      (DI), Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -5823,13 +6320,35 @@ loop24:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop24
+	JNZ          loop32
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip33
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+
+skip33:
+	CMPQ    16(SP), $0x00
+	JE      done31
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	JMP     run30
+
+done31:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000004
-	JE           skip26
+	JE           skip35
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -5837,21 +6356,21 @@ loop24:
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y3, Y2, Y2
-	VBROADCASTSD alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip28
+	JNZ          skip37
 	VMULPD       Y3, Y0, Y0
 	VMASKMOVPS   Y0, Y2, (AX)
 	ADDQ         SI, AX
 	VMULPD       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, (AX)
 	ADDQ         SI, AX
-	JMP          done27
+	JMP          done36
 
-skip28:
+skip37:
 	VMASKMOVPS  (AX), Y2, Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMASKMOVPS  Y0, Y2, (AX)
@@ -5861,25 +6380,25 @@ skip28:
 	VMASKMOVPS  Y1, Y2, (AX)
 	ADDQ        SI, AX
 
-done27:
-	JMP done25
+done36:
+	JMP done34
 
-skip26:
-	VBROADCASTSD alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+skip35:
+	VBROADCASTSD alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip30
+	JNZ          skip39
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
 	VMULPD       Y3, Y1, Y1
 	VMOVUPS      Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done29
+	JMP          done38
 
-skip30:
+skip39:
 	VMOVUPS     (AX), Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -5889,20 +6408,20 @@ skip30:
 	VMOVUPS     Y1, (AX)
 	ADDQ        SI, AX
 
-done29:
-done25:
+done38:
+done34:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop22
+	JGE  loop28
 
-done23:
+done29:
 	CMPQ 8(SP), $0x00000001
-	JL   done32
+	JL   done41
 
-loop31:
+loop40:
 	// A tile of 1 × 4.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Y0, Y0, Y0
 	PREFETCHT0 (SI)
@@ -5910,21 +6429,47 @@ loop31:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop33:
+run42:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop44:
 	VMOVUPS      (DI), Y1
 	VBROADCASTSD (SI), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop33
+	JNZ          loop44
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip45
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPD       (R8), Y0, Y0
+
+skip45:
+	CMPQ    16(SP), $0x00
+	JE      done43
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VXORPS  Y0, Y0, Y0
+	JMP     run42
+
+done43:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000000, SI
 	CMPQ         SI, $0x00000004
-	JE           skip35
+	JE           skip47
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X2
@@ -5932,73 +6477,73 @@ loop33:
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y2, Y1, Y1
-	VBROADCASTSD alpha+128(FP), Y2
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Y2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip37
+	JNZ          skip49
 	VMULPD       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (AX)
 	ADDQ         SI, AX
-	JMP          done36
+	JMP          done48
 
-skip37:
+skip49:
 	VMASKMOVPS  (AX), Y1, Y3
 	VFMADD213PD Y3, Y2, Y0
 	VMASKMOVPS  Y0, Y1, (AX)
 	ADDQ        SI, AX
 
-done36:
-	JMP done34
+done48:
+	JMP done46
 
-skip35:
-	VBROADCASTSD alpha+128(FP), Y2
-	MOVQ         cStride+96(FP), SI
+skip47:
+	VBROADCASTSD alpha+136(FP), Y2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip39
+	JNZ          skip51
 	VMULPD       Y2, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	ADDQ         SI, AX
-	JMP          done38
+	JMP          done50
 
-skip39:
+skip51:
 	VMOVUPS     (AX), Y3
 	VFMADD213PD Y3, Y2, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        SI, AX
 
-done38:
-done34:
+done50:
+done46:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop31
+	JGE  loop40
 
-done32:
+done41:
 	VZEROUPPER
 	RET
 
-// func strip2AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·strip2AVX2Float64(SB), NOSPLIT, $16-137
+// func strip2AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strip2AVX2Float64(SB), $568-145
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000008, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x00000018, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000028, DI, DI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000038, DI, DI
 	CMPQ   8(SP), $0x00000004
 	JL     done2
@@ -6006,7 +6551,7 @@ TEXT ·strip2AVX2Float64(SB), NOSPLIT, $16-137
 loop1:
 	// A tile of 4 × 8.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000008, R8, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -6027,10 +6572,17 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
-	CMPQ       R9, $0x00000004
-	JL         done4
+	MOVQ       R9, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+	CMPQ    R9, $0x00000004
+	JL      done6
+
+loop5:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (DI), Y10
@@ -6097,13 +6649,13 @@ loop3:
 	ADDQ         DX, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop3
+	JGE          loop5
 
-done4:
+done6:
 	CMPQ R9, $0x00000001
-	JL   done6
+	JL   done8
 
-loop5:
+loop7:
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
 	VBROADCASTSD (DI), Y10
@@ -6122,15 +6674,55 @@ loop5:
 	ADDQ         DX, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop5
+	JGE          loop7
 
-done6:
+done8:
+	MOVQ   depth+88(FP), R9
+	SUBQ   16(SP), R9
+	MOVQ   run+96(FP), R10
+	CMPQ   R9, R10
+	JLE    skip9
+	LEAQ   56(SP), R9
+	ANDQ   $-32, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), Y1, Y1
+	VADDPD 64(R9), Y2, Y2
+	VADDPD 96(R9), Y3, Y3
+	VADDPD 128(R9), Y4, Y4
+	VADDPD 160(R9), Y5, Y5
+	VADDPD 192(R9), Y6, Y6
+	VADDPD 224(R9), Y7, Y7
+
+skip9:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    56(SP), R9
+	ANDQ    $-32, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y4, 128(R9)
+	VMOVUPS Y5, 160(R9)
+	VMOVUPS Y6, 192(R9)
+	VMOVUPS Y7, 224(R9)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000004, DI
 	CMPQ         DI, $0x00000004
-	JE           skip8
+	JE           skip11
 	IMUL3Q       $0x00000002, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X9
@@ -6138,12 +6730,12 @@ done6:
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     Y9, Y8, Y8
-	VBROADCASTSD alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSD alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip13
 	VMULPD       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y9, Y1, Y1
@@ -6164,9 +6756,9 @@ done6:
 	VMULPD       Y9, Y7, Y7
 	VMASKMOVPS   Y7, Y8, 32(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done12
 
-skip10:
+skip13:
 	VMOVUPS     (AX), Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -6196,16 +6788,16 @@ skip10:
 	VMASKMOVPS  Y7, Y8, 32(AX)
 	ADDQ        DI, AX
 
-done9:
-	JMP done7
+done12:
+	JMP done10
 
-skip8:
-	VBROADCASTSD alpha+128(FP), Y9
-	MOVQ         cStride+96(FP), DI
+skip11:
+	VBROADCASTSD alpha+136(FP), Y9
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip12
+	JNZ          skip15
 	VMULPD       Y9, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y9, Y1, Y1
@@ -6226,9 +6818,9 @@ skip8:
 	VMULPD       Y9, Y7, Y7
 	VMOVUPS      Y7, 32(AX)
 	ADDQ         DI, AX
-	JMP          done11
+	JMP          done14
 
-skip12:
+skip15:
 	VMOVUPS     (AX), Y10
 	VFMADD213PD Y10, Y9, Y0
 	VMOVUPS     Y0, (AX)
@@ -6258,20 +6850,20 @@ skip12:
 	VMOVUPS     Y7, 32(AX)
 	ADDQ        DI, AX
 
-done11:
-done7:
+done14:
+done10:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done14
+	JL   done17
 
-loop13:
+loop16:
 	// A tile of 2 × 8.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -6284,8 +6876,15 @@ loop13:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop15:
+run18:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop20:
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
 	VBROADCASTSD (SI), Y6
@@ -6297,13 +6896,41 @@ loop15:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop15
+	JNZ          loop20
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip21
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	VADDPD       64(R8), Y2, Y2
+	VADDPD       96(R8), Y3, Y3
+
+skip21:
+	CMPQ    16(SP), $0x00
+	JE      done19
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	JMP     run18
+
+done19:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JE           skip17
+	JE           skip23
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X5
@@ -6311,12 +6938,12 @@ loop15:
 	VMOVQ        SI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y5, Y4, Y4
-	VBROADCASTSD alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip19
+	JNZ          skip25
 	VMULPD       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y5, Y1, Y1
@@ -6327,9 +6954,9 @@ loop15:
 	VMULPD       Y5, Y3, Y3
 	VMASKMOVPS   Y3, Y4, 32(AX)
 	ADDQ         SI, AX
-	JMP          done18
+	JMP          done24
 
-skip19:
+skip25:
 	VMOVUPS     (AX), Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -6345,16 +6972,16 @@ skip19:
 	VMASKMOVPS  Y3, Y4, 32(AX)
 	ADDQ        SI, AX
 
-done18:
-	JMP done16
+done24:
+	JMP done22
 
-skip17:
-	VBROADCASTSD alpha+128(FP), Y5
-	MOVQ         cStride+96(FP), SI
+skip23:
+	VBROADCASTSD alpha+136(FP), Y5
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip21
+	JNZ          skip27
 	VMULPD       Y5, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y5, Y1, Y1
@@ -6365,9 +6992,9 @@ skip17:
 	VMULPD       Y5, Y3, Y3
 	VMOVUPS      Y3, 32(AX)
 	ADDQ         SI, AX
-	JMP          done20
+	JMP          done26
 
-skip21:
+skip27:
 	VMOVUPS     (AX), Y6
 	VFMADD213PD Y6, Y5, Y0
 	VMOVUPS     Y0, (AX)
@@ -6383,20 +7010,20 @@ skip21:
 	VMOVUPS     Y3, 32(AX)
 	ADDQ        SI, AX
 
-done20:
-done16:
+done26:
+done22:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop13
+	JGE  loop16
 
-done14:
+done17:
 	CMPQ 8(SP), $0x00000001
-	JL   done23
+	JL   done29
 
-loop22:
+loop28:
 	// A tile of 1 × 8.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -6405,8 +7032,15 @@ loop22:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop24:
+run30:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop32:
 	VMOVUPS      (DI), Y2
 	VMOVUPS      32(DI), Y3
 	VBROADCASTSD (SI), Y4
@@ -6415,13 +7049,35 @@ loop24:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop24
+	JNZ          loop32
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip33
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+
+skip33:
+	CMPQ    16(SP), $0x00
+	JE      done31
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	JMP     run30
+
+done31:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JE           skip26
+	JE           skip35
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X3
@@ -6429,20 +7085,20 @@ loop24:
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y3, Y2, Y2
-	VBROADCASTSD alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip28
+	JNZ          skip37
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y3, Y1, Y1
 	VMASKMOVPS   Y1, Y2, 32(AX)
 	ADDQ         SI, AX
-	JMP          done27
+	JMP          done36
 
-skip28:
+skip37:
 	VMOVUPS     (AX), Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -6451,24 +7107,24 @@ skip28:
 	VMASKMOVPS  Y1, Y2, 32(AX)
 	ADDQ        SI, AX
 
-done27:
-	JMP done25
+done36:
+	JMP done34
 
-skip26:
-	VBROADCASTSD alpha+128(FP), Y3
-	MOVQ         cStride+96(FP), SI
+skip35:
+	VBROADCASTSD alpha+136(FP), Y3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip30
+	JNZ          skip39
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y3, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	ADDQ         SI, AX
-	JMP          done29
+	JMP          done38
 
-skip30:
+skip39:
 	VMOVUPS     (AX), Y4
 	VFMADD213PD Y4, Y3, Y0
 	VMOVUPS     Y0, (AX)
@@ -6477,35 +7133,35 @@ skip30:
 	VMOVUPS     Y1, 32(AX)
 	ADDQ        SI, AX
 
-done29:
-done25:
+done38:
+done34:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop22
+	JGE  loop28
 
-done23:
+done29:
 	VZEROUPPER
 	RET
 
-// func strip3AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·strip3AVX2Float64(SB), NOSPLIT, $16-137
+// func strip3AVX2Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·strip3AVX2Float64(SB), $824-145
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000008, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x00000018, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000028, DI, DI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000038, DI, DI
 	CMPQ   8(SP), $0x00000004
 	JL     done2
@@ -6513,7 +7169,7 @@ TEXT ·strip3AVX2Float64(SB), NOSPLIT, $16-137
 loop1:
 	// A tile of 4 × 12.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000008, R8, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -6542,10 +7198,17 @@ loop1:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
-	CMPQ       R9, $0x00000004
-	JL         done4
+	MOVQ       R9, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+	CMPQ    R9, $0x00000004
+	JL      done6
+
+loop5:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -6632,13 +7295,13 @@ loop3:
 	ADDQ         DX, R8
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop3
+	JGE          loop5
 
-done4:
+done6:
 	CMPQ R9, $0x00000001
-	JL   done6
+	JL   done8
 
-loop5:
+loop7:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -6662,15 +7325,67 @@ loop5:
 	ADDQ         DX, R8
 	SUBQ         $0x00000001, R9
 	CMPQ         R9, $0x00000001
-	JGE          loop5
+	JGE          loop7
 
-done6:
+done8:
+	MOVQ   depth+88(FP), R9
+	SUBQ   16(SP), R9
+	MOVQ   run+96(FP), R10
+	CMPQ   R9, R10
+	JLE    skip9
+	LEAQ   56(SP), R9
+	ANDQ   $-32, R9
+	VADDPD (R9), Y0, Y0
+	VADDPD 32(R9), Y1, Y1
+	VADDPD 64(R9), Y2, Y2
+	VADDPD 96(R9), Y3, Y3
+	VADDPD 128(R9), Y4, Y4
+	VADDPD 160(R9), Y5, Y5
+	VADDPD 192(R9), Y6, Y6
+	VADDPD 224(R9), Y7, Y7
+	VADDPD 256(R9), Y8, Y8
+	VADDPD 288(R9), Y9, Y9
+	VADDPD 320(R9), Y10, Y10
+	VADDPD 352(R9), Y11, Y11
+
+skip9:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    56(SP), R9
+	ANDQ    $-32, R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y4, 128(R9)
+	VMOVUPS Y5, 160(R9)
+	VMOVUPS Y6, 192(R9)
+	VMOVUPS Y7, 224(R9)
+	VMOVUPS Y8, 256(R9)
+	VMOVUPS Y9, 288(R9)
+	VMOVUPS Y10, 320(R9)
+	VMOVUPS Y11, 352(R9)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
 	MOVQ         cols+80(FP), DI
 	SUBQ         $0x00000008, DI
 	CMPQ         DI, $0x00000004
-	JE           skip8
+	JE           skip11
 	IMUL3Q       $0x00000002, DI, DI
 	MOVQ         $0x0706050403020100, R8
 	VMOVQ        R8, X13
@@ -6678,12 +7393,12 @@ done6:
 	VMOVQ        DI, X12
 	VPBROADCASTD X12, Y12
 	VPCMPGTD     Y13, Y12, Y12
-	VBROADCASTSD alpha+128(FP), Y13
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSD alpha+136(FP), Y13
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip13
 	VMULPD       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y13, Y1, Y1
@@ -6712,9 +7427,9 @@ done6:
 	VMULPD       Y13, Y11, Y11
 	VMASKMOVPS   Y11, Y12, 64(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done12
 
-skip10:
+skip13:
 	VMOVUPS     (AX), Y14
 	VFMADD213PD Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -6756,16 +7471,16 @@ skip10:
 	VMASKMOVPS  Y11, Y12, 64(AX)
 	ADDQ        DI, AX
 
-done9:
-	JMP done7
+done12:
+	JMP done10
 
-skip8:
-	VBROADCASTSD alpha+128(FP), Y13
-	MOVQ         cStride+96(FP), DI
+skip11:
+	VBROADCASTSD alpha+136(FP), Y13
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip12
+	JNZ          skip15
 	VMULPD       Y13, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y13, Y1, Y1
@@ -6794,9 +7509,9 @@ skip8:
 	VMULPD       Y13, Y11, Y11
 	VMOVUPS      Y11, 64(AX)
 	ADDQ         DI, AX
-	JMP          done11
+	JMP          done14
 
-skip12:
+skip15:
 	VMOVUPS     (AX), Y14
 	VFMADD213PD Y14, Y13, Y0
 	VMOVUPS     Y0, (AX)
@@ -6838,20 +7553,20 @@ skip12:
 	VMOVUPS     Y11, 64(AX)
 	ADDQ        DI, AX
 
-done11:
-done7:
+done14:
+done10:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000002
-	JL   done14
+	JL   done17
 
-loop13:
+loop16:
 	// A tile of 2 × 12.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -6868,8 +7583,15 @@ loop13:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop15:
+run18:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop20:
 	VMOVUPS      (DI), Y6
 	VMOVUPS      32(DI), Y7
 	VMOVUPS      64(DI), Y8
@@ -6884,13 +7606,47 @@ loop15:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop15
+	JNZ          loop20
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip21
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	VADDPD       64(R8), Y2, Y2
+	VADDPD       96(R8), Y3, Y3
+	VADDPD       128(R8), Y4, Y4
+	VADDPD       160(R8), Y5, Y5
+
+skip21:
+	CMPQ    16(SP), $0x00
+	JE      done19
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	JMP     run18
+
+done19:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000004
-	JE           skip17
+	JE           skip23
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X7
@@ -6898,12 +7654,12 @@ loop15:
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y7, Y6, Y6
-	VBROADCASTSD alpha+128(FP), Y7
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Y7
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip19
+	JNZ          skip25
 	VMULPD       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y7, Y1, Y1
@@ -6918,9 +7674,9 @@ loop15:
 	VMULPD       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y6, 64(AX)
 	ADDQ         SI, AX
-	JMP          done18
+	JMP          done24
 
-skip19:
+skip25:
 	VMOVUPS     (AX), Y8
 	VFMADD213PD Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -6942,16 +7698,16 @@ skip19:
 	VMASKMOVPS  Y5, Y6, 64(AX)
 	ADDQ        SI, AX
 
-done18:
-	JMP done16
+done24:
+	JMP done22
 
-skip17:
-	VBROADCASTSD alpha+128(FP), Y7
-	MOVQ         cStride+96(FP), SI
+skip23:
+	VBROADCASTSD alpha+136(FP), Y7
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip21
+	JNZ          skip27
 	VMULPD       Y7, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y7, Y1, Y1
@@ -6966,9 +7722,9 @@ skip17:
 	VMULPD       Y7, Y5, Y5
 	VMOVUPS      Y5, 64(AX)
 	ADDQ         SI, AX
-	JMP          done20
+	JMP          done26
 
-skip21:
+skip27:
 	VMOVUPS     (AX), Y8
 	VFMADD213PD Y8, Y7, Y0
 	VMOVUPS     Y0, (AX)
@@ -6990,20 +7746,20 @@ skip21:
 	VMOVUPS     Y5, 64(AX)
 	ADDQ        SI, AX
 
-done20:
-done16:
+done26:
+done22:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop13
+	JGE  loop16
 
-done14:
+done17:
 	CMPQ 8(SP), $0x00000001
-	JL   done23
+	JL   done29
 
-loop22:
+loop28:
 	// A tile of 1 × 12.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
@@ -7014,8 +7770,15 @@ loop22:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop24:
+run30:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop32:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      32(DI), Y4
 	VMOVUPS      64(DI), Y5
@@ -7026,13 +7789,38 @@ loop24:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop24
+	JNZ          loop32
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip33
+	LEAQ         56(SP), R8
+	ANDQ         $-32, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	VADDPD       64(R8), Y2, Y2
+
+skip33:
+	CMPQ    16(SP), $0x00
+	JE      done31
+	LEAQ    56(SP), R8
+	ANDQ    $-32, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	JMP     run30
+
+done31:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
 	MOVQ         cols+80(FP), SI
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000004
-	JE           skip26
+	JE           skip35
 	IMUL3Q       $0x00000002, SI, SI
 	MOVQ         $0x0706050403020100, DI
 	VMOVQ        DI, X4
@@ -7040,12 +7828,12 @@ loop24:
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y4, Y3, Y3
-	VBROADCASTSD alpha+128(FP), Y4
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Y4
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip28
+	JNZ          skip37
 	VMULPD       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y4, Y1, Y1
@@ -7053,9 +7841,9 @@ loop24:
 	VMULPD       Y4, Y2, Y2
 	VMASKMOVPS   Y2, Y3, 64(AX)
 	ADDQ         SI, AX
-	JMP          done27
+	JMP          done36
 
-skip28:
+skip37:
 	VMOVUPS     (AX), Y5
 	VFMADD213PD Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -7067,16 +7855,16 @@ skip28:
 	VMASKMOVPS  Y2, Y3, 64(AX)
 	ADDQ        SI, AX
 
-done27:
-	JMP done25
+done36:
+	JMP done34
 
-skip26:
-	VBROADCASTSD alpha+128(FP), Y4
-	MOVQ         cStride+96(FP), SI
+skip35:
+	VBROADCASTSD alpha+136(FP), Y4
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip30
+	JNZ          skip39
 	VMULPD       Y4, Y0, Y0
 	VMOVUPS      Y0, (AX)
 	VMULPD       Y4, Y1, Y1
@@ -7084,9 +7872,9 @@ skip26:
 	VMULPD       Y4, Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	ADDQ         SI, AX
-	JMP          done29
+	JMP          done38
 
-skip30:
+skip39:
 	VMOVUPS     (AX), Y5
 	VFMADD213PD Y5, Y4, Y0
 	VMOVUPS     Y0, (AX)
@@ -7098,13 +7886,13 @@ skip30:
 	VMOVUPS     Y2, 64(AX)
 	ADDQ        SI, AX
 
-done29:
-done25:
+done38:
+done34:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop22
+	JGE  loop28
 
-done23:
+done29:
 	VZEROUPPER
 	RET
 
@@ -9271,25 +10059,25 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·strip1AVX512Float32(SB), NOSPLIT, $16-133
+// func strip1AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·strip1AVX512Float32(SB), $600-141
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000004, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x0000000c, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000014, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x0000001c, R8, R8
 	MOVQ   cols+80(FP), R9
 	SUBQ   $0x00000000, R9
@@ -9304,7 +10092,7 @@ TEXT ·strip1AVX512Float32(SB), NOSPLIT, $16-133
 loop1:
 	// A tile of 8 × 16.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000004, R10, R10
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (R9)
@@ -9333,8 +10121,15 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+
+loop5:
 	VMOVUPS      (R10), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -9355,15 +10150,55 @@ loop3:
 	ADDQ         CX, R9
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          loop3
+	JNZ          loop5
+	MOVQ         depth+88(FP), R11
+	SUBQ         16(SP), R11
+	MOVQ         run+96(FP), R12
+	CMPQ         R11, R12
+	JLE          skip6
+	LEAQ         88(SP), R11
+	ANDQ         $-64, R11
+	VADDPS       (R11), Z0, Z0
+	VADDPS       64(R11), Z1, Z1
+	VADDPS       128(R11), Z2, Z2
+	VADDPS       192(R11), Z3, Z3
+	VADDPS       256(R11), Z4, Z4
+	VADDPS       320(R11), Z5, Z5
+	VADDPS       384(R11), Z6, Z6
+	VADDPS       448(R11), Z7, Z7
+
+skip6:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    88(SP), R11
+	ANDQ    $-64, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z1, 64(R11)
+	VMOVUPS Z2, 128(R11)
+	VMOVUPS Z3, 192(R11)
+	VMOVUPS Z4, 256(R11)
+	VMOVUPS Z5, 320(R11)
+	VMOVUPS Z6, 384(R11)
+	VMOVUPS Z7, 448(R11)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
-	VBROADCASTSS alpha+128(FP), Z8
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSS alpha+136(FP), Z8
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000004, R9, R9
-	MOVB         add+132(FP), R10
+	MOVB         add+140(FP), R10
 	TESTB        R10, R10
-	JNZ          skip5
+	JNZ          skip8
 	VMULPS       Z8, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         R9, AX
@@ -9388,9 +10223,9 @@ loop3:
 	VMULPS       Z8, Z7, Z7
 	VMOVUPS      Z7, K1, (AX)
 	ADDQ         R9, AX
-	JMP          done4
+	JMP          done7
 
-skip5:
+skip8:
 	VMOVUPS.Z   (AX), K1, Z9
 	VFMADD213PS Z9, Z8, Z0
 	VMOVUPS     Z0, K1, (AX)
@@ -9424,19 +10259,19 @@ skip5:
 	VMOVUPS     Z7, K1, (AX)
 	ADDQ        R9, AX
 
-done4:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done7
+	JL   done10
 
-loop6:
+loop9:
 	// A tile of 4 × 16.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000004, R8, R8
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (DI)
@@ -9453,8 +10288,15 @@ loop6:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop8:
+run11:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop13:
 	VMOVUPS      (R8), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -9467,15 +10309,43 @@ loop8:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop8
+	JNZ          loop13
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip14
+	LEAQ         88(SP), R9
+	ANDQ         $-64, R9
+	VADDPS       (R9), Z0, Z0
+	VADDPS       64(R9), Z1, Z1
+	VADDPS       128(R9), Z2, Z2
+	VADDPS       192(R9), Z3, Z3
+
+skip14:
+	CMPQ    16(SP), $0x00
+	JE      done12
+	LEAQ    88(SP), R9
+	ANDQ    $-64, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	JMP     run11
+
+done12:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
-	VBROADCASTSS alpha+128(FP), Z4
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSS alpha+136(FP), Z4
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip16
 	VMULPS       Z4, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         DI, AX
@@ -9488,9 +10358,9 @@ loop8:
 	VMULPS       Z4, Z3, Z3
 	VMOVUPS      Z3, K1, (AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done15
 
-skip10:
+skip16:
 	VMOVUPS.Z   (AX), K1, Z5
 	VFMADD213PS Z5, Z4, Z0
 	VMOVUPS     Z0, K1, (AX)
@@ -9508,19 +10378,19 @@ skip10:
 	VMOVUPS     Z3, K1, (AX)
 	ADDQ        DI, AX
 
-done9:
+done15:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop6
+	JGE  loop9
 
-done7:
+done10:
 	CMPQ 8(SP), $0x00000002
-	JL   done12
+	JL   done18
 
-loop11:
+loop17:
 	// A tile of 2 × 16.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (SI)
@@ -9531,8 +10401,15 @@ loop11:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop13:
+run19:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop21:
 	VMOVUPS      (DI), Z2
 	VBROADCASTSS (SI), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -9541,24 +10418,46 @@ loop13:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop13
+	JNZ          loop21
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip22
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+
+skip22:
+	CMPQ    16(SP), $0x00
+	JE      done20
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	JMP     run19
+
+done20:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSS alpha+128(FP), Z2
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Z2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip15
+	JNZ          skip24
 	VMULPS       Z2, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         SI, AX
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 	ADDQ         SI, AX
-	JMP          done14
+	JMP          done23
 
-skip15:
+skip24:
 	VMOVUPS.Z   (AX), K1, Z3
 	VFMADD213PS Z3, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)
@@ -9568,19 +10467,19 @@ skip15:
 	VMOVUPS     Z1, K1, (AX)
 	ADDQ        SI, AX
 
-done14:
+done23:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop11
+	JGE  loop17
 
-done12:
+done18:
 	CMPQ 8(SP), $0x00000001
-	JL   done17
+	JL   done26
 
-loop16:
+loop25:
 	// A tile of 1 × 16.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (SI)
@@ -9588,62 +10487,88 @@ loop16:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop18:
+run27:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop29:
 	VMOVUPS      (DI), Z1
 	VBROADCASTSS (SI), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop18
+	JNZ          loop29
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip30
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPS       (R8), Z0, Z0
+
+skip30:
+	CMPQ    16(SP), $0x00
+	JE      done28
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VXORPS  Z0, Z0, Z0
+	JMP     run27
+
+done28:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSS alpha+128(FP), Z1
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Z1
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip20
+	JNZ          skip32
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         SI, AX
-	JMP          done19
+	JMP          done31
 
-skip20:
+skip32:
 	VMOVUPS.Z   (AX), K1, Z2
 	VFMADD213PS Z2, Z1, Z0
 	VMOVUPS     Z0, K1, (AX)
 	ADDQ        SI, AX
 
-done19:
+done31:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop16
+	JGE  loop25
 
-done17:
+done26:
 	VZEROUPPER
 	RET
 
-// func strip2AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·strip2AVX512Float32(SB), NOSPLIT, $16-133
+// func strip2AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·strip2AVX512Float32(SB), $1112-141
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000004, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x0000000c, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000014, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x0000001c, R8, R8
 	MOVQ   cols+80(FP), R9
 	SUBQ   $0x00000010, R9
@@ -9658,7 +10583,7 @@ TEXT ·strip2AVX512Float32(SB), NOSPLIT, $16-133
 loop1:
 	// A tile of 8 × 32.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000004, R10, R10
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -9703,8 +10628,15 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+
+loop5:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VBROADCASTSS (R9), Z18
@@ -9734,15 +10666,79 @@ loop3:
 	ADDQ         CX, R9
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          loop3
+	JNZ          loop5
+	MOVQ         depth+88(FP), R11
+	SUBQ         16(SP), R11
+	MOVQ         run+96(FP), R12
+	CMPQ         R11, R12
+	JLE          skip6
+	LEAQ         88(SP), R11
+	ANDQ         $-64, R11
+	VADDPS       (R11), Z0, Z0
+	VADDPS       64(R11), Z1, Z1
+	VADDPS       128(R11), Z2, Z2
+	VADDPS       192(R11), Z3, Z3
+	VADDPS       256(R11), Z4, Z4
+	VADDPS       320(R11), Z5, Z5
+	VADDPS       384(R11), Z6, Z6
+	VADDPS       448(R11), Z7, Z7
+	VADDPS       512(R11), Z8, Z8
+	VADDPS       576(R11), Z9, Z9
+	VADDPS       640(R11), Z10, Z10
+	VADDPS       704(R11), Z11, Z11
+	VADDPS       768(R11), Z12, Z12
+	VADDPS       832(R11), Z13, Z13
+	VADDPS       896(R11), Z14, Z14
+	VADDPS       960(R11), Z15, Z15
+
+skip6:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    88(SP), R11
+	ANDQ    $-64, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z1, 64(R11)
+	VMOVUPS Z2, 128(R11)
+	VMOVUPS Z3, 192(R11)
+	VMOVUPS Z4, 256(R11)
+	VMOVUPS Z5, 320(R11)
+	VMOVUPS Z6, 384(R11)
+	VMOVUPS Z7, 448(R11)
+	VMOVUPS Z8, 512(R11)
+	VMOVUPS Z9, 576(R11)
+	VMOVUPS Z10, 640(R11)
+	VMOVUPS Z11, 704(R11)
+	VMOVUPS Z12, 768(R11)
+	VMOVUPS Z13, 832(R11)
+	VMOVUPS Z14, 896(R11)
+	VMOVUPS Z15, 960(R11)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
-	VBROADCASTSS alpha+128(FP), Z16
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSS alpha+136(FP), Z16
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000004, R9, R9
-	MOVB         add+132(FP), R10
+	MOVB         add+140(FP), R10
 	TESTB        R10, R10
-	JNZ          skip5
+	JNZ          skip8
 	VMULPS       Z16, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z16, Z1, Z1
@@ -9783,9 +10779,9 @@ loop3:
 	VMULPS       Z16, Z15, Z15
 	VMOVUPS      Z15, K1, 64(AX)
 	ADDQ         R9, AX
-	JMP          done4
+	JMP          done7
 
-skip5:
+skip8:
 	VMOVUPS     (AX), Z17
 	VFMADD213PS Z17, Z16, Z0
 	VMOVUPS     Z0, (AX)
@@ -9843,19 +10839,19 @@ skip5:
 	VMOVUPS     Z15, K1, 64(AX)
 	ADDQ        R9, AX
 
-done4:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done7
+	JL   done10
 
-loop6:
+loop9:
 	// A tile of 4 × 32.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000004, R8, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -9880,8 +10876,15 @@ loop6:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop8:
+run11:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop13:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VBROADCASTSS (DI), Z10
@@ -9899,15 +10902,55 @@ loop8:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop8
+	JNZ          loop13
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip14
+	LEAQ         88(SP), R9
+	ANDQ         $-64, R9
+	VADDPS       (R9), Z0, Z0
+	VADDPS       64(R9), Z1, Z1
+	VADDPS       128(R9), Z2, Z2
+	VADDPS       192(R9), Z3, Z3
+	VADDPS       256(R9), Z4, Z4
+	VADDPS       320(R9), Z5, Z5
+	VADDPS       384(R9), Z6, Z6
+	VADDPS       448(R9), Z7, Z7
+
+skip14:
+	CMPQ    16(SP), $0x00
+	JE      done12
+	LEAQ    88(SP), R9
+	ANDQ    $-64, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	VMOVUPS Z6, 384(R9)
+	VMOVUPS Z7, 448(R9)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	JMP     run11
+
+done12:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
-	VBROADCASTSS alpha+128(FP), Z8
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSS alpha+136(FP), Z8
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip16
 	VMULPS       Z8, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z8, Z1, Z1
@@ -9928,9 +10971,9 @@ loop8:
 	VMULPS       Z8, Z7, Z7
 	VMOVUPS      Z7, K1, 64(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done15
 
-skip10:
+skip16:
 	VMOVUPS     (AX), Z9
 	VFMADD213PS Z9, Z8, Z0
 	VMOVUPS     Z0, (AX)
@@ -9960,19 +11003,19 @@ skip10:
 	VMOVUPS     Z7, K1, 64(AX)
 	ADDQ        DI, AX
 
-done9:
+done15:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop6
+	JGE  loop9
 
-done7:
+done10:
 	CMPQ 8(SP), $0x00000002
-	JL   done12
+	JL   done18
 
-loop11:
+loop17:
 	// A tile of 2 × 32.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -9987,8 +11030,15 @@ loop11:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop13:
+run19:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop21:
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
 	VBROADCASTSS (SI), Z6
@@ -10000,15 +11050,43 @@ loop13:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop13
+	JNZ          loop21
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip22
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+
+skip22:
+	CMPQ    16(SP), $0x00
+	JE      done20
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	JMP     run19
+
+done20:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSS alpha+128(FP), Z4
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Z4
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip15
+	JNZ          skip24
 	VMULPS       Z4, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z4, Z1, Z1
@@ -10019,9 +11097,9 @@ loop13:
 	VMULPS       Z4, Z3, Z3
 	VMOVUPS      Z3, K1, 64(AX)
 	ADDQ         SI, AX
-	JMP          done14
+	JMP          done23
 
-skip15:
+skip24:
 	VMOVUPS     (AX), Z5
 	VFMADD213PS Z5, Z4, Z0
 	VMOVUPS     Z0, (AX)
@@ -10037,19 +11115,19 @@ skip15:
 	VMOVUPS     Z3, K1, 64(AX)
 	ADDQ        SI, AX
 
-done14:
+done23:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop11
+	JGE  loop17
 
-done12:
+done18:
 	CMPQ 8(SP), $0x00000001
-	JL   done17
+	JL   done26
 
-loop16:
+loop25:
 	// A tile of 1 × 32.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -10059,8 +11137,15 @@ loop16:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop18:
+run27:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop29:
 	VMOVUPS      (DI), Z2
 	VMOVUPS      64(DI), Z3
 	VBROADCASTSS (SI), Z4
@@ -10069,23 +11154,45 @@ loop18:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop18
+	JNZ          loop29
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip30
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+
+skip30:
+	CMPQ    16(SP), $0x00
+	JE      done28
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	JMP     run27
+
+done28:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSS alpha+128(FP), Z2
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Z2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip20
+	JNZ          skip32
 	VMULPS       Z2, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, 64(AX)
 	ADDQ         SI, AX
-	JMP          done19
+	JMP          done31
 
-skip20:
+skip32:
 	VMOVUPS     (AX), Z3
 	VFMADD213PS Z3, Z2, Z0
 	VMOVUPS     Z0, (AX)
@@ -10094,34 +11201,34 @@ skip20:
 	VMOVUPS     Z1, K1, 64(AX)
 	ADDQ        SI, AX
 
-done19:
+done31:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop16
+	JGE  loop25
 
-done17:
+done26:
 	VZEROUPPER
 	RET
 
-// func strip3AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·strip3AVX512Float32(SB), NOSPLIT, $16-133
+// func strip3AVX512Float32(c []float32, a []float32, b []float32, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float32, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·strip3AVX512Float32(SB), $1624-141
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000004, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000004, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000004, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x0000000c, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000014, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x0000001c, R8, R8
 	MOVQ   cols+80(FP), R9
 	SUBQ   $0x00000020, R9
@@ -10136,7 +11243,7 @@ TEXT ·strip3AVX512Float32(SB), NOSPLIT, $16-133
 loop1:
 	// A tile of 8 × 48.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000004, R10, R10
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -10197,8 +11304,15 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+
+loop5:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -10237,15 +11351,103 @@ loop3:
 	ADDQ         CX, R9
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          loop3
+	JNZ          loop5
+	MOVQ         depth+88(FP), R11
+	SUBQ         16(SP), R11
+	MOVQ         run+96(FP), R12
+	CMPQ         R11, R12
+	JLE          skip6
+	LEAQ         88(SP), R11
+	ANDQ         $-64, R11
+	VADDPS       (R11), Z0, Z0
+	VADDPS       64(R11), Z1, Z1
+	VADDPS       128(R11), Z2, Z2
+	VADDPS       192(R11), Z3, Z3
+	VADDPS       256(R11), Z4, Z4
+	VADDPS       320(R11), Z5, Z5
+	VADDPS       384(R11), Z6, Z6
+	VADDPS       448(R11), Z7, Z7
+	VADDPS       512(R11), Z8, Z8
+	VADDPS       576(R11), Z9, Z9
+	VADDPS       640(R11), Z10, Z10
+	VADDPS       704(R11), Z11, Z11
+	VADDPS       768(R11), Z12, Z12
+	VADDPS       832(R11), Z13, Z13
+	VADDPS       896(R11), Z14, Z14
+	VADDPS       960(R11), Z15, Z15
+	VADDPS       1024(R11), Z16, Z16
+	VADDPS       1088(R11), Z17, Z17
+	VADDPS       1152(R11), Z18, Z18
+	VADDPS       1216(R11), Z19, Z19
+	VADDPS       1280(R11), Z20, Z20
+	VADDPS       1344(R11), Z21, Z21
+	VADDPS       1408(R11), Z22, Z22
+	VADDPS       1472(R11), Z23, Z23
+
+skip6:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    88(SP), R11
+	ANDQ    $-64, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z1, 64(R11)
+	VMOVUPS Z2, 128(R11)
+	VMOVUPS Z3, 192(R11)
+	VMOVUPS Z4, 256(R11)
+	VMOVUPS Z5, 320(R11)
+	VMOVUPS Z6, 384(R11)
+	VMOVUPS Z7, 448(R11)
+	VMOVUPS Z8, 512(R11)
+	VMOVUPS Z9, 576(R11)
+	VMOVUPS Z10, 640(R11)
+	VMOVUPS Z11, 704(R11)
+	VMOVUPS Z12, 768(R11)
+	VMOVUPS Z13, 832(R11)
+	VMOVUPS Z14, 896(R11)
+	VMOVUPS Z15, 960(R11)
+	VMOVUPS Z16, 1024(R11)
+	VMOVUPS Z17, 1088(R11)
+	VMOVUPS Z18, 1152(R11)
+	VMOVUPS Z19, 1216(R11)
+	VMOVUPS Z20, 1280(R11)
+	VMOVUPS Z21, 1344(R11)
+	VMOVUPS Z22, 1408(R11)
+	VMOVUPS Z23, 1472(R11)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
-	VBROADCASTSS alpha+128(FP), Z24
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSS alpha+136(FP), Z24
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000004, R9, R9
-	MOVB         add+132(FP), R10
+	MOVB         add+140(FP), R10
 	TESTB        R10, R10
-	JNZ          skip5
+	JNZ          skip8
 	VMULPS       Z24, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z24, Z1, Z1
@@ -10302,9 +11504,9 @@ loop3:
 	VMULPS       Z24, Z23, Z23
 	VMOVUPS      Z23, K1, 128(AX)
 	ADDQ         R9, AX
-	JMP          done4
+	JMP          done7
 
-skip5:
+skip8:
 	VMOVUPS     (AX), Z25
 	VFMADD213PS Z25, Z24, Z0
 	VMOVUPS     Z0, (AX)
@@ -10386,19 +11588,19 @@ skip5:
 	VMOVUPS     Z23, K1, 128(AX)
 	ADDQ        R9, AX
 
-done4:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done7
+	JL   done10
 
-loop6:
+loop9:
 	// A tile of 4 × 48.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000004, R8, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -10431,8 +11633,15 @@ loop6:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop8:
+run11:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop13:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -10455,15 +11664,67 @@ loop8:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop8
+	JNZ          loop13
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip14
+	LEAQ         88(SP), R9
+	ANDQ         $-64, R9
+	VADDPS       (R9), Z0, Z0
+	VADDPS       64(R9), Z1, Z1
+	VADDPS       128(R9), Z2, Z2
+	VADDPS       192(R9), Z3, Z3
+	VADDPS       256(R9), Z4, Z4
+	VADDPS       320(R9), Z5, Z5
+	VADDPS       384(R9), Z6, Z6
+	VADDPS       448(R9), Z7, Z7
+	VADDPS       512(R9), Z8, Z8
+	VADDPS       576(R9), Z9, Z9
+	VADDPS       640(R9), Z10, Z10
+	VADDPS       704(R9), Z11, Z11
+
+skip14:
+	CMPQ    16(SP), $0x00
+	JE      done12
+	LEAQ    88(SP), R9
+	ANDQ    $-64, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	VMOVUPS Z6, 384(R9)
+	VMOVUPS Z7, 448(R9)
+	VMOVUPS Z8, 512(R9)
+	VMOVUPS Z9, 576(R9)
+	VMOVUPS Z10, 640(R9)
+	VMOVUPS Z11, 704(R9)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	JMP     run11
+
+done12:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
-	VBROADCASTSS alpha+128(FP), Z12
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSS alpha+136(FP), Z12
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000004, DI, DI
-	MOVB         add+132(FP), R8
+	MOVB         add+140(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip16
 	VMULPS       Z12, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z12, Z1, Z1
@@ -10492,9 +11753,9 @@ loop8:
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, K1, 128(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done15
 
-skip10:
+skip16:
 	VMOVUPS     (AX), Z13
 	VFMADD213PS Z13, Z12, Z0
 	VMOVUPS     Z0, (AX)
@@ -10536,19 +11797,19 @@ skip10:
 	VMOVUPS     Z11, K1, 128(AX)
 	ADDQ        DI, AX
 
-done9:
+done15:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop6
+	JGE  loop9
 
-done7:
+done10:
 	CMPQ 8(SP), $0x00000002
-	JL   done12
+	JL   done18
 
-loop11:
+loop17:
 	// A tile of 2 × 48.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -10567,8 +11828,15 @@ loop11:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop13:
+run19:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop21:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -10583,15 +11851,49 @@ loop13:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop13
+	JNZ          loop21
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip22
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	VADDPS       256(R8), Z4, Z4
+	VADDPS       320(R8), Z5, Z5
+
+skip22:
+	CMPQ    16(SP), $0x00
+	JE      done20
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, 256(R8)
+	VMOVUPS Z5, 320(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	JMP     run19
+
+done20:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSS alpha+128(FP), Z6
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Z6
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip15
+	JNZ          skip24
 	VMULPS       Z6, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z6, Z1, Z1
@@ -10606,9 +11908,9 @@ loop13:
 	VMULPS       Z6, Z5, Z5
 	VMOVUPS      Z5, K1, 128(AX)
 	ADDQ         SI, AX
-	JMP          done14
+	JMP          done23
 
-skip15:
+skip24:
 	VMOVUPS     (AX), Z7
 	VFMADD213PS Z7, Z6, Z0
 	VMOVUPS     Z0, (AX)
@@ -10630,19 +11932,19 @@ skip15:
 	VMOVUPS     Z5, K1, 128(AX)
 	ADDQ        SI, AX
 
-done14:
+done23:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop11
+	JGE  loop17
 
-done12:
+done18:
 	CMPQ 8(SP), $0x00000001
-	JL   done17
+	JL   done26
 
-loop16:
+loop25:
 	// A tile of 1 × 48.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000004, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -10654,8 +11956,15 @@ loop16:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop18:
+run27:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop29:
 	VMOVUPS      (DI), Z3
 	VMOVUPS      64(DI), Z4
 	VMOVUPS      128(DI), Z5
@@ -10666,15 +11975,40 @@ loop18:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop18
+	JNZ          loop29
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip30
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+
+skip30:
+	CMPQ    16(SP), $0x00
+	JE      done28
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	JMP     run27
+
+done28:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSS alpha+128(FP), Z3
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSS alpha+136(FP), Z3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000004, SI, SI
-	MOVB         add+132(FP), DI
+	MOVB         add+140(FP), DI
 	TESTB        DI, DI
-	JNZ          skip20
+	JNZ          skip32
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPS       Z3, Z1, Z1
@@ -10682,9 +12016,9 @@ loop18:
 	VMULPS       Z3, Z2, Z2
 	VMOVUPS      Z2, K1, 128(AX)
 	ADDQ         SI, AX
-	JMP          done19
+	JMP          done31
 
-skip20:
+skip32:
 	VMOVUPS     (AX), Z4
 	VFMADD213PS Z4, Z3, Z0
 	VMOVUPS     Z0, (AX)
@@ -10696,12 +12030,12 @@ skip20:
 	VMOVUPS     Z2, K1, 128(AX)
 	ADDQ        SI, AX
 
-done19:
+done31:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop16
+	JGE  loop25
 
-done17:
+done26:
 	VZEROUPPER
 	RET
 
@@ -11319,6 +12653,11 @@ run1:
 	IMUL3Q  $0x00000000, R8, R10
 	LEAQ    (BX)(R10*1), R11
 	ADDQ    DX, R10
+
+run2:
+	LEAQ    2048(R10), R12
+	CMPQ    R9, R12
+	CMOVQCS R9, R12
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
@@ -11328,7 +12667,7 @@ run1:
 	VXORPS  Z7, Z7, Z7
 	VXORPS  Z8, Z8, Z8
 
-loop2:
+loop3:
 	VMOVUPS          (R10), Z9
 	VFMADD231PS.BCST (R11), Z9, Z1
 	VFMADD231PS.BCST 4(R11), Z9, Z2
@@ -11371,8 +12710,8 @@ loop2:
 	ADDQ             CX, DI
 	ADDQ             $0x00000100, R10
 	ADDQ             $0x00000100, R11
-	CMPQ             R10, R9
-	JNE              loop2
+	CMPQ             R10, R12
+	JNE              loop3
 	VADDPS           (AX), Z1, Z1
 	VMOVUPS          Z1, (AX)
 	VADDPS           64(AX), Z2, Z2
@@ -11389,19 +12728,26 @@ loop2:
 	VMOVUPS          Z7, 384(AX)
 	VADDPS           448(AX), Z8, Z8
 	VMOVUPS          Z8, 448(AX)
+	CMPQ             R10, R9
+	JNE              run2
 	IMUL3Q           $0x00000001, R8, R8
 	LEAQ             (BX)(R8*1), R10
 	ADDQ             DX, R8
-	VXORPS           Z1, Z1, Z1
-	VXORPS           Z2, Z2, Z2
-	VXORPS           Z3, Z3, Z3
-	VXORPS           Z4, Z4, Z4
-	VXORPS           Z5, Z5, Z5
-	VXORPS           Z6, Z6, Z6
-	VXORPS           Z7, Z7, Z7
-	VXORPS           Z8, Z8, Z8
 
-loop3:
+run4:
+	LEAQ    2048(R8), R11
+	CMPQ    R9, R11
+	CMOVQCS R9, R11
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+
+loop5:
 	VMOVUPS          (R8), Z9
 	VFMADD231PS.BCST 32(R10), Z9, Z1
 	VFMADD231PS.BCST 36(R10), Z9, Z2
@@ -11442,8 +12788,8 @@ loop3:
 	PREFETCHT1       8384(R10)
 	ADDQ             $0x00000100, R8
 	ADDQ             $0x00000100, R10
-	CMPQ             R8, R9
-	JNE              loop3
+	CMPQ             R8, R11
+	JNE              loop5
 	VADDPS           512(AX), Z1, Z1
 	VMOVUPS          Z1, 512(AX)
 	VADDPS           576(AX), Z2, Z2
@@ -11460,6 +12806,8 @@ loop3:
 	VMOVUPS          Z7, 896(AX)
 	VADDPS           960(AX), Z8, Z8
 	VMOVUPS          Z8, 960(AX)
+	CMPQ             R8, R9
+	JNE              run4
 	XORQ             R8, R8
 	ADDQ             $0x00002000, DX
 	ADDQ             $0x00002000, BX
@@ -11881,9 +13229,9 @@ loop3:
 	ADDQ             $0x00000200, BX
 	SUBQ             $0x00000010, SI
 	CMPQ             SI, $0x00000008
-	JL               done5
+	JL               done7
 
-loop4:
+loop6:
 	VXORPS           Z16, Z16, Z16
 	VXORPS           Z17, Z17, Z17
 	VXORPS           Z18, Z18, Z18
@@ -12044,9 +13392,9 @@ loop4:
 	ADDQ             $0x00000200, BX
 	SUBQ             $0x00000008, SI
 	CMPQ             SI, $0x00000008
-	JGE              loop4
+	JGE              loop6
 
-done5:
+done7:
 	VZEROUPPER
 	RET
 
@@ -13054,25 +14402,25 @@ skip4:
 	VZEROUPPER
 	RET
 
-// func strip1AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·strip1AVX512Float64(SB), NOSPLIT, $16-137
+// func strip1AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·strip1AVX512Float64(SB), $600-145
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000008, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x00000018, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000028, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x00000038, R8, R8
 	MOVQ   cols+80(FP), R9
 	SUBQ   $0x00000000, R9
@@ -13087,7 +14435,7 @@ TEXT ·strip1AVX512Float64(SB), NOSPLIT, $16-137
 loop1:
 	// A tile of 8 × 8.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000008, R10, R10
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (R9)
@@ -13116,8 +14464,15 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+
+loop5:
 	VMOVUPS      (R10), Z8
 	VBROADCASTSD (R9), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -13138,15 +14493,55 @@ loop3:
 	ADDQ         CX, R9
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          loop3
+	JNZ          loop5
+	MOVQ         depth+88(FP), R11
+	SUBQ         16(SP), R11
+	MOVQ         run+96(FP), R12
+	CMPQ         R11, R12
+	JLE          skip6
+	LEAQ         88(SP), R11
+	ANDQ         $-64, R11
+	VADDPD       (R11), Z0, Z0
+	VADDPD       64(R11), Z1, Z1
+	VADDPD       128(R11), Z2, Z2
+	VADDPD       192(R11), Z3, Z3
+	VADDPD       256(R11), Z4, Z4
+	VADDPD       320(R11), Z5, Z5
+	VADDPD       384(R11), Z6, Z6
+	VADDPD       448(R11), Z7, Z7
+
+skip6:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    88(SP), R11
+	ANDQ    $-64, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z1, 64(R11)
+	VMOVUPS Z2, 128(R11)
+	VMOVUPS Z3, 192(R11)
+	VMOVUPS Z4, 256(R11)
+	VMOVUPS Z5, 320(R11)
+	VMOVUPS Z6, 384(R11)
+	VMOVUPS Z7, 448(R11)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
-	VBROADCASTSD alpha+128(FP), Z8
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSD alpha+136(FP), Z8
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000008, R9, R9
-	MOVB         add+136(FP), R10
+	MOVB         add+144(FP), R10
 	TESTB        R10, R10
-	JNZ          skip5
+	JNZ          skip8
 	VMULPD       Z8, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         R9, AX
@@ -13171,9 +14566,9 @@ loop3:
 	VMULPD       Z8, Z7, Z7
 	VMOVUPS      Z7, K1, (AX)
 	ADDQ         R9, AX
-	JMP          done4
+	JMP          done7
 
-skip5:
+skip8:
 	VMOVUPS.Z   (AX), K1, Z9
 	VFMADD213PD Z9, Z8, Z0
 	VMOVUPS     Z0, K1, (AX)
@@ -13207,19 +14602,19 @@ skip5:
 	VMOVUPS     Z7, K1, (AX)
 	ADDQ        R9, AX
 
-done4:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done7
+	JL   done10
 
-loop6:
+loop9:
 	// A tile of 4 × 8.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000008, R8, R8
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (DI)
@@ -13236,8 +14631,15 @@ loop6:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop8:
+run11:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop13:
 	VMOVUPS      (R8), Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -13250,15 +14652,43 @@ loop8:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop8
+	JNZ          loop13
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip14
+	LEAQ         88(SP), R9
+	ANDQ         $-64, R9
+	VADDPD       (R9), Z0, Z0
+	VADDPD       64(R9), Z1, Z1
+	VADDPD       128(R9), Z2, Z2
+	VADDPD       192(R9), Z3, Z3
+
+skip14:
+	CMPQ    16(SP), $0x00
+	JE      done12
+	LEAQ    88(SP), R9
+	ANDQ    $-64, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	JMP     run11
+
+done12:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
-	VBROADCASTSD alpha+128(FP), Z4
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSD alpha+136(FP), Z4
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip16
 	VMULPD       Z4, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         DI, AX
@@ -13271,9 +14701,9 @@ loop8:
 	VMULPD       Z4, Z3, Z3
 	VMOVUPS      Z3, K1, (AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done15
 
-skip10:
+skip16:
 	VMOVUPS.Z   (AX), K1, Z5
 	VFMADD213PD Z5, Z4, Z0
 	VMOVUPS     Z0, K1, (AX)
@@ -13291,19 +14721,19 @@ skip10:
 	VMOVUPS     Z3, K1, (AX)
 	ADDQ        DI, AX
 
-done9:
+done15:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop6
+	JGE  loop9
 
-done7:
+done10:
 	CMPQ 8(SP), $0x00000002
-	JL   done12
+	JL   done18
 
-loop11:
+loop17:
 	// A tile of 2 × 8.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (SI)
@@ -13314,8 +14744,15 @@ loop11:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop13:
+run19:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop21:
 	VMOVUPS      (DI), Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -13324,24 +14761,46 @@ loop13:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop13
+	JNZ          loop21
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip22
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+
+skip22:
+	CMPQ    16(SP), $0x00
+	JE      done20
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	JMP     run19
+
+done20:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSD alpha+128(FP), Z2
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Z2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip15
+	JNZ          skip24
 	VMULPD       Z2, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         SI, AX
 	VMULPD       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (AX)
 	ADDQ         SI, AX
-	JMP          done14
+	JMP          done23
 
-skip15:
+skip24:
 	VMOVUPS.Z   (AX), K1, Z3
 	VFMADD213PD Z3, Z2, Z0
 	VMOVUPS     Z0, K1, (AX)
@@ -13351,19 +14810,19 @@ skip15:
 	VMOVUPS     Z1, K1, (AX)
 	ADDQ        SI, AX
 
-done14:
+done23:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop11
+	JGE  loop17
 
-done12:
+done18:
 	CMPQ 8(SP), $0x00000001
-	JL   done17
+	JL   done26
 
-loop16:
+loop25:
 	// A tile of 1 × 8.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Z0, Z0, Z0
 	PREFETCHT0 (SI)
@@ -13371,62 +14830,88 @@ loop16:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop18:
+run27:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop29:
 	VMOVUPS      (DI), Z1
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop18
+	JNZ          loop29
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip30
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPD       (R8), Z0, Z0
+
+skip30:
+	CMPQ    16(SP), $0x00
+	JE      done28
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VXORPS  Z0, Z0, Z0
+	JMP     run27
+
+done28:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSD alpha+128(FP), Z1
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Z1
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip20
+	JNZ          skip32
 	VMULPD       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         SI, AX
-	JMP          done19
+	JMP          done31
 
-skip20:
+skip32:
 	VMOVUPS.Z   (AX), K1, Z2
 	VFMADD213PD Z2, Z1, Z0
 	VMOVUPS     Z0, K1, (AX)
 	ADDQ        SI, AX
 
-done19:
+done31:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop16
+	JGE  loop25
 
-done17:
+done26:
 	VZEROUPPER
 	RET
 
-// func strip2AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·strip2AVX512Float64(SB), NOSPLIT, $16-137
+// func strip2AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·strip2AVX512Float64(SB), $1112-145
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000008, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x00000018, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000028, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x00000038, R8, R8
 	MOVQ   cols+80(FP), R9
 	SUBQ   $0x00000008, R9
@@ -13441,7 +14926,7 @@ TEXT ·strip2AVX512Float64(SB), NOSPLIT, $16-137
 loop1:
 	// A tile of 8 × 16.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000008, R10, R10
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -13486,8 +14971,15 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+
+loop5:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VBROADCASTSD (R9), Z18
@@ -13517,15 +15009,79 @@ loop3:
 	ADDQ         CX, R9
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          loop3
+	JNZ          loop5
+	MOVQ         depth+88(FP), R11
+	SUBQ         16(SP), R11
+	MOVQ         run+96(FP), R12
+	CMPQ         R11, R12
+	JLE          skip6
+	LEAQ         88(SP), R11
+	ANDQ         $-64, R11
+	VADDPD       (R11), Z0, Z0
+	VADDPD       64(R11), Z1, Z1
+	VADDPD       128(R11), Z2, Z2
+	VADDPD       192(R11), Z3, Z3
+	VADDPD       256(R11), Z4, Z4
+	VADDPD       320(R11), Z5, Z5
+	VADDPD       384(R11), Z6, Z6
+	VADDPD       448(R11), Z7, Z7
+	VADDPD       512(R11), Z8, Z8
+	VADDPD       576(R11), Z9, Z9
+	VADDPD       640(R11), Z10, Z10
+	VADDPD       704(R11), Z11, Z11
+	VADDPD       768(R11), Z12, Z12
+	VADDPD       832(R11), Z13, Z13
+	VADDPD       896(R11), Z14, Z14
+	VADDPD       960(R11), Z15, Z15
+
+skip6:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    88(SP), R11
+	ANDQ    $-64, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z1, 64(R11)
+	VMOVUPS Z2, 128(R11)
+	VMOVUPS Z3, 192(R11)
+	VMOVUPS Z4, 256(R11)
+	VMOVUPS Z5, 320(R11)
+	VMOVUPS Z6, 384(R11)
+	VMOVUPS Z7, 448(R11)
+	VMOVUPS Z8, 512(R11)
+	VMOVUPS Z9, 576(R11)
+	VMOVUPS Z10, 640(R11)
+	VMOVUPS Z11, 704(R11)
+	VMOVUPS Z12, 768(R11)
+	VMOVUPS Z13, 832(R11)
+	VMOVUPS Z14, 896(R11)
+	VMOVUPS Z15, 960(R11)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
-	VBROADCASTSD alpha+128(FP), Z16
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSD alpha+136(FP), Z16
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000008, R9, R9
-	MOVB         add+136(FP), R10
+	MOVB         add+144(FP), R10
 	TESTB        R10, R10
-	JNZ          skip5
+	JNZ          skip8
 	VMULPD       Z16, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z16, Z1, Z1
@@ -13566,9 +15122,9 @@ loop3:
 	VMULPD       Z16, Z15, Z15
 	VMOVUPS      Z15, K1, 64(AX)
 	ADDQ         R9, AX
-	JMP          done4
+	JMP          done7
 
-skip5:
+skip8:
 	VMOVUPS     (AX), Z17
 	VFMADD213PD Z17, Z16, Z0
 	VMOVUPS     Z0, (AX)
@@ -13626,19 +15182,19 @@ skip5:
 	VMOVUPS     Z15, K1, 64(AX)
 	ADDQ        R9, AX
 
-done4:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done7
+	JL   done10
 
-loop6:
+loop9:
 	// A tile of 4 × 16.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000008, R8, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -13663,8 +15219,15 @@ loop6:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop8:
+run11:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop13:
 	VMOVUPS      (R8), Z8
 	VMOVUPS      64(R8), Z9
 	VBROADCASTSD (DI), Z10
@@ -13682,15 +15245,55 @@ loop8:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop8
+	JNZ          loop13
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip14
+	LEAQ         88(SP), R9
+	ANDQ         $-64, R9
+	VADDPD       (R9), Z0, Z0
+	VADDPD       64(R9), Z1, Z1
+	VADDPD       128(R9), Z2, Z2
+	VADDPD       192(R9), Z3, Z3
+	VADDPD       256(R9), Z4, Z4
+	VADDPD       320(R9), Z5, Z5
+	VADDPD       384(R9), Z6, Z6
+	VADDPD       448(R9), Z7, Z7
+
+skip14:
+	CMPQ    16(SP), $0x00
+	JE      done12
+	LEAQ    88(SP), R9
+	ANDQ    $-64, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	VMOVUPS Z6, 384(R9)
+	VMOVUPS Z7, 448(R9)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	JMP     run11
+
+done12:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
-	VBROADCASTSD alpha+128(FP), Z8
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSD alpha+136(FP), Z8
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip16
 	VMULPD       Z8, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z8, Z1, Z1
@@ -13711,9 +15314,9 @@ loop8:
 	VMULPD       Z8, Z7, Z7
 	VMOVUPS      Z7, K1, 64(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done15
 
-skip10:
+skip16:
 	VMOVUPS     (AX), Z9
 	VFMADD213PD Z9, Z8, Z0
 	VMOVUPS     Z0, (AX)
@@ -13743,19 +15346,19 @@ skip10:
 	VMOVUPS     Z7, K1, 64(AX)
 	ADDQ        DI, AX
 
-done9:
+done15:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop6
+	JGE  loop9
 
-done7:
+done10:
 	CMPQ 8(SP), $0x00000002
-	JL   done12
+	JL   done18
 
-loop11:
+loop17:
 	// A tile of 2 × 16.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -13770,8 +15373,15 @@ loop11:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop13:
+run19:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop21:
 	VMOVUPS      (DI), Z4
 	VMOVUPS      64(DI), Z5
 	VBROADCASTSD (SI), Z6
@@ -13783,15 +15393,43 @@ loop13:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop13
+	JNZ          loop21
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip22
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+
+skip22:
+	CMPQ    16(SP), $0x00
+	JE      done20
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	JMP     run19
+
+done20:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSD alpha+128(FP), Z4
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Z4
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip15
+	JNZ          skip24
 	VMULPD       Z4, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z4, Z1, Z1
@@ -13802,9 +15440,9 @@ loop13:
 	VMULPD       Z4, Z3, Z3
 	VMOVUPS      Z3, K1, 64(AX)
 	ADDQ         SI, AX
-	JMP          done14
+	JMP          done23
 
-skip15:
+skip24:
 	VMOVUPS     (AX), Z5
 	VFMADD213PD Z5, Z4, Z0
 	VMOVUPS     Z0, (AX)
@@ -13820,19 +15458,19 @@ skip15:
 	VMOVUPS     Z3, K1, 64(AX)
 	ADDQ        SI, AX
 
-done14:
+done23:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop11
+	JGE  loop17
 
-done12:
+done18:
 	CMPQ 8(SP), $0x00000001
-	JL   done17
+	JL   done26
 
-loop16:
+loop25:
 	// A tile of 1 × 16.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -13842,8 +15480,15 @@ loop16:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop18:
+run27:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop29:
 	VMOVUPS      (DI), Z2
 	VMOVUPS      64(DI), Z3
 	VBROADCASTSD (SI), Z4
@@ -13852,23 +15497,45 @@ loop18:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop18
+	JNZ          loop29
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip30
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+
+skip30:
+	CMPQ    16(SP), $0x00
+	JE      done28
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	JMP     run27
+
+done28:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSD alpha+128(FP), Z2
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Z2
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip20
+	JNZ          skip32
 	VMULPD       Z2, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, 64(AX)
 	ADDQ         SI, AX
-	JMP          done19
+	JMP          done31
 
-skip20:
+skip32:
 	VMOVUPS     (AX), Z3
 	VFMADD213PD Z3, Z2, Z0
 	VMOVUPS     Z0, (AX)
@@ -13877,34 +15544,34 @@ skip20:
 	VMOVUPS     Z1, K1, 64(AX)
 	ADDQ        SI, AX
 
-done19:
+done31:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop16
+	JGE  loop25
 
-done17:
+done26:
 	VZEROUPPER
 	RET
 
-// func strip3AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·strip3AVX512Float64(SB), NOSPLIT, $16-137
+// func strip3AVX512Float64(c []float64, a []float64, b []float64, rows int, cols int, depth int, run int, cStride int, aRow int, aDepth int, bStride int, alpha float64, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·strip3AVX512Float64(SB), $1624-145
 	MOVQ   c_base+0(FP), AX
 	MOVQ   a_base+24(FP), CX
 	MOVQ   CX, (SP)
 	MOVQ   rows+72(FP), CX
 	MOVQ   CX, 8(SP)
-	MOVQ   aDepth+112(FP), CX
+	MOVQ   aDepth+120(FP), CX
 	IMUL3Q $0x00000008, CX, CX
-	MOVQ   bStride+120(FP), DX
+	MOVQ   bStride+128(FP), DX
 	IMUL3Q $0x00000008, DX, DX
-	MOVQ   aRow+104(FP), BX
+	MOVQ   aRow+112(FP), BX
 	IMUL3Q $0x00000008, BX, BX
-	MOVQ   aRow+104(FP), SI
+	MOVQ   aRow+112(FP), SI
 	IMUL3Q $0x00000018, SI, SI
-	MOVQ   aRow+104(FP), DI
+	MOVQ   aRow+112(FP), DI
 	IMUL3Q $0x00000028, DI, DI
-	MOVQ   aRow+104(FP), R8
+	MOVQ   aRow+112(FP), R8
 	IMUL3Q $0x00000038, R8, R8
 	MOVQ   cols+80(FP), R9
 	SUBQ   $0x00000010, R9
@@ -13919,7 +15586,7 @@ TEXT ·strip3AVX512Float64(SB), NOSPLIT, $16-137
 loop1:
 	// A tile of 8 × 24.
 	MOVQ       AX, R9
-	MOVQ       cStride+96(FP), R10
+	MOVQ       cStride+104(FP), R10
 	IMUL3Q     $0x00000008, R10, R10
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -13980,8 +15647,15 @@ loop1:
 	MOVQ       (SP), R9
 	MOVQ       b_base+48(FP), R10
 	MOVQ       depth+88(FP), R11
+	MOVQ       R11, 16(SP)
 
-loop3:
+run3:
+	MOVQ    run+96(FP), R11
+	CMPQ    16(SP), R11
+	CMOVQLT 16(SP), R11
+	SUBQ    R11, 16(SP)
+
+loop5:
 	VMOVUPS      (R10), Z24
 	VMOVUPS      64(R10), Z25
 	VMOVUPS      128(R10), Z26
@@ -14020,15 +15694,103 @@ loop3:
 	ADDQ         CX, R9
 	ADDQ         DX, R10
 	DECQ         R11
-	JNZ          loop3
+	JNZ          loop5
+	MOVQ         depth+88(FP), R11
+	SUBQ         16(SP), R11
+	MOVQ         run+96(FP), R12
+	CMPQ         R11, R12
+	JLE          skip6
+	LEAQ         88(SP), R11
+	ANDQ         $-64, R11
+	VADDPD       (R11), Z0, Z0
+	VADDPD       64(R11), Z1, Z1
+	VADDPD       128(R11), Z2, Z2
+	VADDPD       192(R11), Z3, Z3
+	VADDPD       256(R11), Z4, Z4
+	VADDPD       320(R11), Z5, Z5
+	VADDPD       384(R11), Z6, Z6
+	VADDPD       448(R11), Z7, Z7
+	VADDPD       512(R11), Z8, Z8
+	VADDPD       576(R11), Z9, Z9
+	VADDPD       640(R11), Z10, Z10
+	VADDPD       704(R11), Z11, Z11
+	VADDPD       768(R11), Z12, Z12
+	VADDPD       832(R11), Z13, Z13
+	VADDPD       896(R11), Z14, Z14
+	VADDPD       960(R11), Z15, Z15
+	VADDPD       1024(R11), Z16, Z16
+	VADDPD       1088(R11), Z17, Z17
+	VADDPD       1152(R11), Z18, Z18
+	VADDPD       1216(R11), Z19, Z19
+	VADDPD       1280(R11), Z20, Z20
+	VADDPD       1344(R11), Z21, Z21
+	VADDPD       1408(R11), Z22, Z22
+	VADDPD       1472(R11), Z23, Z23
+
+skip6:
+	CMPQ    16(SP), $0x00
+	JE      done4
+	LEAQ    88(SP), R11
+	ANDQ    $-64, R11
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z1, 64(R11)
+	VMOVUPS Z2, 128(R11)
+	VMOVUPS Z3, 192(R11)
+	VMOVUPS Z4, 256(R11)
+	VMOVUPS Z5, 320(R11)
+	VMOVUPS Z6, 384(R11)
+	VMOVUPS Z7, 448(R11)
+	VMOVUPS Z8, 512(R11)
+	VMOVUPS Z9, 576(R11)
+	VMOVUPS Z10, 640(R11)
+	VMOVUPS Z11, 704(R11)
+	VMOVUPS Z12, 768(R11)
+	VMOVUPS Z13, 832(R11)
+	VMOVUPS Z14, 896(R11)
+	VMOVUPS Z15, 960(R11)
+	VMOVUPS Z16, 1024(R11)
+	VMOVUPS Z17, 1088(R11)
+	VMOVUPS Z18, 1152(R11)
+	VMOVUPS Z19, 1216(R11)
+	VMOVUPS Z20, 1280(R11)
+	VMOVUPS Z21, 1344(R11)
+	VMOVUPS Z22, 1408(R11)
+	VMOVUPS Z23, 1472(R11)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
+	JMP     run3
+
+done4:
 	IMUL3Q       $0x00000008, BX, R9
 	ADDQ         R9, (SP)
-	VBROADCASTSD alpha+128(FP), Z24
-	MOVQ         cStride+96(FP), R9
+	VBROADCASTSD alpha+136(FP), Z24
+	MOVQ         cStride+104(FP), R9
 	IMUL3Q       $0x00000008, R9, R9
-	MOVB         add+136(FP), R10
+	MOVB         add+144(FP), R10
 	TESTB        R10, R10
-	JNZ          skip5
+	JNZ          skip8
 	VMULPD       Z24, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z24, Z1, Z1
@@ -14085,9 +15847,9 @@ loop3:
 	VMULPD       Z24, Z23, Z23
 	VMOVUPS      Z23, K1, 128(AX)
 	ADDQ         R9, AX
-	JMP          done4
+	JMP          done7
 
-skip5:
+skip8:
 	VMOVUPS     (AX), Z25
 	VFMADD213PD Z25, Z24, Z0
 	VMOVUPS     Z0, (AX)
@@ -14169,19 +15931,19 @@ skip5:
 	VMOVUPS     Z23, K1, 128(AX)
 	ADDQ        R9, AX
 
-done4:
+done7:
 	SUBQ $0x00000008, 8(SP)
 	CMPQ 8(SP), $0x00000008
 	JGE  loop1
 
 done2:
 	CMPQ 8(SP), $0x00000004
-	JL   done7
+	JL   done10
 
-loop6:
+loop9:
 	// A tile of 4 × 24.
 	MOVQ       AX, DI
-	MOVQ       cStride+96(FP), R8
+	MOVQ       cStride+104(FP), R8
 	IMUL3Q     $0x00000008, R8, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -14214,8 +15976,15 @@ loop6:
 	MOVQ       (SP), DI
 	MOVQ       b_base+48(FP), R8
 	MOVQ       depth+88(FP), R9
+	MOVQ       R9, 16(SP)
 
-loop8:
+run11:
+	MOVQ    run+96(FP), R9
+	CMPQ    16(SP), R9
+	CMOVQLT 16(SP), R9
+	SUBQ    R9, 16(SP)
+
+loop13:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -14238,15 +16007,67 @@ loop8:
 	ADDQ         CX, DI
 	ADDQ         DX, R8
 	DECQ         R9
-	JNZ          loop8
+	JNZ          loop13
+	MOVQ         depth+88(FP), R9
+	SUBQ         16(SP), R9
+	MOVQ         run+96(FP), R10
+	CMPQ         R9, R10
+	JLE          skip14
+	LEAQ         88(SP), R9
+	ANDQ         $-64, R9
+	VADDPD       (R9), Z0, Z0
+	VADDPD       64(R9), Z1, Z1
+	VADDPD       128(R9), Z2, Z2
+	VADDPD       192(R9), Z3, Z3
+	VADDPD       256(R9), Z4, Z4
+	VADDPD       320(R9), Z5, Z5
+	VADDPD       384(R9), Z6, Z6
+	VADDPD       448(R9), Z7, Z7
+	VADDPD       512(R9), Z8, Z8
+	VADDPD       576(R9), Z9, Z9
+	VADDPD       640(R9), Z10, Z10
+	VADDPD       704(R9), Z11, Z11
+
+skip14:
+	CMPQ    16(SP), $0x00
+	JE      done12
+	LEAQ    88(SP), R9
+	ANDQ    $-64, R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	VMOVUPS Z6, 384(R9)
+	VMOVUPS Z7, 448(R9)
+	VMOVUPS Z8, 512(R9)
+	VMOVUPS Z9, 576(R9)
+	VMOVUPS Z10, 640(R9)
+	VMOVUPS Z11, 704(R9)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	JMP     run11
+
+done12:
 	IMUL3Q       $0x00000004, BX, DI
 	ADDQ         DI, (SP)
-	VBROADCASTSD alpha+128(FP), Z12
-	MOVQ         cStride+96(FP), DI
+	VBROADCASTSD alpha+136(FP), Z12
+	MOVQ         cStride+104(FP), DI
 	IMUL3Q       $0x00000008, DI, DI
-	MOVB         add+136(FP), R8
+	MOVB         add+144(FP), R8
 	TESTB        R8, R8
-	JNZ          skip10
+	JNZ          skip16
 	VMULPD       Z12, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z12, Z1, Z1
@@ -14275,9 +16096,9 @@ loop8:
 	VMULPD       Z12, Z11, Z11
 	VMOVUPS      Z11, K1, 128(AX)
 	ADDQ         DI, AX
-	JMP          done9
+	JMP          done15
 
-skip10:
+skip16:
 	VMOVUPS     (AX), Z13
 	VFMADD213PD Z13, Z12, Z0
 	VMOVUPS     Z0, (AX)
@@ -14319,19 +16140,19 @@ skip10:
 	VMOVUPS     Z11, K1, 128(AX)
 	ADDQ        DI, AX
 
-done9:
+done15:
 	SUBQ $0x00000004, 8(SP)
 	CMPQ 8(SP), $0x00000004
-	JGE  loop6
+	JGE  loop9
 
-done7:
+done10:
 	CMPQ 8(SP), $0x00000002
-	JL   done12
+	JL   done18
 
-loop11:
+loop17:
 	// A tile of 2 × 24.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -14350,8 +16171,15 @@ loop11:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop13:
+run19:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop21:
 	VMOVUPS      (DI), Z6
 	VMOVUPS      64(DI), Z7
 	VMOVUPS      128(DI), Z8
@@ -14366,15 +16194,49 @@ loop13:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop13
+	JNZ          loop21
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip22
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	VADDPD       256(R8), Z4, Z4
+	VADDPD       320(R8), Z5, Z5
+
+skip22:
+	CMPQ    16(SP), $0x00
+	JE      done20
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, 256(R8)
+	VMOVUPS Z5, 320(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	JMP     run19
+
+done20:
 	IMUL3Q       $0x00000002, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSD alpha+128(FP), Z6
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Z6
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip15
+	JNZ          skip24
 	VMULPD       Z6, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z6, Z1, Z1
@@ -14389,9 +16251,9 @@ loop13:
 	VMULPD       Z6, Z5, Z5
 	VMOVUPS      Z5, K1, 128(AX)
 	ADDQ         SI, AX
-	JMP          done14
+	JMP          done23
 
-skip15:
+skip24:
 	VMOVUPS     (AX), Z7
 	VFMADD213PD Z7, Z6, Z0
 	VMOVUPS     Z0, (AX)
@@ -14413,19 +16275,19 @@ skip15:
 	VMOVUPS     Z5, K1, 128(AX)
 	ADDQ        SI, AX
 
-done14:
+done23:
 	SUBQ $0x00000002, 8(SP)
 	CMPQ 8(SP), $0x00000002
-	JGE  loop11
+	JGE  loop17
 
-done12:
+done18:
 	CMPQ 8(SP), $0x00000001
-	JL   done17
+	JL   done26
 
-loop16:
+loop25:
 	// A tile of 1 × 24.
 	MOVQ       AX, SI
-	MOVQ       cStride+96(FP), DI
+	MOVQ       cStride+104(FP), DI
 	IMUL3Q     $0x00000008, DI, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
@@ -14437,8 +16299,15 @@ loop16:
 	MOVQ       (SP), SI
 	MOVQ       b_base+48(FP), DI
 	MOVQ       depth+88(FP), R8
+	MOVQ       R8, 16(SP)
 
-loop18:
+run27:
+	MOVQ    run+96(FP), R8
+	CMPQ    16(SP), R8
+	CMOVQLT 16(SP), R8
+	SUBQ    R8, 16(SP)
+
+loop29:
 	VMOVUPS      (DI), Z3
 	VMOVUPS      64(DI), Z4
 	VMOVUPS      128(DI), Z5
@@ -14449,15 +16318,40 @@ loop18:
 	ADDQ         CX, SI
 	ADDQ         DX, DI
 	DECQ         R8
-	JNZ          loop18
+	JNZ          loop29
+	MOVQ         depth+88(FP), R8
+	SUBQ         16(SP), R8
+	MOVQ         run+96(FP), R9
+	CMPQ         R8, R9
+	JLE          skip30
+	LEAQ         88(SP), R8
+	ANDQ         $-64, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+
+skip30:
+	CMPQ    16(SP), $0x00
+	JE      done28
+	LEAQ    88(SP), R8
+	ANDQ    $-64, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	JMP     run27
+
+done28:
 	IMUL3Q       $0x00000001, BX, SI
 	ADDQ         SI, (SP)
-	VBROADCASTSD alpha+128(FP), Z3
-	MOVQ         cStride+96(FP), SI
+	VBROADCASTSD alpha+136(FP), Z3
+	MOVQ         cStride+104(FP), SI
 	IMUL3Q       $0x00000008, SI, SI
-	MOVB         add+136(FP), DI
+	MOVB         add+144(FP), DI
 	TESTB        DI, DI
-	JNZ          skip20
+	JNZ          skip32
 	VMULPD       Z3, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VMULPD       Z3, Z1, Z1
@@ -14465,9 +16359,9 @@ loop18:
 	VMULPD       Z3, Z2, Z2
 	VMOVUPS      Z2, K1, 128(AX)
 	ADDQ         SI, AX
-	JMP          done19
+	JMP          done31
 
-skip20:
+skip32:
 	VMOVUPS     (AX), Z4
 	VFMADD213PD Z4, Z3, Z0
 	VMOVUPS     Z0, (AX)
@@ -14479,12 +16373,12 @@ skip20:
 	VMOVUPS     Z2, K1, 128(AX)
 	ADDQ        SI, AX
 
-done19:
+done31:
 	SUBQ $0x00000001, 8(SP)
 	CMPQ 8(SP), $0x00000001
-	JGE  loop16
+	JGE  loop25
 
-done17:
+done26:
 	VZEROUPPER
 	RET
 

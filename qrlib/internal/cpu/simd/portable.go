@@ -19,11 +19,16 @@ func portable[T Float]() *Kernels[T] {
 }
 
 // strip keeps a 2×4 tile of C in registers. An odd last row is computed twice.
-func strip[T Float](c, a, b []T, rows, cols, depth, cStride, aRow, aDepth, bStride int, alpha T, add bool) {
+func strip[T Float](c, a, b []T, rows, cols, depth, run, cStride, aRow, aDepth, bStride int, alpha T, add bool) {
 	for i := 0; i < rows; i += 2 {
 		last := min(i+1, rows-1)
 		for j := 0; j < cols; j += 4 {
-			tile := tile2x4(a[i*aRow:], a[last*aRow:], b[j:], depth, aDepth, bStride)
+			tile := tile2x4(a[i*aRow:], a[last*aRow:], b[j:], min(run, depth), aDepth, bStride)
+			for k := run; k < depth; k += run {
+				for r, sums := range tile2x4(a[i*aRow+k*aDepth:], a[last*aRow+k*aDepth:], b[j+k*bStride:], min(run, depth-k), aDepth, bStride) {
+					tile[r] = [4]T{tile[r][0] + sums[0], tile[r][1] + sums[1], tile[r][2] + sums[2], tile[r][3] + sums[3]}
+				}
+			}
 			for r := i; r <= last; r++ {
 				row := c[r*cStride+j:][:min(4, cols-j)]
 				for k := range row {

@@ -1,5 +1,7 @@
 package simd
 
+import "github.com/qrlab/qrlab/qrlib/internal/element"
+
 func gather[T Float](panel, src, units []T, rows, stride int, top T) {
 	line := Line[T]()
 	units = units[:line]
@@ -43,11 +45,14 @@ func scatter[T Float](dst, v, panel, units, scales []T, above, crossed, below, s
 }
 
 func reflect[T Float](panel, block, weights []T, rows int, _, _ []T, _ int) {
-	const run = 128 // as many terms as the assembly sums in registers
-	line := Line[T]()
+	const cachedRows = 128 // as in the assembly
+	line, run := Line[T](), cachedRows
+	if element.Of[T]() == element.Float32 {
+		run = ShortRun
+	}
 	v := block[line*line:]
-	for i := 0; i < rows; i += run {
-		strip(weights, v[i*line:], panel[i*line:], line, line, min(run, rows-i), line, 1, line, line, 1, i > 0)
+	for i := 0; i < rows; i += cachedRows {
+		strip(weights, v[i*line:], panel[i*line:], line, line, min(cachedRows, rows-i), run, line, 1, line, line, 1, i > 0)
 	}
 	for k := range line {
 		done := weights[k*line:][:line]

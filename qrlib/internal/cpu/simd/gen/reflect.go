@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	// sumRows is the run of rows that a projection sums in registers. That many
-	// lines of both operands fit the first-level cache, and the sum stays accurate.
-	sumRows = 128
+	// cachedRows lines of both operands of a projection fit the first-level cache.
+	cachedRows = 128
+	// shortRun is simd.ShortRun.
+	shortRun = 32
 	// tileVectors is the fewest sums that keep two multipliers of latency four busy.
 	tileVectors = 8
 	// fetchRows is simd.FetchRows.
@@ -45,8 +46,8 @@ func (s *reflectState) fetch(ahead reg.Register) {
 	ADDQ(s.stride, ahead)
 }
 
-// project sets the weights to VᵀC. It passes a run of rows once for each tile of
-// the weights. In the first run, a tile starts at V's diagonal.
+// project sets the weights to VᵀC. It passes the cached rows once for each tile of
+// the weights. Among the first of them, a tile starts at V's diagonal.
 func (s *reflectState) project() {
 	Comment("Project the panel on the vectors.")
 	nothing := s.line()
@@ -57,7 +58,7 @@ func (s *reflectState) project() {
 	panel, v, left, ahead := pointer("panel"), s.v(), integer("rows"), pointer("first")
 	skipped, run := copyOf(U32(s.height*line)), s.label("run")
 	Label(run)
-	end := copyOf(U32(sumRows))
+	end := copyOf(U32(cachedRows))
 	CMPQ(left, end)
 	CMOVQLT(left, end)
 	IMUL3Q(U32(line), end, end)
@@ -70,13 +71,29 @@ func (s *reflectState) project() {
 		s.scope(func() { s.projectTile(tile, panelRow, vRow, end, ahead) })
 	}
 	XORQ(skipped, skipped)
-	ADDQ(U32(sumRows*line), panel)
-	ADDQ(U32(sumRows*line), v)
-	SUBQ(U32(sumRows), left)
+	ADDQ(U32(cachedRows*line), panel)
+	ADDQ(U32(cachedRows*line), v)
+	SUBQ(U32(cachedRows), left)
 	JG(LabelRef(run))
 }
 
 func (s *reflectState) projectTile(tile int, panel, v, end, ahead reg.Register) {
+	if s.size != 4 {
+		s.projectRun(tile, panel, v, end, ahead)
+		return
+	}
+	run, stop := s.label("run"), GP64()
+	Label(run)
+	LEAQ(row(panel, shortRun), stop)
+	CMPQ(end, stop)
+	CMOVQCS(end, stop)
+	s.projectRun(tile, panel, v, stop, ahead)
+	CMPQ(panel, end)
+	JNE(LabelRef(run))
+}
+
+// projectRun sums the rows up to end in registers, and adds them to a tile of the weights.
+func (s *reflectState) projectRun(tile int, panel, v, end, ahead reg.Register) {
 	sums, x, top, loop := s.zeroLines(s.height), s.line(), tile*s.height, s.label("loop")
 	Label(loop)
 	for r := range fetchRows {
@@ -84,8 +101,8 @@ func (s *reflectState) projectTile(tile int, panel, v, end, ahead reg.Register) 
 		for i, sum := range sums {
 			s.addScaled(s.entry(v, r, top+i), x, sum)
 		}
-		if r%(s.width()/s.height) == tile { // the tiles take turns to fetch V's next run
-			PREFETCHT1(row(v, sumRows+r))
+		if r%(s.width()/s.height) == tile { // the tiles take turns to fetch V's next rows
+			PREFETCHT1(row(v, cachedRows+r))
 		}
 	}
 	if tile == 0 {

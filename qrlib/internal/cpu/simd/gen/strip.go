@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -10,13 +11,15 @@ import (
 
 // stripVectors is the width of the widest tile. Three vectors by eight rows
 // (four on AVX2) leave just enough registers for a row of B and an entry of A.
-const stripVectors = 3
+const stripVectors, tallestTile = 3, 8
 
 // strip is the product's micro-kernel. It goes down a strip of C in tiles that
 // stay in registers, and ends with tiles of half, a quarter, … of the height.
 func (t *target) strip(vectors int) {
-	t.function(fmt.Sprint("strip", vectors), "c, a, b []T, rows, cols, depth, cStride, aRow, aDepth, bStride int, alpha T, add bool")
-	s := stripState{target: t, width: vectors, c: pointer("c"), a: AllocLocal(8), rows: AllocLocal(8)}
+	t.function(fmt.Sprint("strip", vectors), "c, a, b []T, rows, cols, depth, run, cStride, aRow, aDepth, bStride int, alpha T, add bool")
+	Attributes(0) // the frame is too large to go without a check of the stack
+	s := stripState{target: t, width: vectors, c: pointer("c"), a: AllocLocal(8), rows: AllocLocal(8), left: AllocLocal(8)}
+	s.earlier = AllocLocal((tallestTile*vectors + 1) * t.bytes)
 	MOVQ(pointer("a"), s.a)
 	MOVQ(integer("rows"), s.rows)
 	s.aDepth, s.bStride = t.inBytes("aDepth"), t.inBytes("bStride")
@@ -27,7 +30,7 @@ func (t *target) strip(vectors int) {
 	if t.wide {
 		s.edge = t.firstLanes(s.lastLanes())
 	}
-	tallest := 8
+	tallest := tallestTile
 	if !t.wide && vectors > 1 {
 		tallest = 4
 	}
@@ -41,6 +44,7 @@ type stripState struct {
 	*target
 	width              int // in vectors
 	a, rows            Mem
+	left, earlier      Mem // of a tile: the terms after this run, and the sums of the runs before it
 	c, aDepth, bStride reg.Register
 	odd                [4]reg.Register // 1, 3, 5 and 7 times A's row stride
 	edge               access          // to the last vector of a row of C
@@ -76,33 +80,8 @@ func (s *stripState) tile(height int) {
 	}
 
 	a, b := copyOf(s.a), pointer("b")
-	s.scope(func() {
-		row, entry := s.vectors(s.width), s.vector()
-		term := func() {
-			for j := range row {
-				VMOVUPS(at(b).Offset(j*s.bytes), row[j])
-			}
-			for i := range sums {
-				s.broadcast(s.rowOfA(a, i), entry)
-				for j := range row {
-					s.fma(row[j], entry, sums[i][j])
-				}
-			}
-			ADDQ(s.aDepth, a)
-			ADDQ(s.bStride, b)
-		}
-		depth := integer("depth")
-		if s.wide || height*s.width < 8 {
-			s.repeat(depth, term)
-			return
-		}
-		for _, count := range s.runs() {
-			s.inSteps(depth, count, func() {
-				for range count {
-					term()
-				}
-			})
-		}
+	s.inRuns(slices.Concat(sums...), func(count reg.Register) {
+		s.scope(func() { s.addTerms(sums, a, b, count) })
 	})
 	step := GP64()
 	IMUL3Q(U32(height), s.odd[0], step)
@@ -122,6 +101,66 @@ func (s *stripState) tile(height int) {
 		}
 		s.store(sums, edge)
 	})
+}
+
+// inRuns has addTerms fill the sums from zero for each run of terms, and leaves their total in them.
+func (s *stripState) inRuns(sums []reg.VecPhysical, addTerms func(count reg.Register)) {
+	eachEarlier := func(body func(sum reg.VecPhysical, place Mem)) {
+		aligned := GP64()
+		LEAQ(s.earlier.Offset(s.bytes), aligned)
+		ANDQ(I8(-s.bytes), aligned)
+		for i, sum := range sums {
+			body(sum, at(aligned).Offset(i*s.bytes))
+		}
+	}
+	next, done := s.label("run"), s.label("done")
+	MOVQ(integer("depth"), s.left)
+	Label(next)
+	count := integer("run")
+	CMPQ(s.left, count)
+	CMOVQLT(s.left, count)
+	SUBQ(count, s.left)
+	addTerms(count)
+
+	added := integer("depth")
+	SUBQ(s.left, added)
+	CMPQ(added, integer("run"))
+	s.unless(JLE, func() { eachEarlier(func(sum reg.VecPhysical, place Mem) { s.plus(place, sum, sum) }) })
+	CMPQ(s.left, U8(0))
+	JE(LabelRef(done))
+	eachEarlier(func(sum reg.VecPhysical, place Mem) { VMOVUPS(sum, place) })
+	zero(sums...)
+	JMP(LabelRef(next))
+	Label(done)
+}
+
+// addTerms adds count terms to the sums, and moves a and b past them.
+func (s *stripState) addTerms(sums [][]reg.VecPhysical, a, b, count reg.Register) {
+	row, entry := s.vectors(s.width), s.vector()
+	term := func() {
+		for j := range row {
+			VMOVUPS(at(b).Offset(j*s.bytes), row[j])
+		}
+		for i := range sums {
+			s.broadcast(s.rowOfA(a, i), entry)
+			for j := range row {
+				s.fma(row[j], entry, sums[i][j])
+			}
+		}
+		ADDQ(s.aDepth, a)
+		ADDQ(s.bStride, b)
+	}
+	if s.wide || len(sums)*s.width < 8 {
+		s.repeat(count, term)
+		return
+	}
+	for _, step := range s.runs() {
+		s.inSteps(count, step, func() {
+			for range step {
+				term()
+			}
+		})
+	}
 }
 
 // store writes a tile to C, and moves on to the next tile's rows.
