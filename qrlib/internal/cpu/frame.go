@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/dense"
-	"github.com/qrlab/qrlab/qrlib/internal/element"
 	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 	"github.com/qrlab/qrlab/qrlib/internal/triangle"
@@ -281,9 +280,9 @@ func (f *frame[T]) set(c dense.Matrix[T], alpha T, a, b dense.Matrix[T]) {
 	f.Multiply(dense.Product[T]{C: c, A: a, B: b, Alpha: alpha})
 }
 
-// project computes C = AᵀB, where A is made of reflectors.
+// project computes C = AᵀB, in the short runs that reflectors need.
 func (f *frame[T]) project(c, a, b dense.Matrix[T]) {
-	f.Multiply(dense.Product[T]{C: c, A: a, B: b, Alpha: 1, TransposeA: true, ShortRuns: element.Of[T]() == element.Float32})
+	f.Multiply(dense.Product[T]{C: c, A: a, B: b, Alpha: 1, TransposeA: true, ShortRuns: true})
 }
 
 // subtract computes C −= A·B.

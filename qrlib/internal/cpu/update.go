@@ -31,11 +31,7 @@ func (f *frame[T]) update(s *schedule.Step) error {
 	r := s.Reflectors
 	v, c := f.v(s.Block, r.Lo, r), f.columns(r.Lo, s.Columns)
 	w := f.first.Matrix(r.Len(), c.Cols)
-	if rounding := roundingFor(s.Products.Project); rounding == (dense.Rounding{}) {
-		f.project(w, v, c)
-	} else {
-		f.Multiply(dense.Product[T]{C: w, A: v, B: c, Alpha: 1, TransposeA: true, Rounding: rounding})
-	}
+	f.Multiply(dense.Product[T]{C: w, A: v, B: c, Alpha: 1, TransposeA: true, Rounding: roundingFor(s.Products.Project), ShortRuns: true})
 	if s.Form == schedule.WYForm {
 		v = f.u(s.Block, r.Lo, r)
 	} else {

@@ -35,7 +35,7 @@ func (o operand[T]) skip(size int) operand[T] { return operand[T]{o.data[size:],
 func (w *Worker[T]) blockedProduct(p *Product[T]) {
 	rows, cols, depth := p.C.Rows, p.C.Cols, p.depth()
 	blockCols := blockStrips * w.stripWidth()
-	rounds, run := p.Rounding.A.Shift != 0, p.run()
+	rounds, run := p.rounds(), p.run()
 	// A single row uses each entry of B once, so packing cannot pay.
 	if !rounds && !p.TransposeB && depth <= blockDepth && (w.readable(&p.B) || rows == 1 && w.hasLastVector(&p.B)) {
 		w.strips(&p.C, operandA(&p.A, p.TransposeA), operand[T]{p.B.Data, w.stripWidth(), p.B.Stride}, depth, run, p.Alpha, p.Add)

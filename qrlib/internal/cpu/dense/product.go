@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/qrlab/qrlab/qrlib/internal/cpu/simd"
+	"github.com/qrlab/qrlab/qrlib/internal/element"
 )
 
 // Product describes C = Alpha·A·B, or C += Alpha·A·B. C must not overlap A or B.
@@ -14,6 +15,7 @@ type Product[T Float] struct {
 	TransposeA, TransposeB bool
 	Rounding               Rounding
 	// ShortRuns adds the terms in runs of simd.ShortRun, which is a little slower.
+	// It is ignored in float64, which has digits to spare, and with a Rounding.
 	ShortRuns bool
 }
 
@@ -42,9 +44,11 @@ func (p *Product[T]) depth() int {
 	return p.A.Cols
 }
 
+func (p *Product[T]) rounds() bool { return p.Rounding.A.Shift != 0 }
+
 // run is the number of terms that a kernel sums in registers.
 func (p *Product[T]) run() int {
-	if p.ShortRuns {
+	if p.ShortRuns && element.Of[T]() == element.Float32 && !p.rounds() {
 		return simd.ShortRun
 	}
 	return blockDepth
