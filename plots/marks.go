@@ -67,7 +67,7 @@ var marks = map[string]mark{
 	"whole-shared": {olive, triangle}, "global-panel": {pink, circle}, "shared-panel": {sky, square}, "grid-panel": {indigo, triangle},
 	"fused-update": {green, wedge}, "register-panel": {vermilion, diamond}, "cluster-panel": {wine, wedge}, "column-pipeline": {orange, triangle},
 	"register-tile": {indigo, square}, "streamed-update": {sky, diamond}, "look-ahead": {green, circle},
-	"householder-look-ahead": {wine, circle}, "resident-update": {vermilion, star},
+	"householder-look-ahead": {wine, circle}, "resident-update": {vermilion, star}, "wide-update": {indigo, star},
 
 	"cuSOLVER": {charcoal, diamond}, "cuBLAS": {grey, triangle}, "OpenBLAS": {charcoal, square}, "gonum": {grey, wedge},
 }

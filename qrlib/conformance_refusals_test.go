@@ -109,10 +109,11 @@ func (r request) gpuLimits() []limit {
 		return []limit{tuned, {"the matrix has over 150 KiB", r.m*r.n*r.element > 150<<10}}
 	case qrlib.StreamedUpdate, qrlib.LookAhead:
 		return []limit{small, tuned, {"it is float64", r.element == 8}}
-	case qrlib.ResidentUpdate:
+	case qrlib.ResidentUpdate, qrlib.WideUpdate:
 		inFloat16 := slices.Contains([]qrlib.Precision{qrlib.Auto, qrlib.Fast, qrlib.FP16x3, qrlib.FP16}, r.precision)
 		return []limit{
-			{"it has over 4096 rows", r.m > 4096}, tuned, {"it is float64", r.element == 8}, {"the products are not in float16", !inFloat16},
+			{"it has over 4160 rows", r.m > 4160 && r.variant.Name == qrlib.ResidentUpdate},
+			tuned, {"it is float64", r.element == 8}, {"the products are not in float16", !inFloat16},
 			{"it is no H100", !r.warpgroups || r.choice.name == "without-hopper"},
 		}
 	case qrlib.HouseholderLookAhead:

@@ -33,6 +33,7 @@ const (
 	StreamedUpdate Variant = "streamed-update"
 	LookAhead      Variant = "look-ahead"
 	ResidentUpdate Variant = "resident-update"
+	WideUpdate     Variant = "wide-update"
 
 	HouseholderLookAhead Variant = "householder-look-ahead"
 )

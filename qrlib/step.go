@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -93,7 +94,8 @@ type Step struct {
 	Flops, Bytes float64
 
 	// Target is empty in a step of the factorization. In a later one it names what
-	// the step works towards: "q", "r", "c" (which is QᵀB), "x" or "order".
+	// the step works towards: "q", "r", "c" (which is QᵀB), "x" or "order". A panel
+	// that is the whole factorization and forms Q as well has "q".
 	Target string
 	// Terms are the indices that a product, or a step of a triangular solve, sums over.
 	Terms Range
@@ -129,6 +131,9 @@ func viewStep(s schedule.Step, of *schedule.Schedule) Step {
 		step.Rows.Hi = of.Shape.K()
 	}
 	flops, elements := step.cost(of.Shape)
+	if s.FormsQ { // which takes as much arithmetic again
+		step.Target, flops = operand.Q.String(), 2*flops
+	}
 	matrices := float64(s.Matrices.Len())
 	step.Flops, step.Bytes = matrices*flops, matrices*elements*float64(of.Options.ElementSize())
 	return step

@@ -10,14 +10,35 @@ import (
 	"github.com/qrlab/qrlab/qrlib"
 	"github.com/qrlab/qrlab/qrlib/internal/gpu"
 	"github.com/qrlab/qrlab/qrlib/internal/harness"
+	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
-// tunedShapes reach each path of the kernels that auto prefers for float32 on an H100.
-var tunedShapes = []struct {
+// tunedShape is a shape that reaches one path of the kernels that auto prefers for float32.
+type tunedShape struct {
 	path    string
 	shape   qrlib.Shape
 	reached func(r route) bool
-}{
+}
+
+// tunedCase adds the variant that takes the shape there on an H100.
+type tunedCase struct {
+	tunedShape
+	variant qrlib.Option
+}
+
+func tunedCases() (all []tunedCase) {
+	add := func(variant qrlib.Variant, shapes []tunedShape) {
+		for _, shape := range shapes {
+			all = append(all, tunedCase{shape, qrlib.WithVariant(variant)})
+		}
+	}
+	add(qrlib.AutoVariant, autoShapes)
+	add(qrlib.LookAhead, sweepShapes)
+	add(qrlib.WideUpdate, wideShapes)
+	return all
+}
+
+var autoShapes = []tunedShape{
 	{"teams within a warp, one spare", shapeOf(7, 5, 3), func(r route) bool {
 		tile := r.launch("register_tile")
 		return r.team() <= warp && tile.Grid.X*tile.Block.X/r.team() == r.Shape.Batch+1
@@ -40,8 +61,42 @@ var tunedShapes = []struct {
 	{"a group of blocks that sums in two rounds", shapeOf(1, 2400, 75), func(r route) bool {
 		panel := r.Steps[slices.IndexFunc(r.Steps, isPanel)]
 		blocks := r.launch("cholesky_panel").Grid.X / panel.Matrices.Len()
-		return sumRadix < blocks && blocks <= sumRadix*sumRadix
+		return maxSumRadix < blocks && blocks <= maxSumRadix*maxSumRadix
 	}},
+	{"resident strips of many matrices, which wait", shapeOf(66, 200, 490), func(r route) bool {
+		alone := slices.ContainsFunc(r.launches, func(l cuda.Launch) bool { return l.Cluster == 1 })
+		return alone && r.hasResident(func(s qrlib.Step) bool { return s.Reflectors.Len() > 2*sweepWidth })
+	}},
+	{"resident strips in clusters, caught up in the other lane", shapeOf(2, 700, 644), func(r route) bool {
+		first := r.launch("resident_update")
+		return r.hasResident(func(s qrlib.Step) bool { return s.Lane%2 == 1 }) && first.Cluster == 3
+	}},
+	{"resident strips of a wide matrix, with a narrow last panel", shapeOf(7, 150, 1401), func(r route) bool {
+		narrow := func(s qrlib.Step) bool { return s.Reflectors.Hi%sweepWidth > 0 }
+		return r.hasResident(narrow)
+	}},
+	{"one panel of the full width, shared by a group", shapeOf(2, 900, 64), func(r route) bool {
+		return len(r.Steps) == 1 && r.launch("cholesky_panel").Grid.X > r.Shape.Batch
+	}},
+	{"resident strips in clusters of two, for several panels", shapeOf(1, 500, 448), func(r route) bool {
+		return r.launch("resident_update").Cluster == 2 && r.hasResident(func(s qrlib.Step) bool { return s.Reflectors.Len() > 2*sweepWidth })
+	}},
+	{"resident strips of one team, with a head", shapeOf(140, 290, 270), func(r route) bool {
+		return r.define("resident_update", "TEAMS") == 1 && r.define("resident_update", "HAS_HEAD") == 1
+	}},
+	{"resident strips with a head, through an aligned copy", shapeOf(70, 513, 513), func(r route) bool {
+		return r.define("resident_update", "TEAMS") == 2 && r.define("resident_update", "HAS_HEAD") == 1 && r.copiesBlocks
+	}},
+	{"resident strips in clusters, with a head", shapeOf(45, 1030, 200), func(r route) bool {
+		return r.launch("resident_update").Cluster == 2 && r.define("resident_update", "HAS_HEAD") == 1
+	}},
+	{"wide updates, and then resident ones", shapeOf(1, 4300, 600), func(r route) bool {
+		return r.hasWide(func(s qrlib.Step) bool { return s.Reflectors.Lo == 0 }) && r.hasResident(func(qrlib.Step) bool { return true })
+	}},
+}
+
+// auto takes these paths on other cards, and on an H100 only with far more rows.
+var sweepShapes = []tunedShape{
 	{"a last panel wider than the others", shapeOf(2, 330, 133), func(r route) bool {
 		return r.sweeps() && r.lastCholesky().Reflectors.Len() > sweepWidth
 	}},
@@ -66,24 +121,29 @@ var tunedShapes = []struct {
 		last := r.lastCholesky()
 		return last.Rows.Len() == sweepWidth && last.Reflectors.Len() == sweepWidth && r.endsInSweep()
 	}},
-	{"resident strips of many matrices, which wait", shapeOf(66, 200, 490), func(r route) bool {
-		alone := slices.ContainsFunc(r.launches, func(l cuda.Launch) bool { return l.Cluster == 1 })
-		return alone && r.hasResident(func(s qrlib.Step) bool { return s.Reflectors.Len() > 2*sweepWidth })
+}
+
+// auto takes these with more than 4096 rows.
+var wideShapes = []tunedShape{
+	{"wide updates in both lanes", shapeOf(1, 576, 9000), func(r route) bool {
+		return r.hasWide(func(s qrlib.Step) bool { return s.Lane == 1 })
 	}},
-	{"resident strips in clusters, caught up in the other lane", shapeOf(2, 700, 644), func(r route) bool {
-		first := r.launch("resident_update")
-		return r.hasResident(func(s qrlib.Step) bool { return s.Lane%2 == 1 }) && first.Cluster == 3 && r.define("resident_update", "RUN") == 4
+	{"wide updates, then a tile", shapeOf(2, 400, 400), func(r route) bool {
+		return r.hasWide(func(s qrlib.Step) bool { return s.Reflectors.Len() == 4*sweepWidth }) && r.endsInTile()
 	}},
-	{"resident strips of a wide matrix, with a narrow last panel", shapeOf(7, 150, 1401), func(r route) bool {
-		narrow := func(s qrlib.Step) bool { return s.Reflectors.Hi%sweepWidth > 0 }
-		return r.hasResident(narrow) && r.define("resident_update", "RUN") == 1
+	{"wide updates of unaligned rows, with a narrow last panel", shapeOf(2, 421, 1777), func(r route) bool {
+		return r.hasWide(func(s qrlib.Step) bool { return s.Reflectors.Hi%sweepWidth > 0 && s.Reflectors.Len() > 2*sweepWidth })
+	}},
+	{"wide updates with several shares for a block", shapeOf(90, 330, 520), func(r route) bool {
+		bands := (r.Shape.N - 4*sweepWidth) / (2 * sweepWidth)
+		return r.Shape.Batch*bands > 132 && r.hasWide(func(s qrlib.Step) bool { return s.Columns.Hi == r.Shape.N })
 	}},
 }
 
 const (
-	warp       = 32
-	sweepWidth = 64
-	sumRadix   = 8 // SUM_RADIX in cuda/cholesky/block_group.cuh
+	warp        = 32
+	sweepWidth  = 64
+	maxSumRadix = 16 // as in internal/gpu/cholesky.go
 )
 
 // withThreeMatrices makes room for a good matrix between two bad ones.
@@ -93,10 +153,10 @@ func withThreeMatrices(shape qrlib.Shape) qrlib.Shape {
 
 // It needs no GPU.
 func TestTunedPathsAreReached(t *testing.T) {
-	for _, c := range tunedShapes {
+	for _, c := range tunedCases() {
 		t.Run(c.path, func(t *testing.T) {
 			for _, shape := range []qrlib.Shape{c.shape, withThreeMatrices(c.shape)} {
-				if r := routeOf(t, shape); !c.reached(r) {
+				if r := routeOf(t, shape, c.variant); !c.reached(r) {
 					t.Errorf("the path is not reached by %v\nwhose first launches are %+v", r.Schedule, r.launches[:min(len(r.launches), 3)])
 				}
 			}
@@ -107,16 +167,18 @@ func TestTunedPathsAreReached(t *testing.T) {
 // route is the steps and the launches by which an H100 factors a shape.
 type route struct {
 	*qrlib.Schedule
-	launches []cuda.Launch
-	t        *testing.T // fails if asked about a step, launch or define that is not there
+	launches     []cuda.Launch
+	copiesBlocks bool
+	t            *testing.T // fails if asked about a step, launch or define that is not there
 }
 
-func routeOf(t *testing.T, shape qrlib.Shape) route {
+func routeOf(t *testing.T, shape qrlib.Shape, variant qrlib.Option) route {
 	t.Helper()
-	planned, _, err := harness.Describe[float32]("h100", shape, false, nil)
+	planned, _, err := harness.Describe[float32]("h100", shape, false, []qrlib.Option{variant})
 	succeed(t, err)
 	needs := must(gpu.Inspect(planned, gpu.Config{}))(t)
-	return route{must(qrlib.Describe[float32]("h100", shape))(t), needs.Grids, t}
+	copiesBlocks := slices.ContainsFunc(planned.Steps, func(s schedule.Step) bool { return s.WritesBlock })
+	return route{must(qrlib.Describe[float32]("h100", shape, variant))(t), needs.Grids, copiesBlocks, t}
 }
 
 // launch is the first launch of a kernel.
@@ -168,4 +230,8 @@ func (r route) endsInTile() bool  { return r.lastPanel().Method == "register-til
 
 func (r route) hasResident(such func(qrlib.Step) bool) bool {
 	return slices.ContainsFunc(r.Steps, func(s qrlib.Step) bool { return s.Method == "resident" && such(s) })
+}
+
+func (r route) hasWide(such func(qrlib.Step) bool) bool {
+	return slices.ContainsFunc(r.Steps, func(s qrlib.Step) bool { return s.Method == "wide" && such(s) })
 }

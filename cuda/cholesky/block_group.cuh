@@ -8,13 +8,12 @@
 #include "cholesky/square.cuh"
 #include "lib/block_barrier.cuh"
 
-constexpr int SUM_RADIX = 8;  // how many blocks' values one round of a sum joins
-
 struct GroupMemory {
   double* exchange;    // [group][2][block][UPPER_CELLS][thread]
   unsigned* arrivals;  // [group]; the low 31 bits are zero between barriers
   int blocks;          // of each group
   int rows_each;       // of each block
+  int radix;           // how many blocks' values one round of a sum joins
 };
 
 class BlockGroup {
@@ -42,9 +41,9 @@ class BlockGroup {
   // Adds each thread's values over the blocks, and gives every block the same bits.
   //
   // The sum is a tree. Before a round, each run of `stride` blocks agrees on its own total; the first of the run posts
-  // it, and every block adds the SUM_RADIX runs around it. Two buffers take turns, so one barrier a round is enough.
+  // it, and every block adds the `radix` runs around it. Two buffers take turns, so one barrier a round is enough.
   template <int COUNT> __device__ __forceinline__ void sum(double (&x)[COUNT]) {
-    for (int stride = 1; stride < blocks; stride *= SUM_RADIX) {
+    for (int stride = 1; stride < blocks; stride *= memory.radix) {
       double* slots = memory.exchange + (2ll * index + turn) * blocks * SLOT + threadIdx.x;
 #pragma unroll
       for (int i = 0; i < COUNT; i++) {
@@ -52,8 +51,8 @@ class BlockGroup {
         x[i] = 0;
       }
       sync_blocks(memory.arrivals + index, rank, blocks);
-      const int first = rank - rank % (stride * SUM_RADIX);
-      const int end = min(first + stride * SUM_RADIX, blocks);
+      const int first = rank - rank % (stride * memory.radix);
+      const int end = min(first + stride * memory.radix, blocks);
 #pragma unroll 4
       for (int other = first; other < end; other += stride)
 #pragma unroll

@@ -22,13 +22,16 @@
 //   WIDTH    the panel's columns, rounded up to a multiple of 8; at most 72, and 64 with PACKS
 //   RUN      the adjacent entries that one instruction moves: 16 bytes of them if the rows are aligned, or else 1
 //   FORMS_T  1 to write V and T for an update
-//   PACKS    1 to write them packed for sweep/ and resident/; 0 as plain matrices
+//   FORMS_Q  1 to write Q and R instead, from a panel that is the whole matrix (thin_q.cuh); it needs FORMS_T
+//   PACKS    1 to write them packed for sweep/, resident/ and wide/; 0 as plain matrices
 //   MODE     the arithmetic for which V is packed (lib/split.cuh)
 #include "cholesky/eliminate.cuh"
 #include "cholesky/guard.cuh"
 #include "cholesky/start.cuh"
 #include "cholesky/store.cuh"
+#include "cholesky/thin_q.cuh"
 #include "cholesky/two_passes.cuh"
+#include "ptx/early_start.cuh"
 
 __device__ __forceinline__ void set_scale(Shared& shared, const CholeskyPanel& p, int j, int exponent) {
   shared.exponents[j] = exponent;
@@ -43,26 +46,44 @@ __device__ __forceinline__ void load_scales(Shared& shared, const CholeskyPanel&
 
 // No later kernel needs the scales of the first panel, so it can take them from G's diagonal, which saves a pass over
 // the input. They bring each column's norm into [2¹³, 2¹⁴).
-__device__ __forceinline__ void measure_scales(Shared& shared, const CholeskyPanel& p, long long matrix, const double (&g)[UPPER_CELLS]) {
+__device__ __forceinline__ void measure_scales(Shared& shared, const CholeskyPanel& p, const BlockGroup& group, const double (&g)[UPPER_CELLS]) {
   each_upper([&](int i, int j, int cell) {
     if (i != j) return;
     const int biased = __double2hiint(g[cell]) >> 20 & 0x7ff;  // float64's exponent
     const bool finite = biased < 0x7ff;
-    if (!finite) atomicOr(p.scales.status + matrix, STATUS_NOT_FINITE);
+    if (!finite && group.rank == 0) atomicOr(p.scales.status + group.index, STATUS_NOT_FINITE);
     set_scale(shared, p, j, finite && biased > 0 ? 13 - ((biased - 1023) >> 1) : 0);
   });
   __syncthreads();
 }
 
+// The group's panel in a batch.
+__device__ __forceinline__ PanelView view_of(const Batch<real>& batch, const CholeskyPanel& p, const BlockGroup& group, bool aligned = false) {
+  return {batch.row(group.index, 0), batch.row_stride, p.width, RUN == 1 && aligned};
+}
+
 // Sums, eliminates and judges. A shifted pass leaves out the rows before `first_row`.
 __device__ __forceinline__ bool take_pass(Pass pass, PanelView panel, int first_row, const CholeskyPanel& p, BlockGroup& group, Shared& shared) {
+  // After an ill-conditioned panel, the direct pass is not even tried. That and the scales are read while the first rows come.
+  Gram gram(panel, group, shared.gram);
+  if (pass == DIRECT) {
+    const bool skips = p.first > 0 && p.ill_conditioned[group.index];
+    if (!p.measures) load_scales(shared, p, group.index);
+    if (skips) {
+      await_copies<0>();
+      __syncthreads();
+      return false;
+    }
+  }
+
   // Sum. The top square is read before the group's barrier, after which another block may overwrite it.
-  double g[UPPER_CELLS];
-  gram(g, panel, group, shared.gram, [&](Row* chunk, int row) { clear_rows_before(first_row, chunk, row); }, [](Row*, int) {});
+  gram.add_chunks([&](Row* chunk, int row) { clear_rows_before(first_row, chunk, row); }, [](Row*, int) {});
   real top[CELLS * CELLS] = {};
   if (pass != SHIFTED) load_top(top, panel);
+  double g[UPPER_CELLS];
+  gram.finish(g);
   group.sum(g);
-  if (p.measures && pass == DIRECT) measure_scales(shared, p, group.index, g);
+  if (p.measures && pass == DIRECT) measure_scales(shared, p, group, g);
 
   // Eliminate. Under a zero top square, even the last column has a tail.
   start_lines(shared, g, top, pass == SHIFTED ? SHIFT : 0);
@@ -77,35 +98,43 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   Shared& shared = *shared_memory<Shared>();
   BlockGroup group(p.group, p.rows);
   const long long matrix = group.index;
-  const PanelView from{p.from.row(matrix, 0), p.from.row_stride, p.width};
-  const PanelView to{p.to.row(matrix, 0), p.to.row_stride, p.width};
-  if (!p.measures) load_scales(shared, p, matrix);
+  await_previous_launch();
+  // A panel that measures is its matrix's first step. Only its first block reports faults.
+  if (p.measures && group.rank == 0 && threadIdx.x == 0) p.scales.status[matrix] = 0;
 
-  // Nearly always, the loop ends in its first turn. After an ill-conditioned panel, the direct pass is not even tried.
-  const bool skips_direct = p.first > 0 && p.ill_conditioned[matrix];
+  // Nearly always, the loop ends in its first turn.
   Retry retry;
-  retry.route = ONE_PASS;
-  retry.needed = false;
+  Pass pass = DIRECT;
 #pragma unroll 1
-  for (Pass pass = DIRECT; pass != NO_MORE;) {
-    bool sound = false;
-    if (pass == DIRECT && skips_direct) __syncthreads();  // the scales have been loaded
-    else sound = take_pass(pass, pass == OF_FIRST_Q ? to : from, pass == SHIFTED ? retry.triangular : 0, p, group, shared);
+  while (pass != NO_MORE) {
+    // Only the direct pass fetches longer runs than RUN, since the shifted one clears the runs that each thread has fetched.
+    const PanelView panel = pass == OF_FIRST_Q ? view_of(p.to, p, group) : view_of(p.from, p, group, pass == DIRECT && p.from_aligned);
+    const bool sound = take_pass(pass, panel, pass == SHIFTED ? retry.triangular : 0, p, group, shared);
     if (pass == DIRECT && sound) break;
-    pass = follow_pass(pass, sound, retry, from, to, p.rows, p.reads_input, group);
+    pass = follow_pass(pass, sound, retry, view_of(p.from, p, group), view_of(p.to, p, group), p.rows, p.reads_input, group);
   }
-  const Route route = retry.route;
+  admit_next_launch();  // an update, which loads its columns meanwhile
+  const bool retried = pass != DIRECT;
+  const Route route = retried ? retry.route : ONE_PASS;
   if (group.rank == 0 && threadIdx.x == 0) {
-    p.ill_conditioned[matrix] = retry.needed;
+    p.ill_conditioned[matrix] = retried && retry.needed;
     if (route != ONE_PASS) atomicAdd(p.route_counts + route, 1);
   }
 
   // Store. The other routes have left their rows in `to`. Plain reflectors have left V itself, and U = I, so those
   // rows need a pass only to be copied for the update.
-  const PanelView lower = route == ONE_PASS ? from : to;
+  const PanelView to = view_of(p.to, p, group);
+  const PanelView lower = route == ONE_PASS ? view_of(p.from, p, group, p.from_aligned) : to;
   if (LOWER_BUFFERS > 1) fetch_lower(lower, first_lower_row(group, p.width), 0, group, shared.factors);
-  store_top(p, group, shared);
-  if (FORMS_T) store_t(p, group, shared.factors.results.t);
+  if constexpr (FORMS_Q) {
+    store_top(p.r, false, p, group, shared);
+    start_q(p, group, shared);
+  } else {
+    if (group.rank == 0 && threadIdx.x < p.width) p.tau(matrix, 0, threadIdx.x) = shared.tau[threadIdx.x];
+    store_top(p.to, true, p, group, shared);
+    if (FORMS_T) store_top_of_v(p, group, shared.factors.results);
+    if (FORMS_T) store_t(p, group, shared.factors.results.t);
+  }
   __syncthreads();
   if (route != PLAIN_REFLECTORS || FORMS_T) form_lower(p, lower, to, group, shared);
 }

@@ -75,31 +75,46 @@ __device__ __forceinline__ void join_slices(double (&g)[UPPER_CELLS], const Piec
   __syncthreads();
 }
 
-// The Gram matrix of the block's rows, in each thread's upper cells. For each chunk, a thread calls
-// adjust(rows, first row) when its own copies have arrived, and visit(rows, first row) when everyone's have.
-template <class Adjust, class Visit>
-__device__ __forceinline__ void gram(double (&g)[UPPER_CELLS], PanelView panel, const BlockGroup& group, GramMemory& memory, Adjust adjust,
-                                     Visit visit) {
-  const int warp = threadIdx.x / WARP, part = warp / SLICES, slice = warp % SLICES;
-  const int chunks = (group.end_row - group.first_row + GRAM_ROWS - 1) / GRAM_ROWS;
-  const auto fetch = [&](int chunk) {
-    if (chunk < chunks)
-      fetch_rows<GRAM_ROWS, THREADS>(memory.buffers[chunk % GRAM_BUFFERS], panel, group.first_row + chunk * GRAM_ROWS, group.end_row);
-    commit_copies();
-  };
+// The Gram matrix of a block's rows takes three calls, between which other loads can be started.
+class Gram {
+ public:
+  // Starts the first copies.
+  __device__ __forceinline__ Gram(PanelView panel, const BlockGroup& group, GramMemory& memory) : panel(panel), group(group), memory(memory) {
 #pragma unroll 1
-  for (int chunk = 0; chunk < GRAM_BUFFERS - 1; chunk++) fetch(chunk);
-
-  Piece pieces[PART_PIECES];
-#pragma unroll 1
-  for (int chunk = 0; chunk < chunks; chunk++) {
-    Row* rows = memory.buffers[chunk % GRAM_BUFFERS];
-    await_copies<GRAM_BUFFERS - 2>();
-    adjust(rows, group.first_row + chunk * GRAM_ROWS);
-    __syncthreads();  // this chunk has arrived, and the previous one's buffer is free
-    fetch(chunk + GRAM_BUFFERS - 1);
-    visit(rows, group.first_row + chunk * GRAM_ROWS);
-    add_rows(pieces, rows + slice * SLICE_ROWS, part);
+    for (int chunk = 0; chunk < GRAM_BUFFERS - 1; chunk++) fetch(chunk);
   }
-  join_slices(g, pieces, memory, part, slice);
-}
+
+  // For each chunk, a thread calls adjust(rows, first row) when its own copies have arrived, and visit(rows, first row) when everyone's have.
+  template <class Adjust, class Visit> __device__ __forceinline__ void add_chunks(Adjust adjust, Visit visit) {
+    const int chunks = (group.end_row - group.first_row + GRAM_ROWS - 1) / GRAM_ROWS;
+#pragma unroll 1
+    for (int chunk = 0; chunk < chunks; chunk++) {
+      Row* rows = memory.buffers[chunk % GRAM_BUFFERS];
+      await_copies<GRAM_BUFFERS - 2>();
+      adjust(rows, group.first_row + chunk * GRAM_ROWS);
+      __syncthreads();  // this chunk has arrived, and the previous one's buffer is free
+      fetch(chunk + GRAM_BUFFERS - 1);
+      visit(rows, group.first_row + chunk * GRAM_ROWS);
+      add_rows(pieces, rows + slice() * SLICE_ROWS, part());
+    }
+  }
+
+  // Leaves the sums in each thread's upper cells.
+  __device__ __forceinline__ void finish(double (&g)[UPPER_CELLS]) { join_slices(g, pieces, memory, part(), slice()); }
+
+ private:
+  // Starts to copy a chunk, if the block has as many.
+  __device__ __forceinline__ void fetch(int chunk) {
+    const int first = group.first_row + chunk * GRAM_ROWS;
+    if (first < group.end_row) fetch_rows<GRAM_ROWS, THREADS>(memory.buffers[chunk % GRAM_BUFFERS], panel, first, group.end_row);
+    commit_copies();
+  }
+
+  static __device__ __forceinline__ int part() { return threadIdx.x / WARP / SLICES; }
+  static __device__ __forceinline__ int slice() { return threadIdx.x / WARP % SLICES; }
+
+  const PanelView panel;
+  const BlockGroup& group;
+  GramMemory& memory;
+  Piece pieces[PART_PIECES];
+};

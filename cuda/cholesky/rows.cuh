@@ -14,33 +14,40 @@ struct PanelView {
   real* data;
   long long row_stride;
   int width;
+  bool aligned = false;  // whether its rows can be fetched 16 bytes at a time, even if RUN is 1
 
   __device__ __forceinline__ real& operator()(int i, int j) const { return data[i * row_stride + j]; }
 };
 
 __host__ __device__ constexpr int power_of_two_within(int n) { return n < 2 ? 1 : 2 * power_of_two_within(n / 2); }
 
-// Calls f(i, j) on the runs that a thread moves, from column FIRST on, when MOVERS threads share ROWS rows.
+// Calls f(i, j) on the runs of ENTRIES that a thread moves, from column FIRST on, when MOVERS threads share ROWS rows.
 // The columns are cut into spans of a power of two runs, so that no thread has to divide.
-template <int ROWS, int MOVERS, int FIRST = 0, class F> __device__ __forceinline__ void each_run(F f) {
-  constexpr int RUNS_LEFT = (WIDTH - FIRST) / RUN;
+template <int ROWS, int MOVERS, int ENTRIES = RUN, int FIRST = 0, class F> __device__ __forceinline__ void each_run(F f) {
+  constexpr int RUNS_LEFT = (WIDTH - FIRST) / ENTRIES;
   constexpr int SPAN = power_of_two_within(RUNS_LEFT < MOVERS ? RUNS_LEFT : MOVERS);
   constexpr int ROWS_AT_ONCE = MOVERS / SPAN;
-  const int row = threadIdx.x % MOVERS / SPAN;
+  const unsigned thread = fresh_thread_index();
+  const int row = thread % MOVERS / SPAN;
 #pragma unroll
   for (int i = 0; i < ROWS; i += ROWS_AT_ONCE)
-    if (ROWS_AT_ONCE <= ROWS || row < ROWS) f(i + row, FIRST + int(threadIdx.x % SPAN) * RUN);
-  if constexpr (SPAN < RUNS_LEFT) each_run<ROWS, MOVERS, FIRST + SPAN * RUN>(f);
+    if (ROWS_AT_ONCE <= ROWS || row < ROWS) f(i + row, FIRST + int(thread % SPAN) * ENTRIES);
+  if constexpr (SPAN < RUNS_LEFT) each_run<ROWS, MOVERS, ENTRIES, FIRST + SPAN * ENTRIES>(f);
+}
+
+template <int ROWS, int MOVERS, int ENTRIES> __device__ __forceinline__ void fetch_runs(Row* to, PanelView panel, int first, int end) {
+  const real* from = &panel(first, 0);
+  each_run<ROWS, MOVERS, ENTRIES>(
+      [&](int i, int j) { copy_async<ENTRIES * sizeof(real)>(&to[i][j], from + i * panel.row_stride + j, i < end - first && j < panel.width); });
 }
 
 // Starts to copy ROWS rows from `first` on. Those from `end` on are zeros.
 template <int ROWS, int MOVERS> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
-  const real* from = &panel(first, 0);
-  each_run<ROWS, MOVERS>(
-      [&](int i, int j) { copy_async<sizeof(Run)>(&to[i][j], from + i * panel.row_stride + j, i < end - first && j < panel.width); });
+  if (RUN == 1 && panel.aligned) fetch_runs<ROWS, MOVERS, 16 / sizeof(real)>(to, panel, first, end);
+  else fetch_runs<ROWS, MOVERS, RUN>(to, panel, first, end);
 }
 
-// Copies rows back. Each thread reads the entries that it would fetch, so it can fetch again without a barrier.
+// Copies rows back. Each thread reads the entries that it would fetch in runs of RUN.
 template <int ROWS, int MOVERS> __device__ __forceinline__ void flush_rows(const Row* from, PanelView panel, int first, int end) {
   real* to = &panel(first, 0);
   if (end - first >= ROWS && panel.width == WIDTH) {  // the usual case, without a branch for each run

@@ -1,6 +1,6 @@
 // The arguments of cholesky_panel.cu, and its last phase: writing H and tau, and V and T for the update.
 //
-// -D parameters (see cholesky_panel.cu): REAL, WIDTH, RUN, FORMS_T, PACKS, MODE.
+// -D parameters (see cholesky_panel.cu): REAL, WIDTH, RUN, FORMS_T, FORMS_Q, PACKS, MODE.
 #pragma once
 #include "cholesky/factors.cuh"
 #include "lib/packed.cuh"
@@ -8,16 +8,18 @@
 struct CholeskyPanel {
   Batch<real> from, to, tau;  // P, H and tau, each from the panel's corner
   Batch<real> v, t;           // with FORMS_T, but not PACKS
+  Batch<real> r;              // with FORMS_Q, when `to` is Q
   PackedPanel packed;         // with PACKS
   Scales scales;
   GroupMemory group;
   unsigned* route_counts;  // [Route]: the panels that have taken each slower route, for profiles
   int* ill_conditioned;    // [matrix]: whether its latest panel needed two passes
   int rows, width;
-  int first;        // the panel's first column in the matrix
-  int reads_input;  // 1 if `from` is not yet scaled
-  int measures;     // 1 if its scales are not known either; only in float32
-  int unscales;     // 1 if R is to leave in the input's units
+  int first;         // the panel's first column in the matrix
+  int reads_input;   // 1 if `from` is not yet scaled
+  int measures;      // 1 if its scales are not known either; only in float32
+  int unscales;      // 1 if R is to leave in the input's units
+  int from_aligned;  // 1 if the rows of `from` start and end on 16 bytes, though those of `to` may not
 };
 
 // Stores entries j and j+1 of a row that has `width` entries.
@@ -33,29 +35,48 @@ __device__ __forceinline__ void store_pair(real* row, int j, int width, real fir
 // Stores entries (i, j) and (i, j+1) of V for the update.
 __device__ __forceinline__ void store_v(const CholeskyPanel& p, long long matrix, int i, int j, real first, real second) {
   if constexpr (PACKS) store_packed<MODE>(p.packed.v(matrix), i, j, first * MODE::V_SCALE, second * MODE::V_SCALE);
-  else if (FORMS_T && i < p.rows) store_pair(p.v.row(matrix, i), j, p.width, first, second);
+  else if (FORMS_T && !FORMS_Q && i < p.rows) store_pair(p.v.row(matrix, i), j, p.width, first, second);
 }
 
-// Writes tau, and the top squares of H and V. V has ones and zeros where H has R.
-__device__ __forceinline__ void store_top(const CholeskyPanel& p, const BlockGroup& group, const Shared& shared) {
-  const long long matrix = group.index;
-  if (group.rank == 0 && threadIdx.x < p.width) p.tau(matrix, 0, threadIdx.x) = shared.tau[threadIdx.x];
-  each_pair(group.rank, group.blocks, [&](int i, int j) {
-    if (i >= p.width) return;
-    real h[2] = {}, v[2] = {};
+// The first block writes the top square of H or, without V's part, R.
+__device__ __forceinline__ void store_top(const Batch<real>& to, bool with_v, const CholeskyPanel& p, const BlockGroup& group, const Shared& shared) {
+  if (group.rank > 0) return;
+  constexpr int ROW_RUNS = WIDTH / RUN, ROWS_AT_ONCE = THREADS / ROW_RUNS;
+  const int first = threadIdx.x / ROW_RUNS, j = threadIdx.x % ROW_RUNS * RUN;
+  if (first >= ROWS_AT_ONCE || j >= p.width) return;
+  Power down[RUN];
 #pragma unroll
-    for (int e = 0; e < 2; e++) {
-      const int column = j + e;
-      if (column < p.width) h[e] = shared.factors.results.top[i][column];
-      v[e] = i > column ? h[e] : real(i == column);
-      if (p.unscales && i <= column) h[e] = p.scales.unscale(matrix, Power(-shared.exponents[column]), h[e]);
+  for (int e = 0; e < RUN; e++) down[e] = Power(p.unscales ? -shared.exponents[j + e] : 0);
+
+  int peak = 0;
+  real* column = &to(group.index, 0, j);
+#pragma unroll
+  for (int turn = 0; turn * ROWS_AT_ONCE < WIDTH; turn++) {
+    const int i = first + turn * ROWS_AT_ONCE;
+    Run run = *reinterpret_cast<const Run*>(&shared.factors.results.top[min(i, WIDTH - 1)][j]);
+#pragma unroll
+    for (int e = 0; e < RUN; e++) {
+      const bool is_of_r = i <= j + e;
+      const real r = is_of_r ? down[e](run.at[e]) : 0;
+      if (is_of_r || !with_v) run.at[e] = r;
+      peak = max(peak, magnitude_key(r));
     }
-    store_pair(p.to.row(matrix, i), j, p.width, h[0], h[1]);
-    store_v(p, matrix, i, j, v[0], v[1]);
+    if (i < p.width) *reinterpret_cast<Run*>(column + i * to.row_stride) = run;
+  }
+  if (p.unscales && !is_finite_key(peak)) atomicOr(p.scales.status + group.index, STATUS_OVERFLOW);
+}
+
+// Entry (i, j) of V's top square, which has ones and zeros where H has R.
+__device__ __forceinline__ real top_of_v(const Results& results, int i, int j) { return i > j ? results.top[i][j] : real(i == j); }
+
+// Writes that square for the update.
+__device__ __forceinline__ void store_top_of_v(const CholeskyPanel& p, const BlockGroup& group, const Results& results) {
+  each_pair(group.rank, group.blocks, [&](int i, int j) {
+    if (i < p.width) store_v(p, group.index, i, j, top_of_v(results, i, j), top_of_v(results, i, j + 1));
   });
 }
 
-// Writes T, with zeros below its diagonal. The blocks take their shares in the opposite order to store_top's,
+// Writes T, with zeros below its diagonal. The blocks take their shares in the opposite order to V's,
 // so that in a large group different blocks do the two.
 __device__ __forceinline__ void store_t(const CholeskyPanel& p, const BlockGroup& group, const Row* t) {
   const long long matrix = group.index;
@@ -109,7 +130,8 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     __syncwarp();
     Row* rows = shared.factors.lower_rows(turn);
     Piece pieces[BLOCKS_OF_8];
-    multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k]; }, shared.factors);
+    const bool is_padding = first >= group.end_row;
+    if (!is_padding) multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k]; }, shared.factors);
     __syncwarp();
 
     // The update's V goes straight from the registers. H's goes back through `rows`, to leave as whole rows.
@@ -127,7 +149,8 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
       for (int block = 0; block < BLOCKS_OF_8; block++) store_v(p, group.index, first + i, block * 8 + 2 * t, pairs[block].at[0], pairs[block].at[1]);
     }
     __syncwarp();
-    flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
+    if (!is_padding) flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
+    __syncwarp();
   }
   await_copies<0>();  // a warp without rows has still fetched its zeros
 }

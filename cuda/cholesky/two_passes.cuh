@@ -44,7 +44,7 @@ struct Retry {
   real first_r[UPPER_CELLS];
 };
 
-// For gram(): makes zeros of this thread's part of a chunk's rows before `first_row`.
+// For Gram::add_chunks: makes zeros of this thread's part of a chunk's rows before `first_row`.
 __device__ __forceinline__ void clear_rows_before(int first_row, Row* chunk, int chunk_row) {
   if (chunk_row >= first_row) return;
   each_run<GRAM_ROWS, THREADS>([&](int i, int j) {
@@ -148,6 +148,7 @@ __device__ __forceinline__ void precondition(Retry& retry, PanelView from, Panel
 __device__ __noinline__ Pass follow_pass(Pass pass, bool sound, Retry& retry, PanelView from, PanelView to, int rows, bool reads_input,
                                          BlockGroup group) {
   Shared& shared = *shared_memory<Shared>();
+  if (pass == DIRECT) retry.needed = false;
   if constexpr (sizeof(real) == 4) {
     if (pass == DIRECT && set_triangle_aside(retry, from, rows, group, shared) == SHIFTED) return SHIFTED;
     if (pass == SHIFTED && sound) {

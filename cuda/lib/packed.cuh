@@ -46,11 +46,16 @@ struct PackedPanel {
   __device__ __forceinline__ unsigned* v(long long matrix) const { return t(matrix) + T_WORDS; }
 };
 
+// Where the first plane has entries (i, j) and (i, j+1) of a packed matrix, for even j.
+template <class Mode> __device__ __forceinline__ long long packed_word(unsigned i, unsigned j) {
+  const int block = i % CHUNK_ROWS / 8 * (PACKED_WIDTH / 8) + j / 8;
+  return static_cast<long long>(i / CHUNK_ROWS) * (PAIR_WORDS<Mode> * TERM_WORDS) + block * BLOCK_WORDS + i % 8 * 4 + j % 8 / 2;
+}
+
 // Stores entries (i, j) and (i, j+1) of a packed matrix, for even j.
 template <class Mode> __device__ __forceinline__ void store_packed(unsigned* packed, unsigned i, unsigned j, float first, float second) {
   const Pair<Mode> terms = split<Mode>(first, second);
-  const int block = i % CHUNK_ROWS / 8 * (PACKED_WIDTH / 8) + j / 8;
-  unsigned* words = packed + static_cast<long long>(i / CHUNK_ROWS) * (PAIR_WORDS<Mode> * TERM_WORDS) + block * BLOCK_WORDS + j % 8 / 2;
+  unsigned* words = packed + packed_word<Mode>(i - i % 8, j);
 #pragma unroll
   for (int plane = 0; plane < PAIR_WORDS<Mode>; plane++) {
     const int row = IS_32_BIT<Mode> ? (i % 8) ^ plane : i % 8;

@@ -7,6 +7,14 @@ template <class T> __device__ __forceinline__ T* shared_memory() {
   return reinterpret_cast<T*>(shared_bytes);
 }
 
+// threadIdx.x, read anew. What follows from it is then worked out where it is used, and does not wait in registers through a loop.
+__device__ __forceinline__ unsigned fresh_thread_index() {
+  unsigned index;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(index));
+  __builtin_assume(index < 1024);
+  return index;
+}
+
 // A pointer into shared memory, as PTX addresses it.
 __device__ __forceinline__ unsigned shared_address(const void* p) {
   return static_cast<unsigned>(__cvta_generic_to_shared(p));

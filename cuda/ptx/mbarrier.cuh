@@ -15,6 +15,11 @@ struct MBarrier {
   }
 
 #if __CUDA_ARCH__ >= 900
+  // Arrives, without waiting, once the copies that this thread has started by ptx/async_copy.cuh have come.
+  __device__ __forceinline__ void arrive_after_copies() {
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(shared_address(this)) : "memory");
+  }
+
   // Arrives, and keeps the barrier shut until copies have delivered this many bytes.
   __device__ __forceinline__ void arrive_expecting(int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared_address(this)), "r"(bytes) : "memory");

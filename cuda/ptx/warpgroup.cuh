@@ -11,14 +11,26 @@ constexpr int WARPGROUP = 128;
 // A barrier of the warpgroup alone.
 __device__ __forceinline__ void warpgroup_sync() { asm volatile("bar.sync %0, %1;" ::"r"(1 + threadIdx.x / WARPGROUP), "n"(WARPGROUP) : "memory"); }
 
+// A block starts with the same number of registers for every thread. Whole warpgroups can hand some back, for others to claim.
+template <int KEPT> __device__ __forceinline__ void release_registers() { asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(KEPT)); }
+template <int WANTED> __device__ __forceinline__ void claim_registers() { asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(WANTED)); }
+
 // Comes after the registers of the following products have been written.
 __device__ __forceinline__ void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+
+// Where a right operand starts in shared memory, in units of 16 bytes.
+struct RightOperand {
+  unsigned units;
+
+  static __device__ __forceinline__ RightOperand at(const void* b) { return {shared_address(b) % 0x40000 / 16}; }
+  __device__ __forceinline__ RightOperand after(int bytes) const { return {units + bytes / 16}; }
+};
 
 // Starts d += a·b, or d = a·b unless `adds`, for a 64×16 and b 16×64 in float16. b's blocks lie INNER_BYTES apart along
 // the 16, and OUTER_BYTES apart along the 64. With BY_ROWS a block holds 8 of b's rows in turn, and otherwise 8 columns.
 template <bool BY_ROWS, int INNER_BYTES, int OUTER_BYTES>
-__device__ __forceinline__ void start_product(float (&d)[8][4], const unsigned (&a)[4], const void* b, bool adds) {
-  const unsigned low = shared_address(b) % 0x40000 / 16 + (INNER_BYTES / 16 << 16);
+__device__ __forceinline__ void start_product(float (&d)[8][4], const unsigned (&a)[4], RightOperand b, bool adds) {
+  const unsigned low = b.units + (INNER_BYTES / 16 << 16);
   const unsigned long long descriptor = low | static_cast<unsigned long long>(OUTER_BYTES / 16) << 32;
   asm volatile(
       "{.reg .pred p; setp.ne.b32 p, %37, 0;"

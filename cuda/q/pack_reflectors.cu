@@ -43,7 +43,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
       store_packed<MODE>(packed.v(matrix), row + i, j, rows[i][j] * MODE::V_SCALE, rows[i][j + 1] * MODE::V_SCALE);
   };
   double g[UPPER_CELLS];
-  gram(g, panel, group, shared.gram, unit_diagonal, pack);
+  Gram gram(panel, group, shared.gram);
+  gram.add_chunks(unit_diagonal, pack);
+  gram.finish(g);
   group.sum(g);
   if (group.rank > 0) return;
 

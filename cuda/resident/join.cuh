@@ -1,72 +1,99 @@
 // Adds up a square over the teams of a cluster, and gives every team the same bits.
 //
-//   1. A block's two teams swap halves, so that each has the block's sum of four pieces.
-//   2. Piece i goes to block i % blocks, which adds it up over the blocks, in their order.
-//   3. That block sends the total to all.
+// First a block's two teams swap halves, so that each has the block's sum of four pieces. Then:
 //
-// A block that is alone needs only step 1 and a second swap. The buffers of steps 2 and 3 need no barrier before
-// their next use: whoever has the total knows that all the parts have been read, and the next total needs
-// everyone's next part.
+//   one block    The teams swap those sums.
+//   two blocks   So do the blocks. Two buffers take turns, since a block can be one join ahead of the other.
+//   more         Each piece goes to one block, which adds it up in the blocks' order, and sends the total to all.
+//                No barrier guards those buffers: whoever has the total knows that all the parts have been read, and
+//                the next total needs everyone's next part.
 #pragma once
 #include "resident/team.cuh"
 
-constexpr int HALF = PIECES / TEAMS;
+constexpr int HALF = PIECES / 2;
+using Half = float4[HALF];
 
-__device__ __forceinline__ float4 piece_of(const Square& x, int i) { return make_float4(x.at[i][0], x.at[i][1], x.at[i][2], x.at[i][3]); }
-__device__ __forceinline__ float4 add(float4 a, float4 b) { return make_float4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w); }
-
-// Step 1. Team 0 gets the first half of the pieces, and team 1 the second.
-__device__ __forceinline__ void add_teams(float4 (&half)[HALF], const Square& x, int side, JoinMemory& memory) {
+// Team 0 gets the first half of the pieces, and team 1 the second.
+__device__ __forceinline__ void add_teams(Half& half, const Square& x, int side, JoinMemory& memory) {
   const int thread = threadIdx.x % WARPGROUP;
 #pragma unroll
   for (int i = 0; i < HALF; i++) {
     const float4 first = piece_of(x, i), second = piece_of(x, HALF + i);
     half[i] = side == 0 ? first : second;
-    memory.of_other_team[(1 - side) * HALF + i][thread] = side == 0 ? second : first;
+    memory.total[(1 - side) * HALF + i][thread] = side == 0 ? second : first;
   }
   __syncthreads();
 #pragma unroll
-  for (int i = 0; i < HALF; i++) half[i] = add(half[i], memory.of_other_team[side * HALF + i][thread]);
+  for (int i = 0; i < HALF; i++) half[i] = add(half[i], memory.total[side * HALF + i][thread]);
 }
 
-// Steps 2 and 3. `parity` is that of the number of joins so far.
-__device__ __forceinline__ void add_blocks(const float4 (&half)[HALF], const Team& team, int blocks, int parity, JoinMemory& memory) {
+// Piece i belongs to block i·blocks / PIECES. The remainder of that division is where the blocks' parts of it start.
+__device__ __forceinline__ int owner_of(unsigned piece, int blocks) { return piece * blocks / PIECES; }
+__device__ __forceinline__ SharedPiece* parts_of(unsigned piece, int blocks, JoinMemory& memory) {
+  return memory.of_blocks + piece * blocks % PIECES;
+}
+
+// Leaves the sum over three blocks or more in memory.total.
+__device__ __forceinline__ void add_blocks(const Half& half, const Team& team, int blocks, int turn, JoinMemory& memory) {
+  MBarrier &gathered = memory.arrived[0], &summed = memory.arrived[1];
   const int thread = threadIdx.x % WARPGROUP;
-  const int owned = (PIECES - team.rank + blocks - 1) / blocks;
+  const unsigned owned = __ballot_sync(ALL_LANES, owner_of(threadIdx.x % WARP, blocks) == team.rank);  // a bit for each piece
+  const int first_owned = __ffs(owned) - 1, end_owned = first_owned + __popc(owned);
   if (threadIdx.x == 0) {
-    memory.gathered.arrive_expecting(owned * blocks * sizeof(SharedPiece));
-    memory.summed.arrive_expecting(sizeof(memory.total));
+    gathered.arrive_expecting((end_owned - first_owned) * blocks * sizeof(SharedPiece));
+    summed.arrive_expecting(sizeof(memory.total));
   }
 #pragma unroll
   for (int i = 0; i < HALF; i++) {
-    const int piece = team.side * HALF + i, owner = piece % blocks;
-    send_to_peer(&memory.of_blocks[piece - owner + team.rank][thread], half[i], &memory.gathered, owner);
+    const int piece = team.side * HALF + i;
+    send_to_peer(&parts_of(piece, blocks, memory)[team.rank][thread], half[i], &gathered, owner_of(piece, blocks));
   }
-  __syncthreads();  // step 1's buffer has been read; the wait hides behind the sends
-  memory.gathered.wait(parity);
+  __syncthreads();  // memory.total has been read; the wait hides behind the sends
+  gathered.wait(turn % 2);
 
 #pragma unroll 1
-  for (int first = team.side * blocks; first < owned * blocks; first += TEAMS * blocks) {
-    float4 sum = memory.of_blocks[first][thread];
-#pragma unroll 1
-    for (int block = 1; block < blocks; block++) sum = add(sum, memory.of_blocks[first + block][thread]);
-#pragma unroll 1
-    for (int block = 0; block < blocks; block++) send_to_peer(&memory.total[first + team.rank][thread], sum, &memory.summed, block);
+  for (int piece = first_owned + team.side; piece < end_owned; piece += TEAMS) {
+    const SharedPiece* parts = parts_of(piece, blocks, memory);
+    float4 sum = parts[0][thread];
+#pragma unroll
+    for (int block = 1; block < MAX_BLOCKS; block++)
+      if (block < blocks) sum = add(sum, parts[block][thread]);
+#pragma unroll
+    for (int block = 0; block < MAX_BLOCKS; block++)
+      if (block < blocks) send_to_peer(&memory.total[piece][thread], sum, &summed, block);
   }
-  memory.summed.wait(parity);
+  summed.wait(turn % 2);
 }
 
-__device__ __forceinline__ void join(Square& x, const Team& team, int blocks, int parity, JoinMemory& memory) {
+__device__ __forceinline__ void send_to_other_block(const Half& half, const Team& team, int turn, JoinMemory& memory) {
+  MBarrier& arrived = memory.arrived[turn % 2];
+  if (threadIdx.x == 0) arrived.arrive_expecting(sizeof(memory.total));
+#pragma unroll
+  for (int i = 0; i < HALF; i++)
+    send_to_peer(&memory.of_peer[turn % 2][team.side * HALF + i][threadIdx.x % WARPGROUP], half[i], &arrived, 1 - team.rank);
+}
+
+__device__ __forceinline__ void add_other_block(Square& x, int turn, JoinMemory& memory) {
+  memory.arrived[turn % 2].wait(turn / 2 % 2);
+#pragma unroll
+  for (int i = 0; i < PIECES; i++) set_piece(x, i, add(piece_of(x, i), memory.of_peer[turn % 2][i][threadIdx.x % WARPGROUP]));
+}
+
+// `turn` is the number of joins so far.
+__device__ __forceinline__ void join(Square& x, const Team& team, int blocks, int turn, JoinMemory& memory) {
   const int thread = threadIdx.x % WARPGROUP;
-  float4 half[HALF];
+  Half half;
   add_teams(half, x, team.side, memory);
-  if (blocks > 1) {
-    add_blocks(half, team, blocks, parity, memory);
+  if (blocks > 2) {
+    add_blocks(half, team, blocks, turn, memory);
   } else {
+    if (blocks == 2) send_to_other_block(half, team, turn, memory);
 #pragma unroll
     for (int i = 0; i < HALF; i++) memory.total[team.side * HALF + i][thread] = half[i];
     __syncthreads();
   }
 #pragma unroll
-  for (int i = 0; i < PIECES; i++) *reinterpret_cast<float4*>(x.at[i]) = memory.total[i][thread];
+  for (int i = 0; i < PIECES; i++) set_piece(x, i, memory.total[i][thread]);
+  __syncthreads();  // memory.total is free
+  if (blocks == 2) add_other_block(x, turn, memory);
 }

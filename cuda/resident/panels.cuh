@@ -10,75 +10,74 @@
 class PanelQueue {
  public:
   __device__ __forceinline__ PanelQueue(const ResidentUpdate& u, const Team& team, Shared& shared)
-      : team(team),
-        words(u.panels.t(team.matrix)),
-        squares((u.m + SIDE - 1) / SIDE),
-        places(shared.places[team.side]),
-        filled(shared.filled[team.side]) {}
+      : team(team), kept(u.panels, 0, u.from.rows), places(shared.places[team.side]), filled(shared.filled[team.side]) {}
 
   // Panel p starts at square p. Every team needs its T.
   __device__ __forceinline__ bool needs(int panel, int place) const {
-    return place == T_PLACE || (team.square(place) >= panel && team.square(place) < squares);
+    return place == T_PLACE || (team.square(place) >= panel && team.square(place) < kept.squares);
   }
 
   // A barrier of the block must follow.
   __device__ __forceinline__ void make_barriers() {
-    if (threadIdx.x % WARPGROUP < PLACES) filled[threadIdx.x % WARPGROUP].init(TEAM_WARPS);
+    if (threadIdx.x % WARPGROUP < PLACES) filled[threadIdx.x % WARPGROUP].init(SQUARE_COPIES);
     fence_for_bulk_copy();
   }
 
-  // Starts the first panel's copies.
-  __device__ __forceinline__ void start(int panel) {
-#pragma unroll 1
-    for (int place = 0; place < PLACES; place++)
-      if (needs(panel, place)) fetch(panel, place);
+  __device__ __forceinline__ void turn_to(const ResidentUpdate& u, const Job& job) { kept.words = u.panels.t(job.matrix); }
+
+  // Says which panel the places get next, and asks for it to be in the L2 cache by then. Each warp asks for one square.
+  __device__ __forceinline__ void announce(int panel) {
+    static_assert(HELD == TEAM_WARPS);
+    next = panel;
+    next_t = kept.t(panel);
+    if (threadIdx.x % WARP != 0) return;
+    if (needs(panel, team.warp)) bulk_prefetch(source(team.warp), SQUARE_WORDS * sizeof(unsigned));
+    if (team.warp == 0) bulk_prefetch(next_t, T_WORDS * sizeof(unsigned));
   }
 
-  // Asks for a panel to be in the L2 cache by the time that its places are free. Each warp asks for one square.
-  __device__ __forceinline__ void announce(int panel) const {
-    static_assert(HELD == TEAM_WARPS);
-    if (threadIdx.x % WARP != 0) return;
-    if (needs(panel, team.warp)) bulk_prefetch(source(panel, team.warp), SQUARE_WORDS * sizeof(unsigned));
-    if (team.warp == 0) bulk_prefetch(source(panel, T_PLACE), T_WORDS * sizeof(unsigned));
+  // Starts the first panel's copies.
+  __device__ __forceinline__ void start() {
+    if (team.has_head()) fetch(T_PLACE, next_t + T_WORDS, MODE::TERMS);
+#pragma unroll
+    for (int place = 0; place < HELD; place++)
+      if (needs(next, place)) fetch(place, source(place), MODE::TERMS);
+    if (!team.has_head()) fetch(T_PLACE, next_t, fp16x3::TERMS);
   }
 
   __device__ __forceinline__ const PackedSquare& await(int place) {
     filled[place].wait(parities >> place & 1);
     parities ^= 1 << place;
-    return places[place];
+    return places[place].packed;
   }
 
-  // The whole team calls this when it is done with a place.
-  __device__ __forceinline__ void refill(int panel, int place) {
-    if (!needs(panel, place)) return;
+  // The whole team calls this, or the next, when it is done with a place.
+  __device__ __forceinline__ void refill(int place) {
+    if (!needs(next, place)) return;
     warpgroup_sync();
-    fetch(panel, place);
+    fetch(place, source(place), place == T_PLACE ? fp16x3::TERMS : MODE::TERMS);
+  }
+
+  // Lends the place of T to the top square of a panel's V.
+  __device__ __forceinline__ void refill_with_top(int panel) {
+    warpgroup_sync();
+    fetch(T_PLACE, kept.v(panel, panel), MODE::TERMS);
   }
 
  private:
-  static constexpr int CHUNKS = SIDE / CHUNK_ROWS, SQUARE_WORDS = CHUNKS * CHUNK_WORDS;
-  static constexpr int TERM_BYTES = TERM_WORDS * sizeof(unsigned);
-
-  // Each panel is a T, and one square of V fewer than the panel before it.
-  __device__ __forceinline__ const unsigned* source(int panel, int place) const {
-    const unsigned* t = words + panel * T_WORDS + (panel * squares - panel * (panel - 1) / 2) * SQUARE_WORDS;
-    return place == T_PLACE ? t : t + T_WORDS + (team.square(place) - panel) * SQUARE_WORDS;
+  __device__ __forceinline__ const unsigned* source(int place) const {
+    return place == T_PLACE ? next_t : next_t + (T_WORDS + (team.square(place) - next) * SQUARE_WORDS);
   }
 
-  // Each warp copies one term of one chunk, if there are as many.
-  __device__ __forceinline__ void fetch(int panel, int place) {
-    if (threadIdx.x % WARP != 0) return;
-    const int terms = place == T_PLACE ? fp16x3::TERMS : MODE::TERMS;
-    const int chunk = team.warp / 2, term = team.warp % 2;
-    filled[place].arrive_expecting(term < terms ? TERM_BYTES : 0);
-    if (term < terms)
-      bulk_copy(places[place].terms[term][chunk], source(panel, place) + (chunk * terms + term) * TERM_WORDS, TERM_BYTES, filled + place);
+  __device__ __forceinline__ void fetch(int place, const unsigned* from, int terms) {
+    static_assert(SQUARE_COPIES == TEAM_WARPS);
+    if (threadIdx.x % WARP == 0) fetch_square(places[place].packed, from, terms, team.warp, filled[place]);
   }
 
   const Team& team;
-  const unsigned* const words;
-  const int squares;  // of the matrix, from top to bottom
-  PackedSquare* const places;
+  KeptPanels kept;
+  Place* const places;
   MBarrier* const filled;
+  int next;  // the panel that was announced last
+  const unsigned* next_t;
   unsigned parities = 0;  // for each place, of the times that it has been filled
 };

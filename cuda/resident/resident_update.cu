@@ -14,88 +14,135 @@
 // Only V moves meanwhile (panels.cuh). So the planner can leave columns alone until their own panel is near, as a
 // left-looking method does. Q is formed the same way: C starts as the identity, the panels come last to first, and W = T·Y.
 //
-// A team (team.cuh) waits for each of its products. The block's other team keeps the tensor cores busy meanwhile.
-// Limits: float32, panels of 64 columns, 4096 rows, and a Hopper GPU.
+// A team (team.cuh) waits for each of its products. The multiprocessor's other team keeps the tensor cores busy meanwhile.
+// A cluster may take several strips, and then loads each while it stores the last.
+// Limits: float32, panels of 64 columns, 4096 rows besides a head (head.cuh), and a Hopper GPU.
 //
 // -D parameters:
 //   PROJECT_MODE, APPLY_MODE  the arithmetic of the two products: fp16x3 or fp16 (lib/split.cuh)
 //   MODE                      how V is packed: fp16x3 if either of those is
-//   FORMS_Q                   1 if C is Q; 0 if C is the matrix being factored
-//   RUN                       the adjacent entries that one instruction moves: 4 if the rows are aligned, or else 1
+//   FORMS_Q                   1 if C is Q, of which a cluster takes one strip; 0 if C is the matrix being factored
+//   TEAMS                     the teams of a block: 1 or 2
+//   HAS_HEAD                  1 if the strip's top square waits in shared memory
+#include "ptx/early_start.cuh"
+#include "resident/head.cuh"
 #include "resident/join.cuh"
-#include "resident/panels.cuh"
 #include "resident/strip.cuh"
 
 // Each square's sum starts from zero and joins Y by a rounded addition, so the tensor cores' truncation does not add up.
-__device__ __forceinline__ Square project(const Strip& strip, int panel, PanelQueue& queue) {
-  Square y{};
+__device__ __forceinline__ void project(Square& y, const Strip& strip, int panel, PanelQueue& queue) {
 #pragma unroll
   for (int place = 0; place < HELD; place++) {
     if (!queue.needs(panel, place)) continue;
-    const SplitSquare<PROJECT_MODE> c(strip.held[place]);
-    const Square sum = multiply<true>(queue.await(place), c);
-    each_entry([&](int piece, int e) { y.at[piece][e] += sum.at[piece][e]; });
+    add_multiple(y, 1, split_and_multiply<true, PROJECT_MODE>(queue.await(place), strip.held[place]));
   }
-  return y;
 }
 
 // The factors by which V and T were packed come out here.
 __device__ __forceinline__ SplitSquare<APPLY_MODE> weigh(const Square& y, const PackedSquare& t, bool transposes) {
-  const SplitSquare<fp16x3> terms(y, 1 / MODE::V_SCALE);
-  return SplitSquare<APPLY_MODE>(transposes ? multiply<true>(t, terms) : multiply<false>(t, terms), 1 / T_SCALE);
+  constexpr float SCALE = 1 / MODE::V_SCALE;
+  const Square w = transposes ? split_and_multiply<true, fp16x3>(t, y, SCALE) : split_and_multiply<false, fp16x3>(t, y, SCALE);
+  return SplitSquare<APPLY_MODE>(w, 1 / T_SCALE);
 }
 
-__device__ __forceinline__ void apply(Square& c, const PackedSquare& v, const SplitSquare<APPLY_MODE>& w) {
-  const Square sum = multiply<false>(v, w);
-  each_entry([&](int piece, int e) { c.at[piece][e] = fma(sum.at[piece][e], -1 / MODE::V_SCALE, c.at[piece][e]); });
-}
+// The panels that a job takes, in their turns.
+struct Turns {
+  int count, first;
 
-extern "C" __global__ void __launch_bounds__(THREADS, 1) resident_update(const ResidentUpdate u) {
-  Shared& shared = *shared_memory<Shared>();
-  const Team team(u);
   // Reflectors that start below a column of the identity leave it alone.
-  const int panels = FORMS_Q ? min(u.end_panel, team.column / SIDE + 1) : u.end_panel - u.first_panel;
-  const auto panel_at = [&](int turn) { return FORMS_Q ? panels - 1 - turn : u.first_panel + turn; };
-
-  PackedSquare* places = shared.places[team.side];
-  PanelQueue queue(u, team, shared);
-  queue.make_barriers();
-  if (threadIdx.x == 0) {
-    shared.join.gathered.init(1);
-    shared.join.summed.init(1);
+  __device__ __forceinline__ Turns(const ResidentUpdate& u, const Job& job) {
+    count = FORMS_Q ? min(u.end_panel, job.column(u) / SIDE + 1) : u.end_panel - u.first_panel;
+    first = FORMS_Q ? count - 1 : u.first_panel;
   }
-  if (u.blocks > 1) cluster_arrive();
+  __device__ __forceinline__ int panel(int turn) const { return FORMS_Q ? first - turn : first + turn; }
+};
 
-  // Load.
-  Strip strip;
-  if constexpr (FORMS_Q) {
-    start_as_identity(strip, team);
-  } else {
-    start_loading(places, u, team);
-    queue.announce(panel_at(0));
-    if (!u.measures) load_scales(strip, u, team);
-    finish_loading(strip, places);
-  }
-  __syncthreads();
-  queue.start(panel_at(0));
-  if (u.blocks > 1) cluster_wait();  // every block has started, and made its barriers
-  if (!FORMS_Q && u.measures) measure_and_scale(strip, u, team, shared.join);
-
+// Applies a job's panels, the first of which is on its way. `joins` counts on from job to job.
+__device__ __forceinline__ void apply_panels(Strip& strip, Turns turns, int& joins, const ResidentUpdate& u, const Team& team, PanelQueue& queue,
+                                             Shared& shared) {
 #pragma unroll 1
-  for (int turn = 0; turn < panels; turn++) {
-    const int panel = panel_at(turn), next = panel_at(turn + 1);
-    const bool has_next = turn + 1 < panels;
-    if (has_next) queue.announce(next);
+  for (int turn = 0; turn < turns.count; turn++) {
+    const int panel = turns.panel(turn);
+    const bool has_next = turn + 1 < turns.count, with_head = turn == 0 && team.has_head();
 
-    Square y = project(strip, panel, queue);
-    join(y, team, u.blocks, turn % 2, shared.join);
+    Square y{};
+    if (with_head) {
+      y = project_head(queue, shared);
+      queue.refill(T_PLACE);
+    }
+    if (has_next) queue.announce(turns.panel(turn + 1));
+    project(y, strip, panel, queue);
+    if constexpr (TEAMS > 1) join(y, team, u.blocks, joins++, shared.join);
+
     const SplitSquare<APPLY_MODE> w = weigh(y, queue.await(T_PLACE), !FORMS_Q || panel >= u.first_transposed);
-    if (has_next) queue.refill(next, T_PLACE);
+    if (with_head) queue.refill_with_top(panel);
+    else if (has_next) queue.refill(T_PLACE);
+
 #pragma unroll
     for (int place = 0; place < HELD; place++) {
-      if (queue.needs(panel, place)) apply(strip.held[place], places[place], w);
-      if (has_next) queue.refill(next, place);
+      const PackedSquare& v = shared.places[team.side][place].packed;
+      if (queue.needs(panel, place)) add_multiple(strip.held[place], -1 / MODE::V_SCALE, multiply<false>(v, w));
+      if (has_next) queue.refill(place);
+    }
+    if (with_head) {
+      finish_head(w, queue, shared);
+      if (has_next) queue.refill(T_PLACE);
     }
   }
-  store(strip, places, u, team);
+}
+
+// The clusters take the jobs in turn.
+extern "C" __global__ void __launch_bounds__(THREADS, 2 / TEAMS) resident_update(const ResidentUpdate u) {
+  Shared& shared = *shared_memory<Shared>();
+  const Team team(u);
+  PanelQueue queue(u, team, shared);
+  queue.make_barriers();
+  if (threadIdx.x < 2) shared.join.arrived[threadIdx.x].init(1);
+
+  const int clusters = gridDim.x / u.blocks, jobs = u.matrices * u.strips;
+  int index = blockIdx.x / u.blocks, joins = 0;
+  if (!u.loads_early) await_previous_launch();
+#pragma unroll 1
+  for (int place = 0; place < HELD && !FORMS_Q; place++) start_loading(place, Job(u, index), u, team, shared);
+
+#pragma unroll 1
+  for (; index < jobs; index += clusters) {
+    const Job job(u, index);
+    const Turns turns(u, job);
+
+    // Load. The launch before this one may still be writing the last panel.
+    if (u.blocks > 1) cluster_arrive();
+    queue.turn_to(u, job);
+    queue.announce(turns.panel(0));
+    Strip strip;
+    if constexpr (FORMS_Q) {
+      start_as_identity(strip, job.column(u), team);
+    } else {
+      if (!u.measures) strip.scales.load(u.scales, job.matrix, job.column(u));
+      finish_loading(strip, shared.places[team.side]);
+    }
+    __syncthreads();
+    await_previous_launch();
+    queue.start();
+    if (u.blocks > 1) cluster_wait();  // every block has made its barriers, and is done with the last job's joins
+    if (!FORMS_Q && u.measures) measure_and_scale(strip, job, u, team, shared);
+
+    apply_panels(strip, turns, joins, u, team, queue, shared);
+
+    // Store. As each place comes free, the next job's square starts to fill it.
+    start_storing(strip, job, u, team, shared);
+    if (FORMS_Q) {
+#pragma unroll 1
+      for (int place = 0; place < HELD; place++) finish_storing(place, job, u, team, shared);
+      return;
+    }
+    const Job next(u, index + clusters);
+#pragma unroll 1
+    for (int place = 0; place < HELD; place++) {
+      finish_storing(place, job, u, team, shared);
+      if (index + clusters >= jobs) continue;
+      warpgroup_sync();
+      start_loading(place, next, u, team, shared);
+    }
+  }
 }

@@ -11,6 +11,9 @@ import (
 // oldestCapability is that of the T4, whose instructions the kernels assume.
 const oldestCapability = 75
 
+// Launches can start early from this compute capability on, and graphs can hold such launches from CUDA 12.3 on.
+const earlyFromCapability, earlyFromDriver = 90, 12030
+
 // Device is one GPU, used through its primary context, which it shares with
 // every other CUDA library in the process.
 type Device struct {
@@ -23,8 +26,9 @@ type Device struct {
 	L2             int // bytes
 	Float64Ratio   int // the float32 rate over the float64 rate
 
-	driver  *Library
-	context uintptr
+	driver      *Library
+	context     uintptr
+	startsEarly bool // whether Launch.Early has an effect
 
 	// exclusive is held while a program is issued or captured, and guards the
 	// next fields. Calls that wait for the whole device hold it too, because they
@@ -98,9 +102,11 @@ func (d *Device) open() error {
 	d.Capability = 10*attribute(attributeMajor) + attribute(attributeMinor)
 	d.Processors, d.SharedPerBlock, d.L2 = attribute(attributeProcessors), attribute(attributeSharedPerBlock), attribute(attributeL2)
 	d.SharedPerSM, d.Float64Ratio = attribute(attributeSharedPerSM), attribute(attributeFloat64Ratio)
-	if err != nil {
+	version, versionErr := driverVersion()
+	if err = errors.Join(err, versionErr); err != nil {
 		return err
 	}
+	d.startsEarly = d.Capability >= earlyFromCapability && version >= earlyFromDriver
 	if d.Capability < oldestCapability {
 		return fmt.Errorf("%w: %s has compute capability %s, and the kernels need %s or later; use the CPU",
 			ErrUnavailable, d.Name, capabilityText(d.Capability), capabilityText(oldestCapability))

@@ -17,6 +17,9 @@ type Launch struct {
 	Cluster     int  // blocks of a cluster, along X; 0 for no cluster
 	Shared      int  // bytes of dynamic shared memory
 	Cooperative bool // all blocks are resident at once, and may wait for each other
+	// Early lets the kernel start while the previous one of its lane runs, where the device and the
+	// driver can do that. Every block must wait for that one by cuda/ptx/early_start.cuh.
+	Early bool
 	// Args are int32, int64, float32, float64, Ptr, bool, or structs and arrays
 	// of them. A field tagged `cuda:"-"` is left out.
 	Args []any
@@ -41,13 +44,14 @@ type launchAttribute struct {
 const (
 	launchCooperative = 2
 	launchCluster     = 4
+	launchEarly       = 6
 )
 
 // launchOp is a Launch in the form that the driver takes.
 type launchOp struct {
 	Launch
 	config     launchConfig
-	attributes [2]launchAttribute
+	attributes [3]launchAttribute
 	arguments  []*byte
 	sizes      []int
 	patches    []patch // the placeholders among the arguments
@@ -96,6 +100,9 @@ func (op *launchOp) issue(d *Device, stream Stream) error {
 	}
 	if op.Cluster > 0 {
 		attributes = append(attributes, launchAttribute{launchCluster, [16]uint32{uint32(op.Cluster), 1, 1}})
+	}
+	if op.Early && d.startsEarly {
+		attributes = append(attributes, launchAttribute{launchEarly, [16]uint32{1}})
 	}
 	op.config.stream, op.config.attributes, op.config.attributeCount = stream, &op.attributes[0], uint32(len(attributes))
 	err := d.driver.Call("cuLaunchKernelEx", uintptr(unsafe.Pointer(&op.config)), op.function, uintptr(unsafe.Pointer(unsafe.SliceData(op.arguments))), 0)

@@ -31,7 +31,7 @@ func TestTheGridHasEveryInput(t *testing.T) {
 	if got, want := len(inputs(shape(1, 2048, 2048))), 10*2+16+6*(2+1+1); got != want {
 		t.Errorf("%d inputs at 2048, want %d", got, want)
 	}
-	if all, quick := len(Grid{}.sizes()), len(Grid{Quick: true}.sizes()); all != 22 || quick != 17 {
+	if all, quick := len(Grid{}.sizes()), len(Grid{Quick: true}.sizes()); all != 24 || quick != 17 {
 		t.Errorf("%d sizes, %d of them quick", all, quick)
 	}
 }

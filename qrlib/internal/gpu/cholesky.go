@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"github.com/qrlab/qrlab/internal/cuda"
+	"github.com/qrlab/qrlab/qrlib/internal/operand"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
@@ -18,8 +19,8 @@ const blockRows, doubledBlockRows = 128, 512
 
 // blockGroup is GroupMemory in cuda/cholesky/block_group.cuh: the blocks that share a panel's rows.
 type blockGroup struct {
-	Exchange, Arrivals cuda.Ptr
-	Blocks, RowsEach   int32
+	Exchange, Arrivals      cuda.Ptr
+	Blocks, RowsEach, Radix int32
 }
 
 var groupAssertions = cuda.All(
@@ -29,18 +30,37 @@ var groupAssertions = cuda.All(
 // groupFor shares a panel's rows among enough blocks to reach every multiprocessor.
 func (f *frame) groupFor(s schedule.Step, rows, sharedBytes int) blockGroup {
 	matrices := s.Matrices.Len()
-	blocks := min(f.Limits.Processors/f.Shape.Batch, ceilDiv(rows, blockRows))
+	blocks := min(f.processors(s)/f.Shape.Batch, ceilDiv(rows, blockRows))
 	// A second block on each multiprocessor hides the first one's waits, if they have rows enough.
-	if twice := 2 * f.Limits.Processors / f.Shape.Batch; rows >= doubledBlockRows*twice && 2*(sharedBytes+schedule.ReservedShared) <= f.Limits.SharedPerSM {
+	if twice := 2 * f.processors(s) / f.Shape.Batch; rows >= doubledBlockRows*twice && 2*(sharedBytes+schedule.ReservedShared) <= f.Limits.SharedPerSM {
 		blocks = twice
 	}
 	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)
 	c := blockGroup{Blocks: int32(ceilDiv(rows, each)), RowsEach: int32(min(each, rows))}
 	if c.Blocks > 1 {
+		c.Radix = sumRadix(c.Blocks)
 		c.Exchange = f.scratch(s, "block group sums", 2*matrices*int(c.Blocks)*groupSlot)
 		c.Arrivals = f.scratch(s, "block group arrivals", matrices*wordBytes)
 	}
 	return c
+}
+
+// maxSumRadix is the most blocks whose sums are quicker to read than another round is to wait for.
+const maxSumRadix = 16
+
+// sumRadix is the least radix that adds up some blocks in the fewest rounds.
+func sumRadix(blocks int32) int32 {
+	rounds := func(radix int32) (count int) {
+		for reach := int32(1); reach < blocks; reach *= radix {
+			count++
+		}
+		return count
+	}
+	radix := int32(2)
+	for rounds(radix) > rounds(maxSumRadix) {
+		radix++
+	}
+	return radix
 }
 
 // launchGroups runs a group for each matrix, with its blocks resident together.
@@ -53,13 +73,13 @@ func (f *frame) launchGroups(l cuda.Launch, c blockGroup, matrices int) {
 
 // choleskyArguments is CholeskyPanel in cuda/cholesky/store.cuh.
 type choleskyArguments struct {
-	From, To, Tau, V, T            view
-	Packed                         packedPanel
-	Scales                         scales
-	Group                          blockGroup
-	RouteCounts, IllConditioned    cuda.Ptr
-	Rows, Width, First             int32
-	ReadsInput, Measures, Unscales int32
+	From, To, Tau, V, T, R                      view
+	Packed                                      packedPanel
+	Scales                                      scales
+	Group                                       blockGroup
+	RouteCounts, IllConditioned                 cuda.Ptr
+	Rows, Width, First                          int32
+	ReadsInput, Measures, Unscales, FromAligned int32
 }
 
 var choleskyLayout = cuda.Layout[choleskyArguments]("CholeskyPanel")
@@ -74,21 +94,33 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 		RouteCounts:    f.Scratch(routeCounts, routes*wordBytes),
 		IllConditioned: f.Scratch("ill conditioned", f.Shape.Batch*wordBytes).Add(s.Matrices.Lo * wordBytes),
 	}
+	if s.ReadsBlock {
+		p.From = f.blockCopy(s, first).at(first, 0)
+	}
+	p.FromAligned = flag(runLength(width, p.From) > 1)
 	block := gramBlock{roundUp(width, 8), f.Options.ElementSize()}
 	mode := schedule.FP16x3 // unused unless the panel packs
 	switch {
 	case s.Packs:
 		block.width, mode, p.Packed = schedule.SweepWidth, s.Products.Packing(), f.packed(s, s.Reflectors)
+	case s.FormsQ:
+		p.To, p.R = f.operand(s, operand.Q), f.operand(s, operand.R)
 	case plain:
 		p.V, p.T = f.v(s), f.t(s)
 	}
-	shared := block.panelBytes(s.Packs || plain)
+	moved := []view{p.From, p.To}
+	if s.FormsQ {
+		moved = append(moved, p.R)
+	}
+	formsT := s.Packs || s.FormsQ || plain
+	shared := block.panelBytes(formsT)
 	p.Group = f.groupFor(s, f.Shape.M-first, shared)
 	kernel := f.kernel("cholesky/cholesky_panel.cu", "cholesky_panel",
-		define("WIDTH", block.width), define("RUN", runLength(width, p.From, p.To)),
-		define("FORMS_T", flag(s.Packs || plain)), define("PACKS", flag(s.Packs)), define("MODE", mode))
+		define("WIDTH", block.width), define("RUN", runLength(width, moved...)),
+		define("FORMS_T", flag(formsT)), define("FORMS_Q", flag(s.FormsQ)),
+		define("PACKS", flag(s.Packs)), define("MODE", mode))
 	kernel = kernel.Asserting(choleskyLayout, routeAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
-	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}}, p.Group, s.Matrices.Len())
+	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}, Early: first > 0 && f.startsEarly()}, p.Group, s.Matrices.Len())
 }
 
 // gramBlock is one block of a group, for a panel of this WIDTH and element size.

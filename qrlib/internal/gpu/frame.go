@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/qrlab/qrlab/internal/cuda"
@@ -100,6 +101,9 @@ func (f *frame) scales(s schedule.Step) scales {
 		Target:  int32(schedule.ScaleTarget(f.Shape.M)),
 	}
 }
+
+// processors is the number of multiprocessors that the step may count on.
+func (f *frame) processors(s schedule.Step) int { return cmp.Or(s.Processors, f.Limits.Processors) }
 
 // scratch is memory that only the steps of this step's lane use.
 func (f *frame) scratch(s schedule.Step, name string, bytes int) cuda.Ptr {

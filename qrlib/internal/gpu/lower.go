@@ -48,6 +48,7 @@ var lowerings = map[key]lowering{
 	{schedule.Update, string(schedule.WYForm)}:       (*frame).wyUpdate,
 	{schedule.Update, string(schedule.FusedForm)}:    (*frame).fusedUpdate,
 	{schedule.Update, string(schedule.ResidentForm)}: (*frame).residentUpdate,
+	{schedule.Update, string(schedule.WideForm)}:     (*frame).wideUpdate,
 	{schedule.Sweep, ""}:                             (*frame).sweepTarget,
 
 	{schedule.CopyR, ""}:                             (*frame).copyR,
@@ -91,10 +92,10 @@ func (f *frame) record() {
 	f.Join()
 }
 
-// setsStatus reports whether a first step sets the status itself, as one does that goes all the way
-// from the input and may be the only launch. A Cholesky panel's blocks only add their faults to it.
+// setsStatus reports whether a first step sets the status itself: one that goes all the way from
+// the input and may be the only launch, or a Cholesky panel that measures its own columns.
 func setsStatus(s schedule.Step) bool {
-	return s.ReadsInput && s.Unscales && s.Method != schedule.CholeskyMethod
+	return s.ReadsInput && s.Unscales && (s.Method != schedule.CholeskyMethod || s.Measures)
 }
 
 func (f *frame) lower(s schedule.Step) {

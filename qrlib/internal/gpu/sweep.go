@@ -43,7 +43,7 @@ func packedBytes(rows int, mode schedule.Precision) int {
 // packed is where these reflectors wait for their sweeps. A sweep reads two
 // panels; with look-ahead a third is written meanwhile.
 func (f *frame) packed(s schedule.Step, reflectors schedule.Range) packedPanel {
-	if f.Chosen == schedule.ResidentUpdate {
+	if f.KeepsPanels() {
 		return f.keptPanel(s, reflectors.Lo)
 	}
 	slots := 2

@@ -127,7 +127,7 @@ func (a *auditor) step(s Step) {
 	case BuildT, BuildU, JoinT, JoinU:
 		a.build(s)
 	case Update:
-		if s.Form == ResidentForm {
+		if s.Form == ResidentForm || s.Form == WideForm {
 			a.resident(s)
 			return
 		}
@@ -202,7 +202,7 @@ func (a *auditor) readReflectors(s Step, r Range) {
 		c := a.columns[j]
 		a.require(c.applied == j+1, "is too early for reflector", j)
 		a.waitsFor(c.last)
-		if maker := a.Steps[c.last]; s.Kind == Sweep || s.Form == ResidentForm {
+		if maker := a.Steps[c.last]; s.Kind == Sweep || s.Form == ResidentForm || s.Form == WideForm {
 			a.require(maker.Packs && maker.Products == s.Products, "finds no packed reflector", j)
 		} else if s.Form != FusedForm {
 			a.require(maker.Block == s.Block && s.Block.Lo <= j && j < s.Block.Hi, "has another workspace than reflector", j)
@@ -254,6 +254,9 @@ func (a *auditor) sweep(s Step) {
 func (a *auditor) resident(s Step) {
 	a.readReflectors(s, s.Reflectors)
 	a.require(s.Reflectors.Lo%SweepWidth == 0 && s.Columns.Lo >= s.Reflectors.Hi, "has no whole panels before column", s.Columns.Lo)
+	if s.Form == WideForm {
+		a.require(s.Reflectors.Len() <= WidePanels*SweepWidth && !s.Measures, "is too much for a wide update: reflector", s.Reflectors.Hi)
+	}
 	for j := s.Columns.Lo; j < s.Columns.Hi; j++ {
 		a.require(a.columns[j].measured != s.Measures, "measures out of turn: column", j)
 		a.columns[j].measured = true

@@ -29,10 +29,6 @@ func paysToOverlap(s Shape) bool {
 // A sweep's W has 64 rows, which would outgrow a matrix with not many more.
 const sweepsFromRows = 3 * SweepWidth / 2
 
-// With up to this many reflectors in the whole batch, only the latency of each update
-// counts, and a sweep, which spreads over more multiprocessors, has as little.
-const residentOverReflectors = 1024
-
 // A panel of RowMethod costs the same at any width, so it must be half full at least.
 const rowPanelFromColumns = SweepWidth/2 + 1
 
@@ -52,11 +48,17 @@ func (p *planner) candidates() []Variant {
 		return p.candidatesWithSlowFloat64()
 	}
 	var variants []Variant
+	if p.Shape.K() > tileTail { // a panel and a resident update beat that much of any tile
+		variants = append(variants, ResidentUpdate)
+	}
 	if PrefersTile(p.Shape, p.Limits) {
 		variants = append(variants, RegisterTile)
 	}
-	if p.Shape.M >= sweepsFromRows && p.Shape.Batch*p.Shape.K() > residentOverReflectors {
+	if p.Shape.M >= sweepsFromRows {
 		variants = append(variants, ResidentUpdate)
+	}
+	if p.Shape.K() >= wideFrom {
+		variants = append(variants, WideUpdate)
 	}
 	switch {
 	case p.Shape.M < sweepsFromRows:

@@ -12,11 +12,20 @@ func (p *planner) thinQR() error {
 	if err := p.factor(); err != nil || p.Shape.K() == 0 {
 		return err
 	}
-	p.stepsOfQ(true)
+	if p.isOnePanel() && p.Job.Columns == p.Shape.N {
+		p.Steps[0].FormsQ = true
+	} else {
+		p.stepsOfQ(true)
+	}
 	if p.Job.Positive {
 		p.then(Step{Kind: Signs, Target: operand.Q, Columns: Range{0, p.Job.Columns}})
 	}
 	return nil
+}
+
+// isOnePanel reports whether the factorization is a single Cholesky panel on a GPU, narrow enough to have a T.
+func (p *planner) isOnePanel() bool {
+	return p.Limits.GPU && len(p.Steps) == 1 && p.Steps[0].Method == CholeskyMethod && p.Shape.N <= SweepWidth
 }
 
 func (p *planner) formQ() error {
@@ -44,15 +53,24 @@ func (p *planner) stepsOfQ(withR bool) {
 			p.then(Step{Kind: Pack, Method: p.packMethod(), Target: operand.Q, Reflectors: unpacked, Products: products})
 		}
 		copyR(0)
-		if p.residentFits() == nil {
-			p.then(Step{Kind: WholeQ, Target: operand.Q, Form: ResidentForm, Reflectors: Range{0, k}, Columns: columns, Products: products})
-		} else {
-			p.sweepsOfQ(products)
-		}
+		p.applyPanelsToIdentity(products)
 	default:
 		copyR(0)
 		p.then(Step{Kind: Identity, Target: operand.Q, Columns: columns})
 		p.reflect(operand.Q, false)
+	}
+}
+
+// applyPanelsToIdentity forms Q from packed panels, by the kind of update that suits the device and the shape.
+func (p *planner) applyPanelsToIdentity(products Products) {
+	k, hopper := p.Shape.K(), p.hasWarpgroups() == nil
+	switch {
+	case hopper && p.Shape.M <= tallestResidentQ && p.Chosen != WideUpdate:
+		p.then(Step{Kind: WholeQ, Target: operand.Q, Form: ResidentForm, Reflectors: Range{0, k}, Columns: Range{0, p.Job.Columns}, Products: products})
+	case hopper && k >= wideFrom || p.Chosen == WideUpdate:
+		p.wideUpdatesOfQ(products)
+	default:
+		p.sweepsOfQ(products)
 	}
 }
 
@@ -79,10 +97,13 @@ func (p *planner) sweepsOfQ(products Products) {
 }
 
 // holdersOfH names the one of thin Q and R that has the shape of H, if H can wait there.
-// A tile and the sweeps have read all of H before they write Q; Reflect steps have not.
+// Only Reflect steps still read H after they have begun to write Q.
 func (s *Schedule) holdersOfH() []operand.Name {
+	readsAllFirst := func(step Step) bool {
+		return step.FormsQ || step.Kind == WholeQ || step.Kind == Pack || step.Form == WideForm && !step.Factors()
+	}
 	switch {
-	case !slices.ContainsFunc(s.Steps, func(step Step) bool { return step.Kind == WholeQ || step.Kind == Pack }):
+	case !slices.ContainsFunc(s.Steps, readsAllFirst):
 		return nil
 	case s.Shape.M < s.Shape.N:
 		return []operand.Name{operand.R}

@@ -5,23 +5,27 @@ import (
 	"fmt"
 )
 
-// A block of cuda/resident holds ResidentRows rows of a strip of SweepWidth columns,
-// and a cluster has at most ResidentBlocks blocks.
+// A block of cuda/resident holds ResidentRows rows of a strip of SweepWidth columns, and a cluster has at
+// most ResidentBlocks blocks. ResidentHeadRows more can wait in shared memory, unless the strip is of Q.
 const (
-	ResidentRows   = 512
-	ResidentBlocks = 8
+	ResidentRows     = 512
+	ResidentBlocks   = 8
+	ResidentHeadRows = SweepWidth
+)
+
+// The tallest matrix that resident updates factor, and the tallest Q that they form.
+const (
+	tallestResident  = tallestResidentQ + ResidentHeadRows
+	tallestResidentQ = ResidentBlocks * ResidentRows
 )
 
 // warpgroupCapability is the one compute capability that has the products of cuda/ptx/warpgroup.cuh.
 const warpgroupCapability = 90
 
-// residentFits says why a strip of the matrix cannot stay in registers, if it cannot.
-func (p *planner) residentFits() error {
-	switch {
-	case p.Limits.Capability != warpgroupCapability || !p.Limits.Clusters:
+// hasWarpgroups says why the device cannot run cuda/resident and cuda/wide, if it cannot.
+func (p *planner) hasWarpgroups() error {
+	if p.Limits.Capability != warpgroupCapability || !p.Limits.Clusters {
 		return errors.New("it needs the clusters and warpgroup products of compute capability 9.0")
-	case p.Shape.M > ResidentBlocks*ResidentRows:
-		return fmt.Errorf("a cluster holds at most %d rows", ResidentBlocks*ResidentRows)
 	}
 	return nil
 }
@@ -35,11 +39,19 @@ func (p *planner) resident() error {
 	if packing := products.Packing(); packing != FP16x3 && packing != FP16 {
 		return errors.New("its products are fp16x3 or fp16")
 	}
-	if err := p.residentFits(); err != nil {
+	if err := p.hasWarpgroups(); err != nil {
 		return err
 	}
+	if p.Shape.M > tallestResident {
+		return fmt.Errorf("a cluster holds at most %d rows", tallestResident)
+	}
 	for _, s := range p.streamers(products, paysToOverlap(p.Shape)) {
-		residentPart{s}.factor()
+		s.measured = 0 // each step that reads the input measures its own columns
+		part, start := residentPart{s}, len(p.Steps)
+		part.factor(0, nil)
+		if steps := p.Steps[start:]; part.paysToCopy(steps) {
+			copyBlocks(steps, p.Shape.K())
+		}
 	}
 	return nil
 }
@@ -61,32 +73,33 @@ const blockOfMany, blockOfFew = 2, 4
 // hasFew reports whether the strips of a block leave multiprocessors idle. What counts
 // then is the chain of panels; otherwise it is the traffic to memory.
 func (s residentPart) hasFew() bool {
-	return s.Shape.Batch*blockOfMany*s.blocksFrom(0) < s.Limits.Processors
+	return s.Shape.Batch*blockOfMany*min(s.blocksFrom(0), ResidentBlocks) < s.Limits.Processors
 }
 
 // blocksFrom is the size of the cluster that holds a strip from this row down.
-func (s residentPart) blocksFrom(row int) int { return ceilDiv(s.Shape.M-row, ResidentRows) }
+func (s residentPart) blocksFrom(row int) int {
+	return max(1, ceilDiv(s.Shape.M-row-ResidentHeadRows, ResidentRows))
+}
 
 // factor goes from block to block, each of a few panels. After a block, the next
 // one's columns get all the panels that they lack. The far columns, right of those:
 //
 //   - with few matrices, get the block's panels at once, in the other lane;
 //   - with many, wait, except when getting them lets later strips fit a smaller cluster.
-func (s residentPart) factor() {
+//
+// It starts at the column first. beside is the step that is catching up the columns right of the block, in the other lane.
+func (s residentPart) factor(first int, beside []int) {
 	n := s.Shape.N
-	var applied int  // the reflectors that the columns right of the block have had
-	var beside []int // the step that is catching them up, in the other lane
-	for block := s.blockFrom(0); ; {
-		factored := s.factorBlock(block)
+	applied := first // the reflectors that the columns right of the block have had
+	for block := s.blockFrom(first); ; {
+		factored := s.factorBlock(block, 0, func(panel, columns Range) { s.update(panel, columns, 0) })
 		pending, rest := Range{applied, block.Hi}, Range{block.Hi, n}
 		if rest.Empty() {
 			return
 		}
 		if s.panelsEndAt(block.Hi) {
 			s.update(pending, rest, 0, beside...)
-			if block.Hi < s.Shape.K() {
-				s.add(s.tileStep(block.Hi))
-			}
+			s.finishInTile(block.Hi)
 			return
 		}
 		block = s.blockFrom(block.Hi)
@@ -105,18 +118,29 @@ func (s residentPart) factor() {
 	}
 }
 
-// factorBlock factors columns that have had all earlier panels, and returns its last step.
-func (s residentPart) factorBlock(block Range) int {
+// factorBlock factors columns that have had all earlier panels, on this many multiprocessors, and returns its last step.
+func (s residentPart) factorBlock(block Range, processors int, update func(panel, columns Range)) int {
 	for panel := s.panelFrom(block.Lo); ; panel = s.panelFrom(panel.Hi) {
-		step := Step{Kind: Panel, Method: CholeskyMethod, Reflectors: panel, ReadsInput: panel.Lo == 0, Measures: panel.Lo == 0, Unscales: true}
-		if panel.Hi < s.Shape.N {
+		step := Step{
+			Kind: Panel, Method: CholeskyMethod, Reflectors: panel, Processors: processors,
+			ReadsInput: panel.Lo == 0, Measures: panel.Lo == 0 && s.measured == 0, Unscales: true,
+		}
+		// Q takes the last panel packed too, unless that is the only one and forms Q itself.
+		if panel.Hi < s.Shape.N || s.Job.Op == QR && panel.Lo > 0 && panel.Len() <= SweepWidth {
 			step.Packs, step.Products = true, s.products
 		}
 		factored := s.add(step)
 		if panel.Hi == block.Hi {
 			return factored
 		}
-		s.update(panel, Range{panel.Hi, block.Hi}, 0)
+		update(panel, Range{panel.Hi, block.Hi})
+	}
+}
+
+// finishInTile appends the step for what the panels leave, from this column on, if they leave any.
+func (s residentPart) finishInTile(column int) {
+	if column < s.Shape.K() {
+		s.add(s.tileStep(column))
 	}
 }
 
@@ -129,6 +153,11 @@ func (s residentPart) blockFrom(first int) Range {
 	if s.hasFew() {
 		panels = blockOfFew
 	}
+	return s.blockOf(panels, first)
+}
+
+// blockOf is the columns of this many panels, or of those that are left.
+func (s residentPart) blockOf(panels, first int) Range {
 	block := s.panelFrom(first)
 	for ; panels > 1 && !s.panelsEndAt(block.Hi); panels-- {
 		block.Hi = s.panelFrom(block.Hi).Hi
@@ -136,9 +165,9 @@ func (s residentPart) blockFrom(first int) Range {
 	return block
 }
 
-// packedReflectors counts the first reflectors that the factorization has left packed as a resident Q can take them.
+// packedReflectors counts the first reflectors that the factorization has left packed as the steps of Q can take them.
 func (p *planner) packedReflectors(products Products) (count int) {
-	if p.Chosen != ResidentUpdate {
+	if !p.KeepsPanels() {
 		return 0
 	}
 	for _, s := range p.Steps {

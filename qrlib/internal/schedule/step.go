@@ -110,6 +110,8 @@ const (
 	// ResidentForm applies any number of packed panels to a strip of columns that stays in
 	// registers. A WholeQ step in this form does so to the identity.
 	ResidentForm Form = "resident"
+	// WideForm applies up to WidePanels packed panels in two passes over the columns, of H or of Q.
+	WideForm Form = "wide"
 )
 
 // Products gives the arithmetic of an update's two large products.
@@ -150,10 +152,19 @@ type Step struct {
 	// Unscales makes the step write the rows of R that it finishes in the
 	// input's units, so that the schedule needs no Unscale.
 	Unscales bool
-	// Packs makes a Panel leave V and T split for a Sweep, or a resident Update, in Products.
+	// Packs makes a Panel leave V and T split for a Sweep, or a resident or wide Update, in Products.
 	Packs bool
+	// FormsQ makes a Cholesky Panel that is the whole factorization write thin Q and R in place of H and tau.
+	FormsQ bool
+	// ReadsBlock makes a Cholesky Panel or a resident Update read its columns from a copy of
+	// the block, and WritesBlock makes such an Update leave their unfinished rows there.
+	ReadsBlock, WritesBlock bool
 	// Transposed makes a Reflect, Divide, Eliminate or Equilibrate step take the transpose.
 	Transposed bool
+
+	// Processors is how many multiprocessors a Cholesky Panel or a wide Update may fill,
+	// while a step of another lane has the rest. Zero means all.
+	Processors int
 
 	// Steps of one Lane run in order. After lists the earlier steps of other
 	// lanes that must finish first. Even lanes hold the critical path and take
@@ -187,6 +198,9 @@ func (s *Schedule) ShapeOfA() Shape {
 	}
 	return s.Shape
 }
+
+// KeepsPanels reports whether every packed panel of the factorization stays until its end.
+func (s *Schedule) KeepsPanels() bool { return s.Chosen == ResidentUpdate || s.Chosen == WideUpdate }
 
 // InPlace reports whether the factorization takes its input from H, where an Equilibrate step has put it.
 func (s *Schedule) InPlace() bool { return len(s.Steps) > 0 && s.Steps[0].Kind == Equilibrate }

@@ -31,7 +31,7 @@ type streamer struct {
 	matrices Range
 	lane     int
 	products Products
-	measured int // the columns of the Measure step; the first sweep measures the others
+	measured int // the columns of the Measure step; later steps measure the others
 }
 
 // streamed plans Cholesky panels with sweeps. With overlap, the panels, which

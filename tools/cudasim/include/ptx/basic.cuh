@@ -17,3 +17,5 @@ inline float estimate_rsqrt(float x) { return cudasim::estimate(rsqrt(cudasim::f
 inline double estimate_rsqrt(double x) { return cudasim::estimate(rsqrt(cudasim::flushed(x))); }
 inline float estimate_reciprocal(float x) { return cudasim::estimate(1 / cudasim::flushed(x)); }
 inline double estimate_reciprocal(double x) { return cudasim::estimate(1 / cudasim::flushed(x)); }
+
+inline unsigned fresh_thread_index() { return threadIdx.x; }

@@ -8,6 +8,7 @@ struct MBarrier {
 
   void init(int arrivals) { state.init(arrivals); }
   void arrive() { state.arrive(); }
+  void arrive_after_copies() { cudasim::commit_copies(), cudasim::await_copies(0), state.arrive(); }
   void arrive_expecting(int bytes) { state.expect_bytes(bytes), state.arrive(); }
   void wait(int parity = 0) { state.wait(parity); }
 };

@@ -7,12 +7,22 @@ constexpr int WARPGROUP = 128;
 
 inline void warpgroup_sync() { cudasim::barrier_sync(1 + threadIdx.x / WARPGROUP, WARPGROUP); }
 
+template <int KEPT> inline void release_registers() {}
+template <int WANTED> inline void claim_registers() {}
+
 inline void begin_products() {}
 
+struct RightOperand {
+  const char* start;
+
+  static RightOperand at(const void* b) { return {static_cast<const char*>(b)}; }
+  RightOperand after(int bytes) const { return {start + bytes}; }
+};
+
 template <bool BY_ROWS, int INNER_BYTES, int OUTER_BYTES>
-inline void start_product(float (&d)[8][4], const unsigned (&a)[4], const void* b, bool adds) {
+inline void start_product(float (&d)[8][4], const unsigned (&a)[4], RightOperand b, bool adds) {
   const auto entry = [&](int k, int j) {
-    const char* block = static_cast<const char*>(b) + k / 8 * INNER_BYTES + j / 8 * OUTER_BYTES;
+    const char* block = b.start + k / 8 * INNER_BYTES + j / 8 * OUTER_BYTES;
     unsigned short bits;
     memcpy(&bits, block + 2 * (BY_ROWS ? k % 8 * 8 + j % 8 : j % 8 * 8 + k % 8), sizeof bits);
     return unsigned(bits);
