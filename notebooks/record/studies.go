@@ -42,6 +42,8 @@ func studies() []study {
 		Variants: []qrlib.Variant{qrlib.GridPanel, qrlib.TSQR, qrlib.CholeskyPanel, qrlib.AutoVariant}, Peers: course.GPUPeers(),
 	}
 
+	large := sweep.Grid{Shapes: []qrlib.Shape{{Batch: 1, M: 8192, N: 8192}}, Variants: []qrlib.Variant{qrlib.LookAhead, qrlib.WideUpdate}}
+
 	never := func(sweep.Record) bool { return false }
 	always := func(sweep.Record) bool { return true }
 	return []study{
@@ -50,7 +52,7 @@ func studies() []study {
 		{"ladder", suite("ladder").Cases(), func(r sweep.Record) bool { return r.N <= 1024 || slices.Contains(forFewMatrices, r.Variant) }},
 		{"worklog", worklogCases(), always},
 		{"kernels", kernelCases(), never},
-		{"tall", tall.Cases(), never},
+		{"tall", slices.Concat(tall.Cases(), large.Cases()), never},
 		{"shapes", suite("shapes").Cases(), never},
 		{"sizes", sizes.Cases(), never},
 	}
