@@ -90,6 +90,12 @@ var autoShapes = []tunedShape{
 	{"resident strips in clusters, with a head", shapeOf(45, 1030, 200), func(r route) bool {
 		return r.launch("resident_update").Cluster == 2 && r.define("resident_update", "HAS_HEAD") == 1
 	}},
+	{"several resident strips for a block", shapeOf(270, 330, 140), func(r route) bool {
+		return r.launch("resident_update").Grid.X < r.Steps[0].Matrices.Len()
+	}},
+	{"resident strips too tall for a resident Q", shapeOf(1, 4100, 140), func(r route) bool {
+		return r.launch("resident_update").Cluster == 8 && r.define("resident_update", "HAS_HEAD") == 1
+	}},
 	{"wide updates, and then resident ones", shapeOf(1, 4300, 600), func(r route) bool {
 		return r.hasWide(func(s qrlib.Step) bool { return s.Reflectors.Lo == 0 }) && r.hasResident(func(qrlib.Step) bool { return true })
 	}},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/qrlab/qrlab/internal/gputest"
 	"github.com/qrlab/qrlab/qrlib"
+	"github.com/qrlab/qrlab/qrlib/internal/harness"
 	"github.com/qrlab/qrlab/qrlib/matgen"
 	"github.com/qrlab/qrlab/qrlib/verify"
 )
@@ -74,10 +75,18 @@ func keepsPromise[T qrlib.Float](t *testing.T, shape qrlib.Shape, spec matgen.Sp
 	p := requireGPU(t)
 	onQ, onR := junk[T](t, p, q.Batch, q.M, q.N), junk[T](t, p, r.Batch, r.M, r.N)
 	succeed(t, newPlan[T](t, p, shape, variant).RunQR(t.Context(), upload(t, p, a), onQ, onR))
-	if !sameBits(must(onQ.Download())(t).Data, q.Data) || !sameBits(must(onR.Download())(t).Data, r.Data) {
-		t.Error("a plan gives another Q or R")
+	planQ, planR := must(onQ.Download())(t), must(onR.Download())(t)
+	if len(a.Data)*harness.ElementSize[T]() <= wholeBatchBytes {
+		if !sameBits(planQ.Data, q.Data) || !sameBits(planR.Data, r.Data) {
+			t.Error("a plan gives another Q or R")
+		}
+	} else if report, err := verify.CheckQR(t.Context(), a, planQ, planR); err != nil || !report.Promise() {
+		t.Errorf("Q and R by a plan: %v, %v", report, err)
 	}
 }
+
+// A larger input may go through in chunks, whose plans, and so whose last bits, are not the whole batch's.
+const wholeBatchBytes = 50 << 20
 
 func TestTunedPathsNameBadMatrices(t *testing.T) {
 	device := onGPU(t)

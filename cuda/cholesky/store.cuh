@@ -130,8 +130,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     __syncwarp();
     Row* rows = shared.factors.lower_rows(turn);
     Piece pieces[BLOCKS_OF_8];
-    const bool is_padding = first >= group.end_row;
-    if (!is_padding) multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k]; }, shared.factors);
+    multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k]; }, shared.factors);
     __syncwarp();
 
     // The update's V goes straight from the registers. H's goes back through `rows`, to leave as whole rows.
@@ -149,7 +148,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
       for (int block = 0; block < BLOCKS_OF_8; block++) store_v(p, group.index, first + i, block * 8 + 2 * t, pairs[block].at[0], pairs[block].at[1]);
     }
     __syncwarp();
-    if (!is_padding) flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
+    flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
     __syncwarp();
   }
   await_copies<0>();  // a warp without rows has still fetched its zeros

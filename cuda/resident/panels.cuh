@@ -50,10 +50,11 @@ class PanelQueue {
     return places[place].packed;
   }
 
-  // The whole team calls this, or the next, when it is done with a place.
-  __device__ __forceinline__ void refill(int place) {
-    if (!needs(next, place)) return;
+  // The whole team calls this, or the next, when it is done with a place. It meets even if there is nothing to fetch,
+  // so that a block's teams pass equally many barriers: compute-sanitizer's racecheck loses track of them otherwise.
+  __device__ __forceinline__ void refill(int place, bool wanted = true) {
     warpgroup_sync();
+    if (!wanted || !needs(next, place)) return;
     fetch(place, source(place), place == T_PLACE ? fp16x3::TERMS : MODE::TERMS);
   }
 

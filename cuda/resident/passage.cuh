@@ -50,7 +50,6 @@ template <int MOVERS> struct Passage {
 
   // Starts the copies. Whatever lies outside the matrix comes as zeros.
   __device__ __forceinline__ void fetch(StagedSquare& staged) const {
-    if (is_narrow()) fetch_zeros(staged);
     each_run(staged, [](auto* to, auto* from, bool has) { copy_async<sizeof(*to)>(to, from, has); });
   }
 
@@ -61,37 +60,26 @@ template <int MOVERS> struct Passage {
     });
   }
 
-  // The few columns that an unaligned matrix has left at its end are not worth a copy for each entry of a square.
-  static constexpr int NARROW = 8;
-  __device__ __forceinline__ bool is_narrow() const { return !aligned && columns <= NARROW; }
-  __device__ __forceinline__ void fetch_zeros(StagedSquare& staged) const {
-    const float* anywhere = reinterpret_cast<const float*>(reinterpret_cast<unsigned long long>(corner) / 16 * 16);
-    for (unsigned entry = fresh_thread_index() % MOVERS * 4; entry < SIDE * SIDE; entry += MOVERS * 4)
-      if (entry % SIDE >= NARROW) copy_async<16>(staged.at(entry / SIDE, entry % SIDE), anywhere, false);
-  }
-
   // Calls f(in shared memory, in global memory, whether the matrix has it) on each run of entries that this thread moves.
   template <class F> __device__ __forceinline__ void each_run(StagedSquare& staged, F f) const {
     if (aligned) each_run_of<4>(staged, f);
-    else if (is_narrow()) each_run_of<1, NARROW>(staged, f);
     else each_run_of<1>(staged, f);
   }
 
   // The movers cover a tile of the square at a time. Every 8 rows the staged layout repeats.
-  template <int ENTRIES, int COLUMNS = SIDE, class F> __device__ __forceinline__ void each_run_of(StagedSquare& staged, F f) const {
+  template <int ENTRIES, class F> __device__ __forceinline__ void each_run_of(StagedSquare& staged, F f) const {
     using Run = Vector<float, ENTRIES>;
-    constexpr int TILE_COLUMNS = MOVERS * ENTRIES < COLUMNS ? MOVERS * ENTRIES : COLUMNS, TILE_ROWS = MOVERS * ENTRIES / TILE_COLUMNS;
-    constexpr int BAND = TILE_ROWS < 8 ? 8 : TILE_ROWS;
+    constexpr int TILE_COLUMNS = MOVERS * ENTRIES < SIDE ? MOVERS * ENTRIES : SIDE, TILE_ROWS = MOVERS * ENTRIES / TILE_COLUMNS;
     const unsigned first = fresh_thread_index() % MOVERS * ENTRIES;
     const int first_row = first / TILE_COLUMNS, first_column = first % TILE_COLUMNS;
     float* global = corner + first_row * row_stride + first_column;
-#pragma unroll(TILE_ROWS >= 8 ? PIECES : 1)
-    for (int top = 0; top < SIDE; top += BAND)
+#pragma unroll(TILE_ROWS == 8 ? PIECES : 1)
+    for (int top = 0; top < SIDE; top += 8)
 #pragma unroll
-      for (int below = 0; below < BAND; below += TILE_ROWS) {
+      for (int below = 0; below < 8; below += TILE_ROWS) {
         const int i = first_row + below;
 #pragma unroll
-        for (int right = 0; right < COLUMNS; right += TILE_COLUMNS) {
+        for (int right = 0; right < SIDE; right += TILE_COLUMNS) {
           const int j = first_column + right;
           f(reinterpret_cast<Run*>(staged.at(i, j) + top * SIDE), reinterpret_cast<Run*>(global + right), top + i < rows && j < columns);
         }

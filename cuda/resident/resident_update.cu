@@ -63,20 +63,19 @@ __device__ __forceinline__ void apply_panels(Strip& strip, Turns turns, int& joi
 #pragma unroll 1
   for (int turn = 0; turn < turns.count; turn++) {
     const int panel = turns.panel(turn);
-    const bool has_next = turn + 1 < turns.count, with_head = turn == 0 && team.has_head();
+    const bool has_next = turn + 1 < turns.count;
+    const bool is_heads_turn = HAS_HEAD && turn == 0, with_head = is_heads_turn && team.has_head();
 
     Square y{};
-    if (with_head) {
-      y = project_head(queue, shared);
-      queue.refill(T_PLACE);
-    }
+    if (with_head) y = project_head(queue, shared);
+    if (is_heads_turn) queue.refill(T_PLACE, with_head);
     if (has_next) queue.announce(turns.panel(turn + 1));
     project(y, strip, panel, queue);
     if constexpr (TEAMS > 1) join(y, team, u.blocks, joins++, shared.join);
 
     const SplitSquare<APPLY_MODE> w = weigh(y, queue.await(T_PLACE), !FORMS_Q || panel >= u.first_transposed);
     if (with_head) queue.refill_with_top(panel);
-    else if (has_next) queue.refill(T_PLACE);
+    else queue.refill(T_PLACE, has_next);
 
 #pragma unroll
     for (int place = 0; place < HELD; place++) {
@@ -84,10 +83,8 @@ __device__ __forceinline__ void apply_panels(Strip& strip, Turns turns, int& joi
       if (queue.needs(panel, place)) add_multiple(strip.held[place], -1 / MODE::V_SCALE, multiply<false>(v, w));
       if (has_next) queue.refill(place);
     }
-    if (with_head) {
-      finish_head(w, queue, shared);
-      if (has_next) queue.refill(T_PLACE);
-    }
+    if (with_head) finish_head(w, queue, shared);
+    if (is_heads_turn) queue.refill(T_PLACE, with_head && has_next);
   }
 }
 

@@ -44,7 +44,9 @@ __device__ __forceinline__ void project(const WideUpdate& u, const Share& share,
   Square y[MAX_PANELS] = {};
 #pragma unroll 1
   for (int square = share.first_square; square < share.end_square; square++) {
-    Square c = strip.use([&](StagedSquare& staged) { return share.strip < 0 ? read_reflectors(staged) : staged.read(); });
+    StagedSquare& staged = strip.await_filled();
+    Square c = share.strip < 0 ? read_reflectors(staged) : staged.read();
+    strip.release();
     if (share.strip >= 0 && (FORMS_Q || u.reads_input)) scales.up(c);
     const SplitSquare<MODE> terms(c);
 #pragma unroll

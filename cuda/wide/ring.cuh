@@ -12,10 +12,10 @@ template <class Contents, int PLACES> struct RingMemory {
   MBarrier filled[PLACES], used[PLACES];
 
   // A barrier of the block must follow.
-  __device__ __forceinline__ void make_barriers(int movers, int using_warps) {
+  __device__ __forceinline__ void make_barriers(int movers, int users) {
     if (threadIdx.x >= PLACES) return;
     filled[threadIdx.x].init(movers);
-    used[threadIdx.x].init(using_warps);
+    used[threadIdx.x].init(users);
   }
 };
 
@@ -50,16 +50,15 @@ template <class Contents, int PLACES> class Ring {
     filled().wait(lap % 2);
     return place();
   }
-  __device__ __forceinline__ void release() {
-    __syncwarp();
-    if (threadIdx.x % WARP == 0) memory.used[index].arrive();
+  __device__ __forceinline__ void release(bool arrives = true) {
+    if (arrives) memory.used[index].arrive();
     advance();
   }
 
-  // Does both, and returns f(the square).
-  template <class F> __device__ __forceinline__ Square use(F f) {
-    const Square result = f(await_filled());
-    release();
+  // Does both, and returns product(the square). The tensor cores read it for a whole warp, so one lane speaks for that.
+  template <class Product> __device__ __forceinline__ Square use(Product product) {
+    const Square result = product(await_filled());
+    release(threadIdx.x % WARP == 0);
     return result;
   }
 
@@ -79,7 +78,7 @@ struct Shared {
   // The whole block calls this.
   __device__ __forceinline__ void make_barriers() {
     panels.make_barriers(SQUARE_COPIES, TEAMS * TEAM_WARPS);
-    for (StripRing::Memory& strip : strips) strip.make_barriers(WARP, TEAM_WARPS);
+    for (StripRing::Memory& strip : strips) strip.make_barriers(WARP, WARPGROUP);
     fence_for_bulk_copy();
     __syncthreads();
   }

@@ -122,9 +122,11 @@ func generateAndCheck(ctx context.Context, device *qrlib.Device) error {
 }
 
 // manyTiny has enough matrices for them to pass through shared memory.
-func manyTiny(m, n int) func(context.Context, *qrlib.Device) error {
+func manyTiny(m, n int) func(context.Context, *qrlib.Device) error { return manyOf(4301, m, n) }
+
+func manyOf(batch, m, n int) func(context.Context, *qrlib.Device) error {
 	return func(ctx context.Context, device *qrlib.Device) error {
-		a, err := matgen.Generate[float32](qrlib.Shape{Batch: 4301, M: m, N: n}, matgen.Spec{})
+		a, err := matgen.Generate[float32](qrlib.Shape{Batch: batch, M: m, N: n}, matgen.Spec{})
 		if err != nil {
 			return err
 		}
@@ -225,6 +227,7 @@ func allCases() []sanitizerCase {
 		newCase("algebra", algebra[float64], matgen.Dense, 45, 37),
 		newCase("solve", solve[float32], matgen.RankDef, 45, 301),
 		newCase("solve", solve[float32], matgen.RankDef, 261, 257),
+		{"many resident strips", manyOf(265, 330, 140)},
 		{"many tiny, unaligned", manyTiny(7, 5)},
 		{"many tiny, padded", manyTiny(6, 6)},
 		{"generate and check", generateAndCheck},

@@ -98,9 +98,9 @@ func (f *frame) clusterFor(s schedule.Step, strips int) residentCluster {
 const maxJobsEach = 3
 
 // jobsEach is how many strips a cluster takes, one after another. It loads each while it stores the last. That pays
-// if the strips would fill the device several times, but measures slower in clusters of more than one block.
+// if the batch fills the device anyway, but measures slower in clusters of more than one block.
 func (f *frame) jobsEach(s schedule.Step, strips int, c residentCluster) int {
-	if !s.Factors() || s.Lane%2 == 1 || c.blocks > 1 {
+	if !s.Factors() || !f.panelsFillDevice() || c.blocks > 1 {
 		return 1
 	}
 	waves := f.Shape.Batch * strips * c.teams / (processorTeams * f.Limits.Processors)

@@ -43,12 +43,15 @@ func (f *frame) blockCopy(s schedule.Step, column int) view {
 	return view{Data: data.Add(column / side % count * entries * wordBytes), MatrixStride: int64(count * entries), RowStride: side, element: wordBytes}
 }
 
-// startsEarly reports whether a panel and the update after it should each start before the other has ended.
-// That shortens the chain of panels. But if the panels fill the device, blocks that wait would keep others out.
-func (f *frame) startsEarly() bool {
+// panelsFillDevice reports whether the batch has more panels than run at once. Until
+// then what counts is how soon each step ends; from then on, that no multiprocessor waits.
+func (f *frame) panelsFillDevice() bool {
 	const panelsPerProcessor = 2
-	return f.KeepsPanels() && f.Shape.Batch <= panelsPerProcessor*f.Limits.Processors
+	return f.Shape.Batch > panelsPerProcessor*f.Limits.Processors
 }
+
+// startsEarly reports whether a panel, and the update after it, should each start before the launch before it has ended.
+func (f *frame) startsEarly() bool { return f.KeepsPanels() && !f.panelsFillDevice() }
 
 // firstTransposed is the first of the kept panels that has Tᵀ, as a Pack step leaves it. The factorization's have T.
 func (f *frame) firstTransposed() int32 {

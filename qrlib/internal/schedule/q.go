@@ -61,18 +61,37 @@ func (p *planner) stepsOfQ(withR bool) {
 	}
 }
 
-// applyPanelsToIdentity forms Q from packed panels, by the kind of update that suits the device and the shape.
-func (p *planner) applyPanelsToIdentity(products Products) {
-	k, hopper := p.Shape.K(), p.hasWarpgroups() == nil
+// formOfQ is the form of the updates that apply packed panels to the identity. It is empty if sweeps do that.
+func (p *planner) formOfQ() Form {
+	hopper := p.hasWarpgroups() == nil
 	switch {
-	case hopper && p.Shape.M <= tallestResidentQ && p.Chosen != WideUpdate:
-		p.then(Step{Kind: WholeQ, Target: operand.Q, Form: ResidentForm, Reflectors: Range{0, k}, Columns: Range{0, p.Job.Columns}, Products: products})
-	case hopper && k >= wideFrom || p.Chosen == WideUpdate:
+	case p.Chosen == WideUpdate:
+		return WideForm
+	case hopper && p.Shape.M <= tallestResidentQ:
+		return ResidentForm
+	case hopper && p.Shape.K() >= wideFrom:
+		return WideForm
+	}
+	return ""
+}
+
+// applyPanelsToIdentity forms Q from packed panels.
+func (p *planner) applyPanelsToIdentity(products Products) {
+	switch p.formOfQ() {
+	case ResidentForm:
+		p.then(Step{
+			Kind: WholeQ, Target: operand.Q, Form: ResidentForm, Reflectors: Range{0, p.Shape.K()}, Columns: Range{0, p.Job.Columns}, Products: products,
+		})
+	case WideForm:
 		p.wideUpdatesOfQ(products)
 	default:
 		p.sweepsOfQ(products)
 	}
 }
+
+// reusesPanels reports whether the job forms Q from the panels that the factorization has packed. Those
+// have T, and sweeps need Tᵀ. A tile needs neither, but then little is lost by packing one panel more.
+func (p *planner) reusesPanels() bool { return p.Job.Op == QR && p.KeepsPanels() && p.formOfQ() != "" }
 
 func (s *Schedule) shapeOfQ() Shape { return Shape{s.Shape.Batch, s.Shape.M, s.Job.Columns} }
 

@@ -126,7 +126,7 @@ func (s residentPart) factorBlock(block Range, processors int, update func(panel
 			ReadsInput: panel.Lo == 0, Measures: panel.Lo == 0 && s.measured == 0, Unscales: true,
 		}
 		// Q takes the last panel packed too, unless that is the only one and forms Q itself.
-		if panel.Hi < s.Shape.N || s.Job.Op == QR && panel.Lo > 0 && panel.Len() <= SweepWidth {
+		if panel.Hi < s.Shape.N || s.reusesPanels() && panel.Lo > 0 && panel.Len() <= SweepWidth {
 			step.Packs, step.Products = true, s.products
 		}
 		factored := s.add(step)
@@ -167,7 +167,7 @@ func (s residentPart) blockOf(panels, first int) Range {
 
 // packedReflectors counts the first reflectors that the factorization has left packed as the steps of Q can take them.
 func (p *planner) packedReflectors(products Products) (count int) {
-	if !p.KeepsPanels() {
+	if !p.reusesPanels() {
 		return 0
 	}
 	for _, s := range p.Steps {
