@@ -76,7 +76,7 @@ func keepsPromise[T qrlib.Float](t *testing.T, shape qrlib.Shape, spec matgen.Sp
 	onQ, onR := junk[T](t, p, q.Batch, q.M, q.N), junk[T](t, p, r.Batch, r.M, r.N)
 	succeed(t, newPlan[T](t, p, shape, variant).RunQR(t.Context(), upload(t, p, a), onQ, onR))
 	planQ, planR := must(onQ.Download())(t), must(onR.Download())(t)
-	if len(a.Data)*harness.ElementSize[T]() <= wholeBatchBytes {
+	if (len(a.Data)+len(q.Data)+len(r.Data))*harness.ElementSize[T]() <= wholeBatchBytes {
 		if !sameBits(planQ.Data, q.Data) || !sameBits(planR.Data, r.Data) {
 			t.Error("a plan gives another Q or R")
 		}
@@ -85,8 +85,8 @@ func keepsPromise[T qrlib.Float](t *testing.T, shape qrlib.Shape, spec matgen.Sp
 	}
 }
 
-// A larger input may go through in chunks, whose plans, and so whose last bits, are not the whole batch's.
-const wholeBatchBytes = 50 << 20
+// Larger operands may go through in chunks, whose plans, and so whose last bits, are not the whole batch's.
+const wholeBatchBytes = 120 << 20
 
 func TestTunedPathsNameBadMatrices(t *testing.T) {
 	device := onGPU(t)

@@ -38,10 +38,11 @@ __device__ __forceinline__ void project(Square& y, const Strip& strip, int panel
   }
 }
 
-// The factors by which V and T were packed come out here.
+// The factors by which V and T were packed come out here. Q takes a fourth product of the terms: the 1-norm of
+// A − Q·R magnifies its errors when A is sparse.
 __device__ __forceinline__ SplitSquare<APPLY_MODE> weigh(const Square& y, const PackedSquare& t, bool transposes) {
   constexpr float SCALE = 1 / MODE::V_SCALE;
-  const Square w = transposes ? split_and_multiply<true, fp16x3>(t, y, SCALE) : split_and_multiply<false, fp16x3>(t, y, SCALE);
+  const Square w = transposes ? split_and_multiply<true, fp16x3, FORMS_Q>(t, y, SCALE) : split_and_multiply<false, fp16x3, FORMS_Q>(t, y, SCALE);
   return SplitSquare<APPLY_MODE>(w, 1 / T_SCALE);
 }
 

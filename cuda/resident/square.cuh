@@ -89,7 +89,9 @@ template <bool TRANSPOSED, class Mode> __device__ __forceinline__ Square multipl
 }
 
 // The same for an X that has yet to be split. Its second term is worked out while the first products run.
-template <bool TRANSPOSED, class Mode> __device__ __forceinline__ Square split_and_multiply(const PackedSquare& b, const Square& x, float scale = 1) {
+// With ALL_FOUR, x₁·b₁ is added too.
+template <bool TRANSPOSED, class Mode, bool ALL_FOUR = false>
+__device__ __forceinline__ Square split_and_multiply(const PackedSquare& b, const Square& x, float scale = 1) {
   const SplitSquare<fp16> first(x, scale);
   if constexpr (Mode::TERMS == 1) return multiply<TRANSPOSED>(b, first);
   Square sum;
@@ -97,6 +99,7 @@ template <bool TRANSPOSED, class Mode> __device__ __forceinline__ Square split_a
   start_term<TRANSPOSED>(sum, b, 1, first.at[0], false);
   const SplitSquare<fp16x3> both(x, scale);
   begin_products();
+  if constexpr (ALL_FOUR) start_term<TRANSPOSED>(sum, b, 1, both.at[1], true);
   start_term<TRANSPOSED>(sum, b, 0, both.at[1], true);
   start_term<TRANSPOSED>(sum, b, 0, first.at[0], true);
   await_products(sum.at);
