@@ -129,7 +129,7 @@ var sweepShapes = []tunedShape{
 	}},
 }
 
-// auto takes these with more than 4096 rows.
+// auto takes these with more than 4160 rows.
 var wideShapes = []tunedShape{
 	{"wide updates in both lanes", shapeOf(1, 576, 9000), func(r route) bool {
 		return r.hasWide(func(s qrlib.Step) bool { return s.Lane == 1 })
