@@ -137,13 +137,6 @@ func (s residentPart) factorBlock(block Range, processors int, update func(panel
 	}
 }
 
-// finishInTile appends the step for what the panels leave, from this column on, if they leave any.
-func (s residentPart) finishInTile(column int) {
-	if column < s.Shape.K() {
-		s.add(s.tileStep(column))
-	}
-}
-
 func (s residentPart) panelsEndAt(column int) bool {
 	return column == s.Shape.K() || s.endsInTile(column)
 }

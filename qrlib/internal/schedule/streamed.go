@@ -134,9 +134,7 @@ func (s streamer) factor(lookAhead bool) {
 		}
 		s.sweep(panel, Range{}, next, 0)
 		if last {
-			if panel.Hi < k {
-				s.add(s.tileStep(panel.Hi))
-			}
+			s.finishInTile(panel.Hi)
 			return
 		}
 		previous = panel
@@ -161,4 +159,11 @@ func (p *planner) endsInTile(first int) bool {
 	}
 	_, fits := ChooseTile(tail, p.Options.ElementSize(), TailTile, p.Limits)
 	return fits
+}
+
+// finishInTile appends the step for what the panels leave, from this column on, if they leave any.
+func (s streamer) finishInTile(column int) {
+	if column < s.Shape.K() {
+		s.add(s.tileStep(column))
+	}
 }
