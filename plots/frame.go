@@ -1,6 +1,8 @@
 package plots
 
 import (
+	"math"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -76,35 +78,33 @@ func (f frame) point(m mark, x, y float64) {
 	m.draw(f.Canvas, at)
 }
 
-// label names points, each on the nearest side that is free of marks and names.
-func (f frame) label(points []vg.Point, names []string) {
-	box := func(centre vg.Point, width, height vg.Length) vg.Rectangle {
-		half := vg.Point{X: width / 2, Y: height / 2}
-		return vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}
-	}
+// label names points, each on the nearest side that is free of marks, names and obstacles.
+func (f frame) label(points []vg.Point, names []string, obstacles []vg.Rectangle) {
 	var taken []vg.Rectangle
 	for _, p := range points { // a name just beside another mark would seem to be its own
-		taken = append(taken, box(p, 8*markRadius, 2.4*markRadius))
+		taken = append(taken, boxAround(p, 8*markRadius, 2.4*markRadius))
 	}
+	taken = append(taken, obstacles...)
 	free := func(r vg.Rectangle, own int) bool {
 		for i, t := range taken {
-			if i != own && r.Min.X < t.Max.X && t.Min.X < r.Max.X && r.Min.Y < t.Max.Y && t.Min.Y < r.Max.Y {
+			if i != own && overlap(r, t) {
 				return false
 			}
 		}
 		return f.Contains(r.Min) && f.Contains(r.Max)
 	}
 	sides := []vg.Point{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}, {X: 1, Y: 1}, {X: 1, Y: -1}, {X: -1, Y: 1}, {X: -1, Y: -1}}
-	const height, nearest = 10, 7
+	const height, nearest, distances = 10, 7, 12
 	for i, p := range points {
 		name := shorten(smallText, names[i], labelWidth)
 		width := smallText.Width(name) + 2
-		for try := 0; name != "" && try < 8*len(sides); try++ {
+		for try := 0; name != "" && try < distances*len(sides); try++ {
 			side, reach := sides[try%len(sides)], vg.Length(nearest+9*(try/len(sides)))
 			edge := p.Add(side.Scale(reach))
 			centre := edge.Add(vg.Point{X: side.X * width / 2, Y: side.Y * height / 2})
-			if r := box(centre, width, height); free(r, i) {
-				if reach > nearest {
+			if r := boxAround(centre, width, height); free(r, i) {
+				atCorner := side.X != 0 && side.Y != 0
+				if reach > nearest || atCorner {
 					f.StrokeLines(solid(grey, 0.5), []vg.Point{p, edge})
 				}
 				write(f.Canvas, smallText, text.XCenter, centre.X, centre.Y, name)
@@ -113,4 +113,29 @@ func (f frame) label(points []vg.Point, names []string) {
 			}
 		}
 	}
+}
+
+// boxesAlong covers lines with small squares, which make them obstacles to [frame.label].
+func boxesAlong(lines ...[]vg.Point) []vg.Rectangle {
+	const side = 2
+	var boxes []vg.Rectangle
+	for _, line := range lines {
+		for i := 1; i < len(line); i++ {
+			start, along := line[i-1], line[i].Sub(line[i-1])
+			length := vg.Length(math.Hypot(float64(along.X), float64(along.Y)))
+			for gone := vg.Length(0); gone < length; gone += side / 2 {
+				boxes = append(boxes, boxAround(start.Add(along.Scale(gone/length)), side, side))
+			}
+		}
+	}
+	return boxes
+}
+
+func boxAround(centre vg.Point, width, height vg.Length) vg.Rectangle {
+	half := vg.Point{X: width / 2, Y: height / 2}
+	return vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}
+}
+
+func overlap(a, b vg.Rectangle) bool {
+	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
 }

@@ -50,7 +50,7 @@ func Roofline(records []sweep.Record) *Figure {
 		for i, r := range drawn { // only the first method's points are named
 			points, names = append(points, within.at(intensities[i], rates[i])), append(names, when(t.methodOf(r) == t.methods[0], t.problemOf(r)))
 		}
-		within.label(points, names)
+		within.label(points, names, boxesAlong(outline.pieces(within)...))
 		for i, r := range drawn {
 			within.point(t.looks[t.methodOf(r)], intensities[i], rates[i])
 		}

@@ -55,8 +55,7 @@ func Tradeoff(records []sweep.Record) *Figure {
 		within := newFrame(c, fit(across, append(times, slices.Min(times)/1.15, slices.Max(times)*1.15)), fit(up, append(errors, gate, 2*gate)))
 		fill(c, alarmed, within.Min.X+0.3, within.atY(gate), within.Max.X, within.Max.Y)
 		within.grid()
-		within.StrokeLine2(dashed(alarm), within.Min.X, within.atY(gate), within.Max.X, within.atY(gate))
-		write(c, coloured(noteText, alarm), text.XRight, within.Max.X-4, within.atY(gate)+8, "fails the gate")
+		obstacles := drawGate(within, gate)
 		var points []vg.Point
 		var labels []string
 		for i, name := range names { // points that coincide share a label, until it is full
@@ -75,12 +74,23 @@ func Tradeoff(records []sweep.Record) *Figure {
 				points, labels = append(points, at), append(labels, name)
 			}
 		}
-		within.label(points, labels)
+		within.label(points, labels, obstacles)
 		for i, name := range names {
 			within.point(t.looks[name], times[i], errors[i])
 		}
 	}
 	return f
+}
+
+// drawGate draws the gate's line and caption, and returns the boxes that they cover.
+func drawGate(f frame, gate float64) []vg.Rectangle {
+	const caption = "fails the gate"
+	y, width := f.atY(gate), noteText.Width(caption)
+	line := []vg.Point{{X: f.Min.X, Y: y}, {X: f.Max.X, Y: y}}
+	centre := vg.Point{X: f.Max.X - 4 - width/2, Y: y + 8}
+	f.StrokeLines(dashed(alarm), line)
+	write(f.Canvas, coloured(noteText, alarm), text.XCenter, centre.X, centre.Y, caption)
+	return append(boxesAlong(line), boxAround(centre, width, noteText.Font.Size))
 }
 
 // column lists a method's records, in the order of the problems.
