@@ -24,10 +24,15 @@ __device__ __forceinline__ void set_key(const Columns& c, int place, double squa
   c.keys[place] = sqrt(square) * (p.weighted ? c.weight(place) : 1);
 }
 
+// The place, from k on, of the next pivot. `largest` gets the largest key, or −1 if none is a number.
+__device__ __forceinline__ int best_place(const Columns& c, int k, Pivoting p, double& largest) {
+  return first_largest(k, c.n, p.tie, largest, [&](int j) { return c.keys[j]; });
+}
+
 // One block brings the best column to place k. It returns whether that is above the tolerance, and sets the flag likewise.
 __device__ __forceinline__ bool choose_pivot(const Columns& c, int k, Pivoting p) {
   double largest;
-  const int best = first_largest(k, c.n, p.tie, largest, [&](int j) { return c.keys[j]; });
+  const int best = best_place(c, k, p, largest);
   const bool counts = largest > p.tolerance;
   if (threadIdx.x == 0) {
     *c.flag = counts;
@@ -70,10 +75,14 @@ __device__ __forceinline__ double reflect_by_warp(const Columns& c, int k, doubl
   for_each_of_warp<8>(k + 1, c.rows, both, [&](int, double2 pair) { dot = fma(pair.x, pair.y, dot); });
   const double w = c.tau[k] * warp_sum(dot);
   if (leads) x[k] -= w;
+
+  // The second pass runs backwards, to begin with the rows that the caches still hold.
+  const auto mirrored = [&](int i) { return k + c.rows - i; };
+  const auto both_mirrored = [&](int i) { return both(mirrored(i)); };
   double square = 0;
-  for_each_of_warp<8>(k + 1, c.rows, both, [&](int i, double2 pair) {
+  for_each_of_warp<8>(k + 1, c.rows, both_mirrored, [&](int i, double2 pair) {
     const double entry = fma(-w, pair.x, pair.y);
-    x[i] = entry;
+    x[mirrored(i)] = entry;
     square = fma(entry, entry, square);
   });
   return warp_sum(square);

@@ -86,19 +86,20 @@ __device__ __noinline__ void update_gram(Group group, const Columns c, double* g
   group.sync();
 }
 
-// Writes row k of R from place k on, and takes its squares from G's diagonal, which is in `squares`.
-// The panel's earlier rows, from `first` on, have yet to be taken from G. Eight lanes share a column.
-__device__ __forceinline__ void eliminate_row(Group group, const Columns& c, const double* gram, double* squares, int first, int k, Pivoting p) {
+// Takes the column at place `best` as pivot k. Writes row k of R, and takes its squares from G's diagonal, which is in
+// `squares`. The panel's earlier rows, from `first` on, have yet to be taken from G. Eight lanes share a column.
+// Other blocks may still be choosing the pivot from c's order and keys, so the new ones go to `next`.
+__device__ __forceinline__ void eliminate_row(Group group, const Columns& c, const Columns& next, const double* gram, double* squares, int first,
+                                              int k, int best, Pivoting p) {
   constexpr int SHARERS = 8, COLUMNS_OF_WARP = WARP / SHARERS;
-  const int pivot_column = c.order[k];
+  const int pivot_column = c.order[best];
   double* pivot = c.column(pivot_column);
   const double diagonal = sqrt(squares[pivot_column]);
   const double* gram_row = gram + static_cast<long long>(pivot_column) * c.total;
-  if (group.thread() == 0) pivot[k] = diagonal;
   for (int start = k + 1 + group.warp() * COLUMNS_OF_WARP; start < c.total; start += group.warps() * COLUMNS_OF_WARP) {
     const int place = start + threadIdx.x % WARP / SHARERS;
     const bool writes = place < c.total && threadIdx.x % SHARERS == 0;
-    const int j = c.order[min(place, c.total - 1)];
+    const int j = c.order[place == best ? k : min(place, c.total - 1)];
     double* column = c.column(j);
     double entry = writes ? gram_row[j] : 0;
     const double before = writes && place < c.n ? squares[j] : 0;
@@ -112,17 +113,33 @@ __device__ __forceinline__ void eliminate_row(Group group, const Columns& c, con
     if (!writes) continue;
     entry = diagonal > 0 ? entry / diagonal : 0;
     column[k] = entry;
+    next.order[place] = j;
     if (place >= c.n) continue;
     const double after = fma(-entry, entry, before);
     const double left = after > GRAM_NOISE ? after : 0;
     squares[j] = left;
-    c.keys[place] = sqrt(left) * weight;
+    next.keys[place] = sqrt(left) * weight;
+  }
+  if (group.thread() == group.threads() - 1) {
+    pivot[k] = diagonal;
+    next.order[k] = pivot_column;
+    if (k > 0) next.order[k - 1] = c.order[k - 1];  // the one place in which `next` was still behind
   }
 }
 
-// factor_by_reflectors, but it leaves only the rows of R. `gram` has room for n × total entries.
-__device__ __noinline__ int factor_by_gram(Group group, const Columns c, double* gram, bool upper, Pivoting p) {
-  double* squares = c.tau;  // by column
+// What factor_by_gram takes from an arena: G, and a second order and keys.
+constexpr long long gram_words(long long n, long long total) { return n * total + total + n; }
+
+// factor_by_reflectors, but it leaves only the rows of R. Every block chooses each pivot for itself, so a step needs only
+// one barrier of the group. For that, two orders and two sets of keys take turns.
+__device__ __noinline__ int factor_by_gram(Group group, Columns c, Arena arena, bool upper, Pivoting p) {
+  int* const final_order = c.order;
+  double* const squares = c.tau;  // by column
+  double* const gram = arena.take<double>(static_cast<long long>(c.n) * c.total);
+  Columns next = c;
+  next.order = arena.take<int>(c.total);
+  next.keys = arena.take<double>(c.n);
+
   update_gram(group, c, gram, 0, 0, c.rows, upper);
   for (int j = group.thread(); j < c.n; j += group.threads()) {
     squares[j] = gram[static_cast<long long>(j) * c.total + j];
@@ -134,12 +151,16 @@ __device__ __noinline__ int factor_by_gram(Group group, const Columns c, double*
   for (; k < steps; k++) {
     const int first = k - k % PANEL;
     if (k == first && k > 0) update_gram(group, c, gram, k, k - PANEL, k, false);
-    if (group.rank == 0) choose_pivot(c, k, p);
-    group.sync();
-    if (!*c.flag) break;
-    eliminate_row(group, c, gram, squares, first, k, p);
+    double largest;
+    const int best = best_place(c, k, p, largest);
+    if (largest <= p.tolerance) break;
+    eliminate_row(group, c, next, gram, squares, first, k, best, p);
+    exchange(c.order, next.order);
+    exchange(c.keys, next.keys);
     group.sync();
   }
+  if (c.order != final_order)
+    for (int place = group.thread(); place < c.total; place += group.threads()) final_order[place] = c.order[place];
   group.sync();
   return k;
 }

@@ -98,7 +98,7 @@ __device__ __noinline__ double estimate_condition(Group group, const Columns c, 
 // Pivots columns that have just been loaded. The arena holds the Gram matrix, if that is the way.
 __device__ __forceinline__ int factor_pivoted(const Groups& groups, const Columns& c, Arena arena, bool upper, Pivoting p) {
   if constexpr (sizeof(real) == 4)
-    if (groups.uses_gram) return factor_by_gram(groups.mine(), c, arena.next, upper, p);
+    if (groups.uses_gram) return factor_by_gram(groups.mine(), c, arena, upper, p);
   return factor_by_reflectors(groups.mine(), c, p);
 }
 

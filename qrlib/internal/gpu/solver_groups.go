@@ -25,6 +25,7 @@ const (
 var solverGroupAssertions = cuda.All(
 	cuda.Layout[solverGroups]("Groups"), cuda.Equal("MOST_WARPS", solverWarps), cuda.Equal("PROBES", solverProbes),
 	cuda.Equal("sizeof(GramTiles)", gramTileBytes), cuda.Equal("columns_words(100, 20, 3)", columnsWords(100, 20, 3)),
+	cuda.Equal("gram_words(20, 23)", gramWords(20, 23)),
 )
 
 // columnsWords is what Columns in cuda/solve/columns.cuh takes from its arena.
@@ -32,6 +33,9 @@ func columnsWords(rows, n, rhs int) int {
 	total := n + rhs
 	return (rows+1)*(total+solverProbes) + 2*total + 3*n + rows + 1
 }
+
+// gramWords is what factor_by_gram in cuda/solve/pivoted_gram.cuh takes from its arena.
+func gramWords(n, total int) int { return n*total + total + n }
 
 // solverWork is the size of the systems that a launch takes.
 type solverWork struct {
@@ -60,7 +64,7 @@ func (f *frame) solverLaunch(s schedule.Step, w solverWork) (cuda.Launch, solver
 	g, columns := solverGroups{Blocks: 1}, max(w.n+w.rhs, 1)
 	shared := solverWarps * wordOfSolver
 	if f.usesGram(w) {
-		g.UsesGram, shared, w.afterwards = 1, shared+gramTileBytes, max(w.afterwards, w.n*columns)
+		g.UsesGram, shared, w.afterwards = 1, shared+gramTileBytes, max(w.afterwards, gramWords(w.n, columns))
 	}
 	words := columnsWords(w.rows, w.n, w.rhs) + w.kept + w.afterwards
 	g.Words = int64(words)
