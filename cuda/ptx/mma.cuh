@@ -2,7 +2,7 @@
 //
 // With g = lane / 4 and t = lane % 4, a lane holds these entries of the 16×8 result d:
 // (g, 2t), (g, 2t+1), (g+8, 2t), (g+8, 2t+1).
-// Compute capability 7.5 has only Float16 and load_matrices.
+// Compute capability 7.5 has only Float16 and load_matrices; mma_float64 makes do with shuffles.
 #pragma once
 #include "ptx/basic.cuh"
 
@@ -75,9 +75,15 @@ __device__ __forceinline__ void mma_float64(double (&d)[4], double a0, double a1
   asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
       : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
       : "d"(a0), "d"(a1), "d"(b));
-#else
+#elif __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(d[0]), "+d"(d[1]) : "d"(a0), "d"(b));
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};" : "+d"(d[2]), "+d"(d[3]) : "d"(a1), "d"(b));
+#else
+  const int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
+#pragma unroll
+  for (int k = 0; k < 4; k++)
+#pragma unroll
+    for (int e = 0; e < 4; e++) d[e] = fma(__shfl_sync(~0u, e < 2 ? a0 : a1, 4 * g + k), __shfl_sync(~0u, b, 4 * (2 * t + e % 2) + k), d[e]);
 #endif
 }
 

@@ -10,78 +10,98 @@
 // rounding hides any pivot under 1e-7.
 // Limits: float32 data; blocks of MOST_WARPS warps, with GramTiles of shared memory.
 #pragma once
+#include "ptx/async_copy.cuh"
+#include "ptx/mma.cuh"
 #include "solve/pivoted.cuh"
 
 constexpr int PANEL = 64;
 // A column with no more than this left of its unit square is rounding error, in G as in the data.
 constexpr double GRAM_NOISE = 0x1p-46;
 
-// A block computes a tile of the product at a time, each thread 4×4 entries of it.
-constexpr int GRAM_ROWS = 128, GRAM_COLUMNS = 64, GRAM_DEPTH = 32, GRAM_EACH = 4;
-constexpr int GRAM_THREADS_ACROSS = GRAM_COLUMNS / GRAM_EACH, GRAM_THREADS_DOWN = GRAM_ROWS / GRAM_EACH;
-static_assert(GRAM_THREADS_ACROSS * GRAM_THREADS_DOWN == MOST_WARPS * WARP, "a thread for each 4×4 entries");
+// A block computes a tile of the product at a time, on the tensor cores. Each warp has 2×2 pieces of 16×8 (ptx/mma.cuh).
+constexpr int GRAM_ROWS = 128, GRAM_COLUMNS = 64, GRAM_DEPTH = 32;
+constexpr int WARP_ROWS = 32, WARP_COLUMNS = 16, WARPS_ACROSS = GRAM_COLUMNS / WARP_COLUMNS;
+static_assert(GRAM_ROWS / WARP_ROWS * WARPS_ACROSS == MOST_WARPS, "the warps cover the tile");
 
+using StagedColumn = double[GRAM_DEPTH + 4];  // the padding avoids bank conflicts
 struct GramTiles {
-  double left[GRAM_DEPTH][GRAM_ROWS + 1], right[GRAM_DEPTH][GRAM_COLUMNS + 1];
+  StagedColumn left[GRAM_ROWS], right[GRAM_COLUMNS];
 };
 
-// Copies rows [lo, hi) of some columns to shared memory, with zeros beyond them. column(j) is null past the last.
-template <int WIDTH, class Column> __device__ __forceinline__ void stage_rows(double (&to)[GRAM_DEPTH][WIDTH + 1], int lo, int hi, Column column) {
-  constexpr int AT_ONCE = MOST_WARPS * WARP / GRAM_DEPTH;
-  const int row = threadIdx.x % GRAM_DEPTH, first = threadIdx.x / GRAM_DEPTH;
-  double entries[WIDTH / AT_ONCE];  // all are loaded before any is stored, so that the loads overlap
+// Starts to copy rows [lo, hi) of some columns to shared memory, with zeros beyond them. Only `count` of them exist.
+template <int WIDTH, class Column> __device__ __forceinline__ void stage_rows(StagedColumn (&to)[WIDTH], int lo, int hi, int count, Column column) {
+  static_assert(GRAM_DEPTH == WARP, "a lane for each row");
+  constexpr int EACH = WIDTH / MOST_WARPS;
+  const int row = threadIdx.x % WARP, first = threadIdx.x / WARP;
+  const double* from[EACH];  // all are looked up before any is copied, so that the loads overlap
 #pragma unroll
-  for (int e = 0; e < WIDTH / AT_ONCE; e++) {
-    const double* from = column(first + e * AT_ONCE);
-    entries[e] = from && lo + row < hi ? from[lo + row] : 0;
+  for (int e = 0; e < EACH; e++) from[e] = column(min(first + e * MOST_WARPS, count - 1));
+#pragma unroll
+  for (int e = 0; e < EACH; e++) {
+    const int j = first + e * MOST_WARPS;
+    copy_async<sizeof(double)>(&to[j][row], from[e] + lo + row, j < count && lo + row < hi);
   }
-#pragma unroll
-  for (int e = 0; e < WIDTH / AT_ONCE; e++) to[row][first + e * AT_ONCE] = entries[e];
 }
+
+// A lane's entries of a tile: those in four rows, 8 apart, and in two pairs of columns.
+struct TileSums {
+  double pieces[2][2][4] = {};
+
+  static __device__ __forceinline__ int first_row() { return threadIdx.x / WARP / WARPS_ACROSS * WARP_ROWS; }
+  static __device__ __forceinline__ int first_column() { return threadIdx.x / WARP % WARPS_ACROSS * WARP_COLUMNS; }
+  static __device__ __forceinline__ int row(int a) { return first_row() + 8 * a + threadIdx.x % WARP / 4; }
+  static __device__ __forceinline__ int column(int b) { return first_column() + b / 2 * 8 + threadIdx.x % 4 * 2 + b % 2; }
+  __device__ __forceinline__ double& at(int a, int b) { return pieces[a / 2][b / 2][a % 2 * 2 + b % 2]; }
+
+  __device__ __forceinline__ void add_products(const GramTiles& tiles) {
+    const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
+#pragma unroll 4
+    for (int r = t; r < GRAM_DEPTH; r += 4)
+#pragma unroll
+      for (int piece = 0; piece < 4; piece++) {
+        const int down = piece / 2, across = piece % 2;
+        mma_float64(pieces[down][across], tiles.left[row(2 * down)][r], tiles.left[row(2 * down + 1)][r],
+                    tiles.right[first_column() + 8 * across + g][r]);
+      }
+  }
+};
 
 // For the columns i in the places from k on, and every column j, sums c[r][i]·c[r][j] over the rows r in [lo, hi).
 // For k = 0 that is G. Later it is taken from G. With `upper`, the rows under the diagonal are zero, and are left out.
 __device__ __noinline__ void update_gram(Group group, const Columns c, double* gram, int k, int lo, int hi, bool upper) {
+  constexpr int EACH = 4;  // a lane's rows, and its columns
   GramTiles& tiles = *reinterpret_cast<GramTiles*>(shared_memory<double>() + MOST_WARPS);
   const int across = (c.total + GRAM_COLUMNS - 1) / GRAM_COLUMNS;
   const int down = (c.n - k + GRAM_ROWS - 1) / GRAM_ROWS;
-  const int y = threadIdx.x / GRAM_THREADS_ACROSS, x = threadIdx.x % GRAM_THREADS_ACROSS;
   group.sync();
   for (int tile = group.rank; tile < across * down; tile += group.blocks) {
     const int top = k + tile / across * GRAM_ROWS, left = tile % across * GRAM_COLUMNS;
     const int end = upper ? min(hi, min(top + GRAM_ROWS, left + GRAM_COLUMNS)) : hi;
-    double* rows[GRAM_EACH];                 // of G; null past the last
-    double sums[GRAM_EACH][GRAM_EACH] = {};  // minus the entries of G, so that loading them overlaps the staging
+    double* rows[EACH];  // of G; null past the last
+    TileSums sums;       // minus the entries of G, so that loading them overlaps the staging
 #pragma unroll
-    for (int a = 0; a < GRAM_EACH; a++) {
-      const int place = top + y + a * GRAM_THREADS_DOWN;
+    for (int a = 0; a < EACH; a++) {
+      const int place = top + sums.row(a);
       rows[a] = place < c.n ? gram + static_cast<long long>(c.order[place]) * c.total : nullptr;
-#pragma unroll
-      for (int b = 0; b < GRAM_EACH; b++) {
-        const int j = left + x + b * GRAM_THREADS_ACROSS;
-        if (k > 0 && rows[a] && j < c.total) sums[a][b] = -rows[a][j];
-      }
     }
+    const auto each_entry = [&](auto f) {
+#pragma unroll
+      for (int e = 0; e < EACH * EACH; e++) {
+        const int a = e / EACH, b = e % EACH, j = left + sums.column(b);
+        if (rows[a] && j < c.total) f(rows[a][j], sums.at(a, b));
+      }
+    };
+    if (k > 0) each_entry([](double entry, double& sum) { sum = -entry; });
     for (int first = lo; first < end; first += GRAM_DEPTH) {
-      stage_rows<GRAM_ROWS>(tiles.left, first, end, [&](int i) { return top + i < c.n ? c.at(top + i) : nullptr; });
-      stage_rows<GRAM_COLUMNS>(tiles.right, first, end, [&](int j) { return left + j < c.total ? c.column(left + j) : nullptr; });
+      stage_rows(tiles.left, first, end, c.n - top, [&](int i) { return c.at(top + i); });
+      stage_rows(tiles.right, first, end, c.total - left, [&](int j) { return c.column(left + j); });
+      commit_copies();
+      await_copies<0>();
       __syncthreads();
-#pragma unroll 4
-      for (int r = 0; r < GRAM_DEPTH; r++)
-#pragma unroll
-        for (int a = 0; a < GRAM_EACH; a++)
-#pragma unroll
-          for (int b = 0; b < GRAM_EACH; b++)
-            sums[a][b] = fma(tiles.left[r][y + a * GRAM_THREADS_DOWN], tiles.right[r][x + b * GRAM_THREADS_ACROSS], sums[a][b]);
+      sums.add_products(tiles);
       __syncthreads();
     }
-#pragma unroll
-    for (int a = 0; a < GRAM_EACH; a++)
-#pragma unroll
-      for (int b = 0; b < GRAM_EACH; b++) {
-        const int j = left + x + b * GRAM_THREADS_ACROSS;
-        if (rows[a] && j < c.total) rows[a][j] = k > 0 ? -sums[a][b] : sums[a][b];
-      }
+    each_entry([&](double& entry, double sum) { entry = k > 0 ? -sum : sum; });
   }
   group.sync();
 }
@@ -127,18 +147,40 @@ __device__ __forceinline__ void eliminate_row(Group group, const Columns& c, con
   }
 }
 
-// What factor_by_gram takes from an arena: G, and a second order and keys.
+// Takes the steps from `first` up to `end`, which are within one panel, and returns where it stopped. Every block chooses
+// each pivot for itself, so a step needs only one barrier of the group. For that, c's order and keys take turns with spare ones.
+__device__ __noinline__ int eliminate_panel(Group group, Columns c, int* spare_order, double* spare_keys, const double* gram, int first, int end,
+                                            Pivoting p) {
+  int* const final_order = c.order;
+  Columns next = c;
+  next.order = spare_order;
+  next.keys = spare_keys;
+  int k = first;
+#pragma unroll 1
+  for (; k < end; k++) {
+    double largest;
+    const int best = best_place(c, k, p, largest);
+    if (largest <= p.tolerance) break;
+    eliminate_row(group, c, next, gram, c.tau, first, k, best, p);
+    exchange(c.order, next.order);
+    exchange(c.keys, next.keys);
+    group.sync();
+  }
+  static_assert(PANEL % 2 == 0, "only the last panel can end in the spare order");
+  if (c.order != final_order)
+    for (int place = group.thread(); place < c.total; place += group.threads()) final_order[place] = c.order[place];
+  return k;
+}
+
+// What factor_by_gram takes from an arena: G, and a spare order and keys.
 constexpr long long gram_words(long long n, long long total) { return n * total + total + n; }
 
-// factor_by_reflectors, but it leaves only the rows of R. Every block chooses each pivot for itself, so a step needs only
-// one barrier of the group. For that, two orders and two sets of keys take turns.
-__device__ __noinline__ int factor_by_gram(Group group, Columns c, Arena arena, bool upper, Pivoting p) {
-  int* const final_order = c.order;
+// factor_by_reflectors, but it leaves only the rows of R.
+__device__ __forceinline__ int factor_by_gram(Group group, const Columns& c, Arena arena, bool upper, Pivoting p) {
   double* const squares = c.tau;  // by column
   double* const gram = arena.take<double>(static_cast<long long>(c.n) * c.total);
-  Columns next = c;
-  next.order = arena.take<int>(c.total);
-  next.keys = arena.take<double>(c.n);
+  int* const spare_order = arena.take<int>(c.total);
+  double* const spare_keys = arena.take<double>(c.n);
 
   update_gram(group, c, gram, 0, 0, c.rows, upper);
   for (int j = group.thread(); j < c.n; j += group.threads()) {
@@ -148,19 +190,10 @@ __device__ __noinline__ int factor_by_gram(Group group, Columns c, Arena arena, 
   group.sync();
   const int steps = min(c.rows, c.n);
   int k = 0;
-  for (; k < steps; k++) {
-    const int first = k - k % PANEL;
-    if (k == first && k > 0) update_gram(group, c, gram, k, k - PANEL, k, false);
-    double largest;
-    const int best = best_place(c, k, p, largest);
-    if (largest <= p.tolerance) break;
-    eliminate_row(group, c, next, gram, squares, first, k, best, p);
-    exchange(c.order, next.order);
-    exchange(c.keys, next.keys);
-    group.sync();
+  for (int first = 0; k == first && k < steps; first += PANEL) {
+    if (k > 0) update_gram(group, c, gram, k, k - PANEL, k, false);
+    k = eliminate_panel(group, c, spare_order, spare_keys, gram, first, min(first + PANEL, steps), p);
   }
-  if (c.order != final_order)
-    for (int place = group.thread(); place < c.total; place += group.threads()) final_order[place] = c.order[place];
   group.sync();
   return k;
 }

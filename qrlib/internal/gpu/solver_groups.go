@@ -18,7 +18,7 @@ const (
 	solverWarps  = 16 // the most in a block
 	solverProbes = 7
 	// gramTileBytes is the shared memory for the products of cuda/solve/pivoted_gram.cuh.
-	gramTileBytes = 32 * (129 + 65) * 8
+	gramTileBytes = (128 + 64) * 36 * 8
 	wordOfSolver  = 8 // bytes
 )
 
