@@ -61,7 +61,7 @@ var autoShapes = []tunedShape{
 	{"a group of blocks that sums in two rounds", shapeOf(1, 2400, 75), func(r route) bool {
 		panel := r.Steps[slices.IndexFunc(r.Steps, isPanel)]
 		blocks := r.launch("cholesky_panel").Grid.X / panel.Matrices.Len()
-		return maxSumRadix < blocks && blocks <= maxSumRadix*maxSumRadix
+		return blocks > fewBlocks
 	}},
 	{"resident strips of many matrices, which wait", shapeOf(66, 200, 490), func(r route) bool {
 		alone := slices.ContainsFunc(r.launches, func(l cuda.Launch) bool { return l.Cluster == 1 })
@@ -147,9 +147,9 @@ var wideShapes = []tunedShape{
 }
 
 const (
-	warp        = 32
-	sweepWidth  = 64
-	maxSumRadix = 16 // as in internal/gpu/cholesky.go
+	warp       = 32
+	sweepWidth = 64
+	fewBlocks  = 4 // as in cuda/cholesky/block_group.cuh
 )
 
 // withThreeMatrices makes room for a good matrix between two bad ones.

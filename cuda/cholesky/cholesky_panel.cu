@@ -20,7 +20,7 @@
 // -D parameters:
 //   REAL     float or double
 //   WIDTH    the panel's columns, rounded up to a multiple of 8; at most 72, and 64 with PACKS
-//   RUN      the adjacent entries that one instruction moves: 16 bytes of them if the rows are aligned, or else 1
+//   RUN      the adjacent entries that one instruction stores: 16 bytes of them if the rows are aligned, or else 1
 //   FORMS_T  1 to write V and T for an update
 //   FORMS_Q  1 to write Q and R instead, from a panel that is the whole matrix (thin_q.cuh); it needs FORMS_T
 //   PACKS    1 to write them packed for sweep/, resident/ and wide/; 0 as plain matrices
@@ -35,12 +35,12 @@
 
 __device__ __forceinline__ void set_scale(Shared& shared, const CholeskyPanel& p, int j, int exponent) {
   shared.exponents[j] = exponent;
-  shared.input_scales[j] = ldexp(1.0, p.reads_input ? exponent : 0);
+  shared.input_scales[j] = __hiloint2double((1023 + (p.reads_input ? exponent : 0)) << 20, 0);  // 2^exponent
 }
 
 // The first threads each find the scale of a column, which an earlier kernel has measured.
 __device__ __forceinline__ void load_scales(Shared& shared, const CholeskyPanel& p, long long matrix) {
-  const int j = threadIdx.x;
+  const int j = fresh_thread_index();
   if (j < SIDE * CELLS) set_scale(shared, p, j, j < p.width ? p.scales.exponent(matrix, p.first + j) : 0);
 }
 
@@ -48,22 +48,25 @@ __device__ __forceinline__ void load_scales(Shared& shared, const CholeskyPanel&
 // the input. They bring each column's norm into [2¹³, 2¹⁴).
 __device__ __forceinline__ void measure_scales(Shared& shared, const CholeskyPanel& p, const BlockGroup& group, const double (&g)[UPPER_CELLS]) {
   each_upper([&](int i, int j, int cell) {
-    if (i != j) return;
-    const int biased = __double2hiint(g[cell]) >> 20 & 0x7ff;  // float64's exponent
+    if (i == j) shared.column_squares[j] = g[cell];
+  });
+  __syncthreads();
+  if (const int j = fresh_thread_index(); j < SIDE * CELLS) {
+    const int biased = __double2hiint(shared.column_squares[j]) >> 20 & 0x7ff;  // float64's exponent
     const bool finite = biased < 0x7ff;
     if (!finite && group.rank == 0) atomicOr(p.scales.status + group.index, STATUS_NOT_FINITE);
     set_scale(shared, p, j, finite && biased > 0 ? 13 - ((biased - 1023) >> 1) : 0);
-  });
+  }
   __syncthreads();
 }
 
 // The group's panel in a batch.
-__device__ __forceinline__ PanelView view_of(const Batch<real>& batch, const CholeskyPanel& p, const BlockGroup& group, bool aligned = false) {
-  return {batch.row(group.index, 0), batch.row_stride, p.width, RUN == 1 && aligned};
+__device__ __forceinline__ PanelView view_of(const Batch<real>& batch, const CholeskyPanel& p, const BlockGroup& group) {
+  return {batch.row(group.index, 0), batch.row_stride, p.width};
 }
 
 // Sums, eliminates and judges. A shifted pass leaves out the rows before `first_row`.
-__device__ __forceinline__ bool take_pass(Pass pass, PanelView panel, int first_row, const CholeskyPanel& p, BlockGroup& group, Shared& shared) {
+__device__ __forceinline__ Verdict take_pass(Pass pass, PanelView panel, int first_row, const CholeskyPanel& p, BlockGroup& group, Shared& shared) {
   // After an ill-conditioned panel, the direct pass is not even tried. That and the scales are read while the first rows come.
   Gram gram(panel, group, shared.gram);
   if (pass == DIRECT) {
@@ -72,7 +75,7 @@ __device__ __forceinline__ bool take_pass(Pass pass, PanelView panel, int first_
     if (skips) {
       await_copies<0>();
       __syncthreads();
-      return false;
+      return UNSOUND;
     }
   }
 
@@ -85,13 +88,11 @@ __device__ __forceinline__ bool take_pass(Pass pass, PanelView panel, int first_
   group.sum(g);
   if (p.measures && pass == DIRECT) measure_scales(shared, p, group, g);
 
-  // Eliminate. Under a zero top square, even the last column has a tail.
+  // Eliminate and judge.
   start_lines(shared, g, top, pass == SHIFTED ? SHIFT : 0);
   __syncthreads();
-  eliminate(shared, pass == SHIFTED ? 0 : p.rows, panel.width);
-
-  // Judge.
-  return accept_factors(shared, panel.width, [&](double amplification, double tau) { return is_sound_in(pass, amplification, tau); });
+  if (has_identities(shared, rows_in(pass, p.rows), panel.width)) return UNFINISHED;
+  return eliminate_and_judge<false>(pass, p.rows, panel.width, shared);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const CholeskyPanel p) {
@@ -100,18 +101,17 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   const long long matrix = group.index;
   await_previous_launch();
   // A panel that measures is its matrix's first step. Only its first block reports faults.
-  if (p.measures && group.rank == 0 && threadIdx.x == 0) p.scales.status[matrix] = 0;
+  if (p.measures && group.rank == 0 && fresh_thread_index() == 0) p.scales.status[matrix] = 0;
 
   // Nearly always, the loop ends in its first turn.
   Retry retry;
   Pass pass = DIRECT;
 #pragma unroll 1
   while (pass != NO_MORE) {
-    // Only the direct pass fetches longer runs than RUN, since the shifted one clears the runs that each thread has fetched.
-    const PanelView panel = pass == OF_FIRST_Q ? view_of(p.to, p, group) : view_of(p.from, p, group, pass == DIRECT && p.from_aligned);
-    const bool sound = take_pass(pass, panel, pass == SHIFTED ? retry.triangular : 0, p, group, shared);
-    if (pass == DIRECT && sound) break;
-    pass = follow_pass(pass, sound, retry, view_of(p.from, p, group), view_of(p.to, p, group), p.rows, p.reads_input, group);
+    const PanelView panel = pass == OF_FIRST_Q ? view_of(p.to, p, group) : view_of(p.from, p, group);
+    const Verdict verdict = take_pass(pass, panel, pass == SHIFTED ? retry.triangular : 0, p, group, shared);
+    if (pass == DIRECT && verdict == SOUND) break;
+    pass = follow_pass(pass, verdict, retry, view_of(p.from, p, group), view_of(p.to, p, group), p.rows, p.reads_input, group);
   }
   admit_next_launch();  // an update, which loads its columns meanwhile
   const bool retried = pass != DIRECT;
@@ -124,7 +124,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   // Store. The other routes have left their rows in `to`. Plain reflectors have left V itself, and U = I, so those
   // rows need a pass only to be copied for the update.
   const PanelView to = view_of(p.to, p, group);
-  const PanelView lower = route == ONE_PASS ? view_of(p.from, p, group, p.from_aligned) : to;
+  const PanelView lower = route == ONE_PASS ? view_of(p.from, p, group) : to;
   if (LOWER_BUFFERS > 1) fetch_lower(lower, first_lower_row(group, p.width), 0, group, shared.factors);
   if constexpr (FORMS_Q) {
     store_top(p.r, false, p, group, shared);

@@ -145,10 +145,11 @@ struct Position {
 //
 // Each is a 16×8 product, in the layout of ptx/mma.cuh.
 struct Correction {
+  unsigned thread;
   Piece r, u, v;
 
   // The lane's position in the first or the second half of the warp's.
-  static __device__ __forceinline__ int position(int half) { return (threadIdx.x / WARP - STEP_WARPS) * SIDE + threadIdx.x % WARP / 4 + 8 * half; }
+  __device__ __forceinline__ int position(int half) const { return (thread / WARP - STEP_WARPS) * SIDE + thread % WARP / 4 + 8 * half; }
 
   // Adds the round of steps j that starts at `first`.
   __device__ __forceinline__ void add_steps(Factors& lines, int first, int next) {
@@ -166,7 +167,7 @@ struct Correction {
   }
 
   // Calls f(e, k, p) for each entry e of the lane's pieces, which is position p of line k.
-  template <class F> static __device__ __forceinline__ void each_entry(int next, F f) {
+  template <class F> __device__ __forceinline__ void each_entry(int next, F f) const {
 #pragma unroll
     for (int e = 0; e < 4; e++)
       if (WIDTH % SIDE == 0 || position(e / 2) < WIDTH) f(e, next + int(threadIdx.x % 4) * 2 + e % 2, position(e / 2));
@@ -198,9 +199,21 @@ struct Correction {
 // Whether reflector j is the identity, as far as can be known beforehand: its column is zero, or it has no tail.
 __device__ __forceinline__ bool is_identity(const Shared& shared, int j, int rows) { return shared.column_squares[j] == 0 || j == rows - 1; }
 
+// Whether any is. Every warp finds that out for itself.
+__device__ __forceinline__ bool has_identities(const Shared& shared, int rows, int width) {
+  bool found = false;
+#pragma unroll
+  for (int c = 0; c < LANE_COLUMNS; c++) {
+    const int j = fresh_thread_index() % WARP + c * WARP;
+    found |= j < width && is_identity(shared, j, rows);
+  }
+  return __any_sync(ALL_LANES, found);
+}
+
 // Turns the lines of G and A into those of R, U and V. The first STEP_WARPS warps take the steps, and the next correct.
-__device__ __forceinline__ void eliminate(Shared& shared, int rows, int width) {
-  const int warp = __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0);  // tells the compiler that a warp branches as one
+template <bool HAS_IDENTITIES> __device__ __forceinline__ void eliminate(Shared& shared, int rows, int width) {
+  const unsigned thread = fresh_thread_index();
+  const int warp = __shfl_sync(ALL_LANES, thread / WARP, 0);  // tells the compiler that a warp branches as one
   const bool steps = warp < STEP_WARPS && warp * POSITIONS_PER_WARP < WIDTH;
 #pragma unroll 1
   for (int first = 0; first < width; first += STEPS) {
@@ -211,10 +224,9 @@ __device__ __forceinline__ void eliminate(Shared& shared, int rows, int width) {
     __syncthreads();
 
     // This round's steps run beside the sum of the earlier rounds' corrections.
-    const unsigned identities = __ballot_sync(ALL_LANES, is_identity(shared, first + threadIdx.x % STEPS, rows));
-    if (steps && identities == 0) position.take_steps(shared, first, 0);  // the usual case, compiled by itself
-    else if (steps) position.take_steps(shared, first, identities);
-    Correction correction;
+    const unsigned identities = HAS_IDENTITIES ? __ballot_sync(ALL_LANES, is_identity(shared, first + threadIdx.x % STEPS, rows)) : 0;
+    if (steps) position.take_steps(shared, first, identities);
+    Correction correction{thread};
 #pragma unroll 1
     for (int earlier = 0; earlier < first && corrects; earlier += STEPS) correction.add_steps(shared.factors, earlier, next);
     __syncthreads();

@@ -35,14 +35,14 @@ union GramMemory {
 };
 
 // Adds a slice's rows, four at a time, to the pieces of a part. Registers take only constant indices, so each part
-// has its own code; `part` is PART or a later one.
-template <int PART = 0> __device__ __forceinline__ void add_rows(Piece (&pieces)[PART_PIECES], const Row* rows, int part) {
+// has its own code; `part` is PART or a later one. `shifts` are those of the lane's even and odd rows.
+template <int PART = 0> __device__ __forceinline__ void add_rows(Piece (&pieces)[PART_PIECES], const Row* rows, const int (&shifts)[2], int part) {
   if constexpr (PART + 1 < PARTS)
-    if (part != PART) return add_rows<PART + 1>(pieces, rows, part);
+    if (part != PART) return add_rows<PART + 1>(pieces, rows, shifts, part);
 #pragma unroll
   for (int step = 0; step < SLICE_ROWS / 4; step++) {
     // Of eight rows, one step takes the even ones and the next the odd ones. The lane's entries serve as both operands.
-    const real* row = rows[step / 2 * 8 + threadIdx.x % 4 * 2 + step % 2] + threadIdx.x % WARP / 4;
+    const real* row = rows[step / 2 * 8 + threadIdx.x % 4 * 2 + step % 2] + shifts[step % 2] + threadIdx.x % WARP / 4;
     double x[2 * CELLS] = {};
 #pragma unroll
     for (int block = 0; block < BLOCKS_OF_8; block++) x[block] = row[8 * block];
@@ -95,7 +95,8 @@ class Gram {
       __syncthreads();  // this chunk has arrived, and the previous one's buffer is free
       fetch(chunk + GRAM_BUFFERS - 1);
       visit(rows, group.first_row + chunk * GRAM_ROWS);
-      add_rows(pieces, rows + slice() * SLICE_ROWS, part());
+      const int even_row = threadIdx.x % 4 * 2;  // chunks and slices start at multiples of four rows
+      add_rows(pieces, rows + slice() * SLICE_ROWS, {panel.shift(even_row), panel.shift(even_row + 1)}, part());
     }
   }
 

@@ -29,9 +29,10 @@ template <class Trusts> __device__ __forceinline__ bool accept_factors(Shared& s
   constexpr int SHARERS = 4 * WIDTH <= THREADS ? 4 : 2;  // the threads that share the lines of step j
   constexpr int EACH = WIDTH / SHARERS;
   Factors& factors = shared.factors;
-  const bool active = threadIdx.x < SHARERS * width;
-  const int j = active ? threadIdx.x / SHARERS : width - 1;
-  const int first = threadIdx.x % SHARERS;
+  const unsigned thread = fresh_thread_index();
+  const bool active = thread < SHARERS * width;
+  const int j = active ? thread / SHARERS : width - 1;
+  const int first = thread % SHARERS;
 
   // Read the lines, and leave U⁻¹ in place of V's, ready for unscaled rows. Adding zero turns −0 into 0.
   real r_or_t[EACH] = {};  // R[j][k] for k > j, or else T[k][j]

@@ -16,7 +16,7 @@ constexpr int PADDED_WIDTH = WIDTH + 4;  // of a row in shared memory; the paddi
 constexpr int SIDE = 16;                              // of the grid
 constexpr int CELLS = (WIDTH + SIDE - 1) / SIDE;      // a thread's, in each direction
 constexpr int UPPER_CELLS = CELLS * (CELLS + 1) / 2;  // those with i ≤ j, which are enough for a symmetric matrix
-__device__ __forceinline__ int grid_y() { return fresh_thread_index() / SIDE; }
+__device__ __forceinline__ int grid_y() { return fresh_thread_index() / SIDE % SIDE; }
 __device__ __forceinline__ int grid_x() { return fresh_thread_index() % SIDE; }
 __device__ __forceinline__ constexpr int upper_cell(int i, int j) { return j * (j + 1) / 2 + i; }
 

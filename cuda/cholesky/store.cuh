@@ -15,11 +15,10 @@ struct CholeskyPanel {
   unsigned* route_counts;  // [Route]: the panels that have taken each slower route, for profiles
   int* ill_conditioned;    // [matrix]: whether its latest panel needed two passes
   int rows, width;
-  int first;         // the panel's first column in the matrix
-  int reads_input;   // 1 if `from` is not yet scaled
-  int measures;      // 1 if its scales are not known either; only in float32
-  int unscales;      // 1 if R is to leave in the input's units
-  int from_aligned;  // 1 if the rows of `from` start and end on 16 bytes, though those of `to` may not
+  int first;        // the panel's first column in the matrix
+  int reads_input;  // 1 if `from` is not yet scaled
+  int measures;     // 1 if its scales are not known either; only in float32
+  int unscales;     // 1 if R is to leave in the input's units
 };
 
 // Stores entries j and j+1 of a row that has `width` entries.
@@ -32,10 +31,15 @@ __device__ __forceinline__ void store_pair(real* row, int j, int width, real fir
   }
 }
 
-// Stores entries (i, j) and (i, j+1) of V for the update.
-__device__ __forceinline__ void store_v(const CholeskyPanel& p, long long matrix, int i, int j, real first, real second) {
-  if constexpr (PACKS) store_packed<MODE>(p.packed.v(matrix), i, j, first * MODE::V_SCALE, second * MODE::V_SCALE);
-  else if (FORMS_T && !FORMS_Q && i < p.rows) store_pair(p.v.row(matrix, i), j, p.width, first, second);
+// Stores entries j and j+1 of every eight in row i of V, for the update.
+__device__ __forceinline__ void store_v(const CholeskyPanel& p, long long matrix, int i, int j, const Vector<real, 2> (&pairs)[BLOCKS_OF_8]) {
+  unsigned* const packed = p.packed.v(matrix) + packed_word<MODE>(i, j);
+#pragma unroll
+  for (int block = 0; block < BLOCKS_OF_8; block++) {
+    const auto [first, second] = pairs[block].at;
+    if constexpr (PACKS) store_packed_at<MODE>(packed + block * BLOCK_WORDS, i, first * MODE::V_SCALE, second * MODE::V_SCALE);
+    else if (FORMS_T && !FORMS_Q && i < p.rows) store_pair(p.v.row(matrix, i), 8 * block + j, p.width, first, second);
+  }
 }
 
 // The first block writes the top square of H or, without V's part, R.
@@ -50,7 +54,7 @@ __device__ __forceinline__ void store_top(const Batch<real>& to, bool with_v, co
 
   int peak = 0;
   real* column = &to(group.index, 0, j);
-#pragma unroll
+#pragma unroll(RUN == 1 ? 4 : 2)
   for (int turn = 0; turn * ROWS_AT_ONCE < WIDTH; turn++) {
     const int i = first + turn * ROWS_AT_ONCE;
     Run run = *reinterpret_cast<const Run*>(&shared.factors.results.top[min(i, WIDTH - 1)][j]);
@@ -69,22 +73,48 @@ __device__ __forceinline__ void store_top(const Batch<real>& to, bool with_v, co
 // Entry (i, j) of V's top square, which has ones and zeros where H has R.
 __device__ __forceinline__ real top_of_v(const Results& results, int i, int j) { return i > j ? results.top[i][j] : real(i == j); }
 
-// Writes that square for the update.
+// Calls f(i, j, x) on this thread's share of a square that some blocks share, where x is the eight entries from (i, j)
+// on. Eight adjacent threads take 8×8 entries, which lie together when they are packed.
+template <class F> __device__ __forceinline__ void each_eight(const Row* square, int block, int blocks, F f) {
+  using Four = Vector<real, 4>;
+#pragma unroll 1
+  for (unsigned run = block * THREADS + fresh_thread_index(); run < WIDTH * BLOCKS_OF_8; run += blocks * THREADS) {
+    const int tile = run / 8, i = tile / BLOCKS_OF_8 * 8 + run % 8, j = tile % BLOCKS_OF_8 * 8;
+    real x[8];
+#pragma unroll
+    for (int e = 0; e < 8; e += 4) {
+      const Four four = *reinterpret_cast<const Four*>(&square[i][j + e]);
+#pragma unroll
+      for (int k = 0; k < 4; k++) x[e + k] = four.at[k];
+    }
+    f(i, j, x);
+  }
+}
+
+// Stores those of eight entries that lie within a plain square of the panel's width.
+__device__ __forceinline__ void store_eight(const Batch<real>& to, long long matrix, int i, int j, int width, const real (&x)[8]) {
+#pragma unroll
+  for (int e = 0; e < 8 && i < width; e += 2) store_pair(to.row(matrix, i), j + e, width, x[e], x[e + 1]);
+}
+
+// Writes V's top square for the update.
 __device__ __forceinline__ void store_top_of_v(const CholeskyPanel& p, const BlockGroup& group, const Results& results) {
-  each_pair(group.rank, group.blocks, [&](int i, int j) {
-    if (i < p.width) store_v(p, group.index, i, j, top_of_v(results, i, j), top_of_v(results, i, j + 1));
+  each_eight(results.top, group.rank, group.blocks, [&](int i, int j, real(&x)[8]) {
+#pragma unroll
+    for (int e = 0; e < 8; e++) x[e] = i > j + e ? x[e] : real(i == j + e);
+    if constexpr (!PACKS) store_eight(p.v, group.index, i, j, p.width, x);
+    else if (i < p.width) store_eight_packed<MODE>(p.packed.v(group.index), i, j, x, MODE::V_SCALE);
   });
 }
 
 // Writes T, with zeros below its diagonal. The blocks take their shares in the opposite order to V's,
 // so that in a large group different blocks do the two.
 __device__ __forceinline__ void store_t(const CholeskyPanel& p, const BlockGroup& group, const Row* t) {
-  const long long matrix = group.index;
-  each_pair(group.blocks - 1 - group.rank, group.blocks, [&](int i, int j) {
-    const real first = i <= j && j < p.width ? t[i][j] : 0;
-    const real second = i <= j + 1 && j + 1 < p.width ? t[i][j + 1] : 0;
-    if constexpr (PACKS) store_packed<fp16x3>(p.packed.t(matrix), i, j, first * T_SCALE, second * T_SCALE);
-    else if (i < p.width) store_pair(p.t.row(matrix, i), j, p.width, first, second);
+  each_eight(t, group.blocks - 1 - group.rank, group.blocks, [&](int i, int j, real(&x)[8]) {
+#pragma unroll
+    for (int e = 0; e < 8; e++) x[e] = i <= j + e && j + e < p.width ? x[e] : 0;
+    if constexpr (PACKS) store_eight_packed<fp16x3>(p.packed.t(group.index), i, j, x, T_SCALE);
+    else store_eight(p.t, group.index, i, j, p.width, x);
   });
 }
 
@@ -105,7 +135,7 @@ template <class Entry> __device__ __forceinline__ void multiply_by_inverse(Piece
 
 // A warp's first rows below the top square, and the rows between one of its turns and the next.
 __device__ __forceinline__ int first_lower_row(const BlockGroup& group, int width) {
-  return max(group.first_row, width) + threadIdx.x / WARP * LOWER_ROWS;
+  return max(group.first_row, width) + fresh_thread_index() / WARP * LOWER_ROWS;
 }
 constexpr int LOWER_STRIDE = WARPS * LOWER_ROWS;
 
@@ -129,8 +159,9 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     await_copies<AHEAD>();
     __syncwarp();
     Row* rows = shared.factors.lower_rows(turn);
+    const int shift = from.shift(first + g);
     Piece pieces[BLOCKS_OF_8];
-    multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k]; }, shared.factors);
+    multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k + shift]; }, shared.factors);
     __syncwarp();
 
     // The update's V goes straight from the registers. H's goes back through `rows`, to leave as whole rows.
@@ -143,9 +174,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
         pairs[block] = {real(pieces[block].at[half * 2]), real(pieces[block].at[half * 2 + 1])};
         *reinterpret_cast<Vector<real, 2>*>(&rows[i][block * 8 + 2 * t]) = pairs[block];
       }
-      if (first + i >= end) continue;
-#pragma unroll
-      for (int block = 0; block < BLOCKS_OF_8; block++) store_v(p, group.index, first + i, block * 8 + 2 * t, pairs[block].at[0], pairs[block].at[1]);
+      if (first + i < end) store_v(p, group.index, first + i, 2 * t, pairs);
     }
     __syncwarp();
     flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);

@@ -36,6 +36,9 @@ enum Pass {
   NO_MORE
 };
 
+// What the guard says of a pass. One that has identities among its reflectors is left UNFINISHED, before its elimination.
+enum Verdict { SOUND, UNSOUND, UNFINISHED };
+
 // What lasts from one pass to the next.
 struct Retry {
   Route route;
@@ -47,8 +50,8 @@ struct Retry {
 // For Gram::add_chunks: makes zeros of this thread's part of a chunk's rows before `first_row`.
 __device__ __forceinline__ void clear_rows_before(int first_row, Row* chunk, int chunk_row) {
   if (chunk_row >= first_row) return;
-  each_run<GRAM_ROWS, THREADS>([&](int i, int j) {
-    if (chunk_row + i < first_row) *reinterpret_cast<Run*>(&chunk[i][j]) = {};
+  each_fetched_run<GRAM_ROWS, THREADS>([&](int i, int j) {
+    if (chunk_row + i < first_row) *reinterpret_cast<Vector<real, FULL_RUN<real>>*>(&chunk[i][j]) = {};
   });
 }
 
@@ -56,6 +59,15 @@ __device__ __forceinline__ void clear_rows_before(int first_row, Row* chunk, int
 __device__ __forceinline__ bool is_sound_in(Pass pass, double amplification, double tau) {
   if (pass == DIRECT) return is_sound(amplification, tau);
   return amplification <= (pass == SHIFTED ? SHIFTED_AMPLIFICATION : MAX_AMPLIFICATION);
+}
+
+// The rows that the elimination should count. Under a zero top square, even the last column has a tail.
+__device__ __forceinline__ int rows_in(Pass pass, int rows) { return pass == SHIFTED ? 0 : rows; }
+
+template <bool HAS_IDENTITIES> __device__ __forceinline__ Verdict eliminate_and_judge(Pass pass, int rows, int width, Shared& shared) {
+  eliminate<HAS_IDENTITIES>(shared, rows_in(pass, rows), width);
+  const auto trusts = [&](double amplification, double tau) { return is_sound_in(pass, amplification, tau); };
+  return accept_factors(shared, width, trusts) ? SOUND : UNSOUND;
 }
 
 // Q₁ = (P + noise)·R₁⁻¹ for the block's rows, with zeros in those before `first_row`.
@@ -67,8 +79,9 @@ __device__ __forceinline__ void form_first_q(PanelView from, PanelView to, int f
     commit_copies();
     await_copies<0>();
     __syncwarp();
+    const int shift = from.shift(first + g);
     const auto noisy_entry = [&](int i, int k) {
-      const double x = fma(double(noise_at(first + i, k)), shared.notes.noise[k], double(held[i][k]));
+      const double x = fma(double(noise_at(first + i, k)), shared.notes.noise[k], double(held[i][k + shift]));
       return first + i < first_row ? 0 : x;
     };
     Piece pieces[BLOCKS_OF_8];
@@ -82,6 +95,7 @@ __device__ __forceinline__ void form_first_q(PanelView from, PanelView to, int f
     }
     __syncwarp();
     flush_rows<LOWER_ROWS, WARP>(held, to, first, group.end_row);
+    __syncwarp();
   }
 }
 
@@ -145,10 +159,16 @@ __device__ __forceinline__ void precondition(Retry& retry, PanelView from, Panel
 
 // Does what follows any pass but a sound direct one, and says which pass is next. With NO_MORE, shared memory has what
 // a sound direct pass would have left. Unless the route is ONE_PASS, the rows that U⁻¹ turns into V are those of `to`.
-__device__ __noinline__ Pass follow_pass(Pass pass, bool sound, Retry& retry, PanelView from, PanelView to, int rows, bool reads_input,
+__device__ __noinline__ Pass follow_pass(Pass pass, Verdict verdict, Retry& retry, PanelView from, PanelView to, int rows, bool reads_input,
                                          BlockGroup group) {
   Shared& shared = *shared_memory<Shared>();
-  if (pass == DIRECT) retry.needed = false;
+  if (verdict == UNFINISHED) verdict = eliminate_and_judge<true>(pass, rows, from.width, shared);
+  const bool sound = verdict == SOUND;
+  if (pass == DIRECT) {
+    retry.route = ONE_PASS;
+    retry.needed = false;
+    if (sound) return NO_MORE;
+  }
   if constexpr (sizeof(real) == 4) {
     if (pass == DIRECT && set_triangle_aside(retry, from, rows, group, shared) == SHIFTED) return SHIFTED;
     if (pass == SHIFTED && sound) {

@@ -52,15 +52,39 @@ template <class Mode> __device__ __forceinline__ long long packed_word(unsigned 
   return static_cast<long long>(i / CHUNK_ROWS) * (PAIR_WORDS<Mode> * TERM_WORDS) + block * BLOCK_WORDS + i % 8 * 4 + j % 8 / 2;
 }
 
+// The words from there to the same entries in any plane.
+template <class Mode> __device__ __forceinline__ int to_plane(int plane, unsigned i) {
+  const int to_other_row = i % 2 == 0 ? 4 : -4;
+  return plane * (TERM_WORDS + (IS_32_BIT<Mode> ? to_other_row : 0));
+}
+
+// What a plane has of two neighbours.
+template <class Mode> __device__ __forceinline__ unsigned word_of(const Pair<Mode>& terms, int plane) {
+  if constexpr (IS_TF32<typename Mode::Format>) return terms.word[0][plane];
+  else return terms.word[plane][0];
+}
+
+// Stores two neighbours in row i, given their word in the first plane.
+template <class Mode> __device__ __forceinline__ void store_packed_at(unsigned* word, unsigned i, float first, float second) {
+  const Pair<Mode> terms = split<Mode>(first, second);
+#pragma unroll
+  for (int plane = 0; plane < PAIR_WORDS<Mode>; plane++) word[to_plane<Mode>(plane, i)] = word_of(terms, plane);
+}
+
 // Stores entries (i, j) and (i, j+1) of a packed matrix, for even j.
 template <class Mode> __device__ __forceinline__ void store_packed(unsigned* packed, unsigned i, unsigned j, float first, float second) {
-  const Pair<Mode> terms = split<Mode>(first, second);
-  unsigned* words = packed + packed_word<Mode>(i - i % 8, j);
+  store_packed_at<Mode>(packed + packed_word<Mode>(i, j), i, first, second);
+}
+
+// Stores the eight entries from (i, j) on, where j is a multiple of 8, times `scale`. They are 16 bytes of each plane.
+template <class Mode>
+__device__ __forceinline__ void store_eight_packed(unsigned* packed, unsigned i, unsigned j, const real (&x)[8], float scale) {
+  Pair<Mode> terms[4];
+#pragma unroll
+  for (int pair = 0; pair < 4; pair++) terms[pair] = split<Mode>(x[2 * pair] * scale, x[2 * pair + 1] * scale);
 #pragma unroll
   for (int plane = 0; plane < PAIR_WORDS<Mode>; plane++) {
-    const int row = IS_32_BIT<Mode> ? (i % 8) ^ plane : i % 8;
-    unsigned& word = words[plane * TERM_WORDS + row * 4];
-    if constexpr (IS_TF32<typename Mode::Format>) word = terms.word[0][plane];
-    else word = terms.word[plane][0];
+    const Vector<unsigned, 4> words{word_of(terms[0], plane), word_of(terms[1], plane), word_of(terms[2], plane), word_of(terms[3], plane)};
+    *reinterpret_cast<Vector<unsigned, 4>*>(packed + packed_word<Mode>(i, j) + to_plane<Mode>(plane, i)) = words;
   }
 }

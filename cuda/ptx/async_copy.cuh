@@ -12,6 +12,11 @@ template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const 
     asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(to)), "l"(from), "r"(size), "n"(BYTES) : "memory");
 }
 
+// The same for 16 bytes, of which only the first `bytes` are read. That is a multiple of 4.
+__device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
+}
+
 // Closes this thread's current group of copies.
 __device__ __forceinline__ void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
@@ -28,6 +33,10 @@ template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const 
   Words words = {};
   if (present) words = *static_cast<const Words*>(from);
   *static_cast<Words*>(to) = words;
+}
+__device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
+#pragma unroll
+  for (int word = 0; word < 4; word++) copy_async<4>(static_cast<int*>(to) + word, static_cast<const int*>(from) + word, 4 * word < bytes);
 }
 __device__ __forceinline__ void commit_copies() { asm volatile("" ::: "memory"); }
 template <int PENDING> __device__ __forceinline__ void await_copies() { asm volatile("" ::: "memory"); }

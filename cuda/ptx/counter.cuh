@@ -14,3 +14,17 @@ __device__ __forceinline__ int await_count(const int* counter, int least) {
   while (count < least);
   return count;
 }
+
+// Adds any amount, with release order, and returns the count from before.
+__device__ __forceinline__ unsigned count_up_by(unsigned* counter, unsigned amount) {
+  unsigned before;
+  asm volatile("atom.release.gpu.global.add.u32 %0, [%1], %2;" : "=r"(before) : "l"(counter), "r"(amount) : "memory");
+  return before;
+}
+
+// Waits, with acquire order, until the count differs from `before` in one of some bits.
+__device__ __forceinline__ void await_change(const unsigned* counter, unsigned before, unsigned bits) {
+  unsigned count;
+  do asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
+  while (((count ^ before) & bits) == 0);
+}

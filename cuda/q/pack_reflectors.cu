@@ -32,15 +32,17 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
 
   const auto unit_diagonal = [&](Row* rows, int row) {
     if (row > 0) return;
-    each_run<GRAM_ROWS, THREADS>([&](int i, int j) {
-      for (int column = max(i, j); column < min(j + RUN, panel.width); column++) rows[i][column] = column == i;
+    each_fetched_run<GRAM_ROWS, THREADS>([&](int i, int position) {
+      const int shift = panel.shift(i), j = position - shift;
+      for (int column = max(i, j); column < min(j + FULL_RUN<float>, panel.width); column++) rows[i][column + shift] = column == i;
     });
   };
   const auto pack = [&](Row* rows, int row) {
     const int i = threadIdx.x / 4;
+    const float* entries = rows[i] + panel.shift(i);
 #pragma unroll
     for (int j = threadIdx.x % 4 * 2; j < WIDTH; j += 8)
-      store_packed<MODE>(packed.v(matrix), row + i, j, rows[i][j] * MODE::V_SCALE, rows[i][j + 1] * MODE::V_SCALE);
+      store_packed<MODE>(packed.v(matrix), row + i, j, entries[j] * MODE::V_SCALE, entries[j + 1] * MODE::V_SCALE);
   };
   double g[UPPER_CELLS];
   Gram gram(panel, group, shared.gram);

@@ -2,9 +2,11 @@
 //
 // Global memory then sees whole rows, and many squares can be in flight at once. Plain loads would each wait for room
 // in what is left of the L1 cache.
+//
+// -D parameters (see resident_update.cu): FORMS_Q, ALL_ALIGNED.
 #pragma once
 #include "lib/scaling.cuh"
-#include "ptx/async_copy.cuh"
+#include "lib/unaligned.cuh"
 #include "resident/square.cuh"
 
 // A square on its way. Runs of 8 entries change places within a row, so that the four rows which the lanes read together
@@ -53,6 +55,33 @@ template <int MOVERS> struct Passage {
     each_run(staged, [](auto* to, auto* from, bool has) { copy_async<sizeof(*to)>(to, from, has); });
   }
 
+  // The same for rows that may not be aligned, which arrive shifted (lib/unaligned.cuh). What is shifted out of
+  // a row goes to the same row of `spare`, from column `slot` on.
+  __device__ __forceinline__ void fetch_shifted(StagedSquare& staged, StagedSquare& spare, int slot) const {
+    constexpr int RUN_LENGTH = FULL_RUN<float>, ROW_RUNS = SIDE / RUN_LENGTH;
+    static_assert(MOVERS == 8 * ROW_RUNS, "the movers cover 8 rows at a time");
+    const int thread = fresh_thread_index() % MOVERS, i = thread / ROW_RUNS, j = thread % ROW_RUNS * RUN_LENGTH;
+    const int width = min(columns, SIDE);
+    const float* global = corner + i * row_stride + j;
+#pragma unroll 4
+    for (int top = 0; top < SIDE; top += 8, global += 8 * row_stride)
+      fetch_run_around(staged.at(i, j) + top * SIDE, global, top + i < rows ? width - j : NO_ROW);
+    if (thread < SIDE) fetch_run_around(spare.at(thread, slot), corner + thread * row_stride + SIDE, thread < rows ? width - SIDE : NO_ROW);
+  }
+
+  // What fetch_shifted has brought. All the rows that a lane has at the same place in their pieces are shifted alike.
+  __device__ __forceinline__ Square read_shifted(StagedSquare& staged, StagedSquare& spare, int slot) const {
+    Square c;
+#pragma unroll
+    for (int e = 0; e < 4; e++) {
+      const int i = lane_row() + e % 2, position = lane_column() + e / 2 + shift_of(corner + i * row_stride);
+      const float* first = position < SIDE ? staged.at(i, position) : spare.at(i, slot + position - SIDE);
+#pragma unroll
+      for (int piece = 0; piece < PIECES; piece++) c.at[piece][e] = first[8 * piece * SIDE];
+    }
+    return c;
+  }
+
   __device__ __forceinline__ void flush(StagedSquare& staged) const {
     each_run(staged, [](auto* from, auto* to, bool has) {
       const auto run = *from;
@@ -96,7 +125,8 @@ struct Strips {
   int aligned;
 
   template <int MOVERS> __device__ __forceinline__ Passage<MOVERS> passage(long long matrix, int strip, int square) const {
-    return {first.row(matrix, square * SIDE) + strip * stride, first.row_stride, rows - square * SIDE, columns - strip * SIDE, aligned != 0};
+    return {first.row(matrix, square * SIDE) + strip * stride, first.row_stride, rows - square * SIDE, columns - strip * SIDE,
+            ALL_ALIGNED || aligned};
   }
 };
 
@@ -114,15 +144,16 @@ struct ColumnScales {
 
   __device__ __forceinline__ void up(Square& c) const { multiply(c, 1); }
 
-  // Returns entries to the input's units, and tells whether one of them overflows.
-  __device__ __forceinline__ bool down(Square& c) const {
+  // Finished entries leave in their own units: the rows of R, whose overflow goes into the matrix's status, or all of Q.
+  __device__ __forceinline__ void down(Square& c, const Scales& scales, long long matrix) const {
     multiply(c, -1);
+    if (FORMS_Q) return;
     int peak = 0;
     each_entry([&](int piece, int e) { peak = max(peak, magnitude_key(c.at[piece][e])); });
-    return !is_finite_key(peak);
+    if (!is_finite_key(peak)) atomicOr(scales.status + matrix, STATUS_OVERFLOW);
   }
 
-  // A power of two beyond float32's range, which is rare, takes two factors.
+  // A power of two beyond float32's range, which is rare, takes two factors: first the excess, in a turn of its own.
   __device__ __forceinline__ void multiply(Square& c, int sign) const {
     int within[2], beyond[2];
 #pragma unroll
@@ -130,8 +161,10 @@ struct ColumnScales {
       within[k] = min(max(sign * exponents[k], 1 - EXPONENT_BIAS), EXPONENT_BIAS);
       beyond[k] = sign * exponents[k] - within[k];
     }
-    const auto multiply_by = [&](const int (&powers)[2]) { each_entry([&](int piece, int e) { c.at[piece][e] *= power_of_two(powers[e / 2]); }); };
-    if (__any_sync(ALL_LANES, beyond[0] != 0 || beyond[1] != 0)) multiply_by(beyond);
-    multiply_by(within);
+#pragma unroll 1
+    for (int left = __any_sync(ALL_LANES, beyond[0] != 0 || beyond[1] != 0) ? 2 : 1; left > 0; left--) {
+      const float factors[2] = {power_of_two(left == 2 ? beyond[0] : within[0]), power_of_two(left == 2 ? beyond[1] : within[1])};
+      each_entry([&](int piece, int e) { c.at[piece][e] *= factors[e / 2]; });
+    }
   }
 };

@@ -24,6 +24,7 @@
 //   FORMS_Q                   1 if C is Q, of which a cluster takes one strip; 0 if C is the matrix being factored
 //   TEAMS                     the teams of a block: 1 or 2
 //   HAS_HEAD                  1 if the strip's top square waits in shared memory
+//   ALL_ALIGNED               1 if all the rows that are read and written start and end on 16 bytes
 #include "ptx/early_start.cuh"
 #include "resident/head.cuh"
 #include "resident/join.cuh"
@@ -117,7 +118,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2 / TEAMS) resident_update
       start_as_identity(strip, job.column(u), team);
     } else {
       if (!u.measures) strip.scales.load(u.scales, job.matrix, job.column(u));
-      finish_loading(strip, shared.places[team.side]);
+      finish_loading(strip, job, u, shared.places[team.side]);
     }
     __syncthreads();
     await_previous_launch();

@@ -2,7 +2,7 @@
 //
 // A square passes through the place in shared memory where its V will be.
 //
-// -D parameters (see resident_update.cu): FORMS_Q.
+// -D parameters (see resident_update.cu): FORMS_Q, ALL_ALIGNED.
 #pragma once
 #include "resident/team.cuh"
 
@@ -11,19 +11,25 @@ struct Strip {
   ColumnScales scales;
 };
 
-// Starts to copy the square at a place. The head goes with the last.
+// Starts to copy the square at a place. The head goes with the last. Unaligned squares borrow some of the place of T.
 __device__ __forceinline__ void start_loading(int place, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
-  job.passage(u.from, team.square(place)).fetch(shared.places[team.side][place].staged);
+  Place* places = shared.places[team.side];
+  const Passage<WARPGROUP> square = job.passage(u.from, team.square(place));
+  if constexpr (ALL_ALIGNED) square.fetch(places[place].staged);
+  else square.fetch_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
   if (place == HELD - 1 && team.has_head()) job.passage(u.from, u.first_panel).fetch(shared.head);
   commit_copies();
 }
 
 // Afterwards the places are free.
-__device__ __forceinline__ void finish_loading(Strip& strip, Place* places) {
+__device__ __forceinline__ void finish_loading(Strip& strip, const Job& job, const ResidentUpdate& u, Place* places) {
   await_copies<0>();
   warpgroup_sync();
 #pragma unroll
-  for (int place = 0; place < HELD; place++) strip.held[place] = places[place].staged.read();
+  for (int place = 0; place < HELD; place++) {
+    if constexpr (ALL_ALIGNED) strip.held[place] = places[place].staged.read();
+    else strip.held[place] = job.passage(u.from, 0).read_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
+  }
   fence_for_bulk_copy();
 }
 
@@ -77,12 +83,6 @@ __device__ __forceinline__ void measure_and_scale(Strip& strip, const Job& job, 
   __syncthreads();  // the peaks have been read
 }
 
-// Finished entries leave in their own units: the rows of R, or all of Q.
-__device__ __forceinline__ void unscale(Square& c, const ColumnScales& scales, const Job& job, const ResidentUpdate& u) {
-  const bool overflows = scales.down(c);
-  if (!FORMS_Q && overflows) atomicOr(u.scales.status + job.matrix, STATUS_OVERFLOW);
-}
-
 __device__ __forceinline__ bool is_finished(int square, const ResidentUpdate& u) { return FORMS_Q || square < u.end_panel; }
 
 // Moves the squares to their places.
@@ -90,12 +90,12 @@ __device__ __forceinline__ void start_storing(Strip& strip, const Job& job, cons
   warpgroup_sync();  // the last products have read the places
 #pragma unroll
   for (int place = 0; place < HELD; place++) {
-    if (is_finished(team.square(place), u)) unscale(strip.held[place], strip.scales, job, u);
+    if (is_finished(team.square(place), u)) strip.scales.down(strip.held[place], u.scales, job.matrix);
     shared.places[team.side][place].staged.write(strip.held[place]);
   }
   if (team.has_head()) {
     Square c = shared.head.read();
-    unscale(c, strip.scales, job, u);
+    strip.scales.down(c, u.scales, job.matrix);
     shared.head.write(c);
   }
   warpgroup_sync();

@@ -78,12 +78,7 @@ __device__ __forceinline__ void apply(const WideUpdate& u, const Share& share, P
 #pragma unroll
     for (int p = 0; p < MAX_PANELS; p++)
       if (p < u.panels_at(square)) add_multiple(c, -1 / MODE::V_SCALE, panels.use([&](const PackedSquare& v) { return multiply<false>(v, w[p]); }));
-
-    // Finished entries leave in their own units: the rows of R, or all of Q.
-    if (FORMS_Q || square < u.first_panel + u.panels) {
-      const bool overflows = scales.down(c);
-      if (!FORMS_Q && overflows) atomicOr(u.scales.status + share.matrix, STATUS_OVERFLOW);
-    }
+    if (FORMS_Q || square < u.first_panel + u.panels) scales.down(c, u.scales, share.matrix);
     staged.write(c);
     strip.release();
   }

@@ -19,8 +19,8 @@ const blockRows, doubledBlockRows = 128, 512
 
 // blockGroup is GroupMemory in cuda/cholesky/block_group.cuh: the blocks that share a panel's rows.
 type blockGroup struct {
-	Exchange, Arrivals      cuda.Ptr
-	Blocks, RowsEach, Radix int32
+	Exchange, Arrivals cuda.Ptr
+	Blocks, RowsEach   int32
 }
 
 var groupAssertions = cuda.All(
@@ -38,29 +38,10 @@ func (f *frame) groupFor(s schedule.Step, rows, sharedBytes int) blockGroup {
 	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)
 	c := blockGroup{Blocks: int32(ceilDiv(rows, each)), RowsEach: int32(min(each, rows))}
 	if c.Blocks > 1 {
-		c.Radix = sumRadix(c.Blocks)
 		c.Exchange = f.scratch(s, "block group sums", 2*matrices*int(c.Blocks)*groupSlot)
 		c.Arrivals = f.scratch(s, "block group arrivals", matrices*wordBytes)
 	}
 	return c
-}
-
-// maxSumRadix is the most blocks whose sums are quicker to read than another round is to wait for.
-const maxSumRadix = 16
-
-// sumRadix is the least radix that adds up some blocks in the fewest rounds.
-func sumRadix(blocks int32) int32 {
-	rounds := func(radix int32) (count int) {
-		for reach := int32(1); reach < blocks; reach *= radix {
-			count++
-		}
-		return count
-	}
-	radix := int32(2)
-	for rounds(radix) > rounds(maxSumRadix) {
-		radix++
-	}
-	return radix
 }
 
 // launchGroups runs a group for each matrix, with its blocks resident together.
@@ -73,13 +54,13 @@ func (f *frame) launchGroups(l cuda.Launch, c blockGroup, matrices int) {
 
 // choleskyArguments is CholeskyPanel in cuda/cholesky/store.cuh.
 type choleskyArguments struct {
-	From, To, Tau, V, T, R                      view
-	Packed                                      packedPanel
-	Scales                                      scales
-	Group                                       blockGroup
-	RouteCounts, IllConditioned                 cuda.Ptr
-	Rows, Width, First                          int32
-	ReadsInput, Measures, Unscales, FromAligned int32
+	From, To, Tau, V, T, R         view
+	Packed                         packedPanel
+	Scales                         scales
+	Group                          blockGroup
+	RouteCounts, IllConditioned    cuda.Ptr
+	Rows, Width, First             int32
+	ReadsInput, Measures, Unscales int32
 }
 
 var choleskyLayout = cuda.Layout[choleskyArguments]("CholeskyPanel")
@@ -97,7 +78,6 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	if s.ReadsBlock {
 		p.From = f.blockCopy(s, first).at(first, 0)
 	}
-	p.FromAligned = flag(runLength(width, p.From) > 1)
 	block := gramBlock{roundUp(width, 8), f.Options.ElementSize()}
 	mode := schedule.FP16x3 // unused unless the panel packs
 	switch {

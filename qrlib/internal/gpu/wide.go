@@ -37,10 +37,12 @@ func (f *frame) wideUpdate(s schedule.Step) {
 	a := wideArguments{
 		From: f.stripsOf(s, f.target(s)), To: f.stripsOf(s, f.target(s)), Kept: f.keptPanel(s, 0), ReadsInput: flag(s.ReadsInput),
 		Matrices: int32(matrices), FirstColumn: int32(s.Columns.Lo),
-		FirstPanel: int32(s.Reflectors.Lo / side), Panels: int32(panels), FirstTransposed: f.firstTransposed(),
+		FirstPanel: int32(s.Reflectors.Lo / side), Panels: int32(panels),
 	}
 	if s.Factors() {
 		a.From, a.Scales = f.stripsOf(s, f.source(s)), f.scales(s)
+	} else {
+		a.FirstTransposed = f.firstTransposed()
 	}
 
 	// The panels but the first are projected as well, for their couplings.
@@ -53,7 +55,7 @@ func (f *frame) wideUpdate(s schedule.Step) {
 	a.Couplings = f.scratch(s, "wide couplings", matrices*wideCouplings*packedTSize)
 
 	mode := s.Products.Packing()
-	defines := []string{define("MODE", mode), define("FORMS_Q", flag(!s.Factors()))}
+	defines := []string{define("MODE", mode), define("FORMS_Q", flag(!s.Factors())), define("ALL_ALIGNED", a.From.Aligned&a.To.Aligned)}
 	launch := func(entry string, shares wideShares, blocks, threads, shared int) {
 		a.Splits, a.SplitSquares = int32(shares.splits), int32(shares.squares)
 		kernel := cuda.Kernel{File: "wide/wide_update.cu", Entry: entry, ArchSpecific: true, Defines: defines}

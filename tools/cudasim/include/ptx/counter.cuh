@@ -8,3 +8,10 @@ inline int await_count(const int* counter, int least) {
   cudasim::wait_until([&] { return *count >= least; });
   return *count;
 }
+
+inline unsigned count_up_by(unsigned* counter, unsigned amount) { return atomicAdd(counter, amount); }
+
+inline void await_change(const unsigned* counter, unsigned before, unsigned bits) {
+  const volatile unsigned* count = counter;
+  cudasim::wait_until([&] { return ((*count ^ before) & bits) != 0; });
+}
