@@ -57,11 +57,15 @@ func Inspect(s *schedule.Schedule, config Config) (cuda.Needs, error) {
 }
 
 func (c call) inspect(config Config) (cuda.Needs, error) {
-	return cuda.Inspect(func(r *cuda.Recorder) { c.record(r, config) })
+	return c.inspectRounds(config, c.roundsFor(config))
+}
+
+func (c call) inspectRounds(config Config, rounds int) (cuda.Needs, error) {
+	return cuda.Inspect(func(r *cuda.Recorder) { newFrame(r, c.schedule, config, c.views, rounds).record() })
 }
 
 func (c call) record(r *cuda.Recorder, config Config) {
-	newFrame(r, c.schedule, config, c.views).record()
+	newFrame(r, c.schedule, config, c.views, c.roundsFor(config)).record()
 }
 
 // NewEngine compiles a schedule's kernels and allocates its workspace.
@@ -114,7 +118,11 @@ func (e *Engine) Profile(ctx context.Context, s *schedule.Schedule, m *operand.M
 	if err != nil {
 		return nil, err
 	}
-	return times[:len(s.Steps)], nil
+	ofSteps := make([]time.Duration, len(s.Steps)+1) // each round ends by joining its lanes
+	for i, t := range times {
+		ofSteps[i%len(ofSteps)] += t
+	}
+	return ofSteps[:len(s.Steps)], nil
 }
 
 // WorkspaceBytes is the size of the workspace, less cuBLAS's.

@@ -24,20 +24,26 @@ type frame struct {
 
 	operands [operand.Count]view
 	blocks   blockLayout
+
+	rounds int                 // in which the batch goes through
+	reused [operand.Count]bool // the operands that have room for one round only
 }
 
 const wordBytes = 4 // a status or a peak
 
 // newFrame finds a place for each operand: the caller's, an output that can hold
 // it meanwhile, or scratch memory. Bad strides fail the recording.
-func newFrame(r *cuda.Recorder, s *schedule.Schedule, config Config, views operand.Views) *frame {
-	f := &frame{Recorder: r, Schedule: s, Config: config, blocks: layOutBlocks(s)}
+func newFrame(r *cuda.Recorder, s *schedule.Schedule, config Config, views operand.Views, rounds int) *frame {
+	f := &frame{Recorder: r, Schedule: s, Config: config, blocks: layOutBlocks(s), rounds: rounds}
 	for _, o := range s.Operands() {
 		place := views[o.Name]
 		switch {
 		case o.IsArgument() || place.Pointer != 0:
 		case o.HeldIn != nil:
 			place = views[o.HeldIn[0]]
+		case o.Role == operand.Workspace:
+			f.reused[o.Name] = true
+			place.Pointer = uintptr(r.Scratch(o.Name.String(), ceilDiv(s.Shape.Batch, rounds)*o.MatrixBytes()))
 		default:
 			place.Pointer = uintptr(r.Scratch(o.Name.String(), s.Shape.Batch*o.MatrixBytes()))
 		}

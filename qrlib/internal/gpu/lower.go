@@ -75,8 +75,8 @@ var lowerings = map[key]lowering{
 	{schedule.Refine, ""}:                              (*frame).refine,
 }
 
-// record lists the launches of every step.
-func (f *frame) record() {
+// recordSteps lists the launches of every step, and then joins the lanes.
+func (f *frame) recordSteps() {
 	if len(f.Steps) == 0 || !setsStatus(f.Steps[0]) {
 		f.Zero(f.operands[operand.Status].Data, f.Shape.Batch*wordBytes)
 	}
@@ -87,7 +87,9 @@ func (f *frame) record() {
 			after = append(after, recorded[earlier])
 		}
 		recorded[i] = f.Step(s.Lane, after...)
-		f.lower(s)
+		if !s.Matrices.Empty() {
+			f.lower(s)
+		}
 	}
 	f.Join()
 }

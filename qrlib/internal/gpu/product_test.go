@@ -19,7 +19,7 @@ func TestInnerProductsStayAccurate(t *testing.T) {
 		for name, a := range map[string][]float32{"gaussian": gaussians[float32](batch * rows * n), "equal": slices.Repeat([]float32{0.3}, batch*rows*n)} {
 			in, out := onDevice(t, d, a), onDevice(t, d, make([]float32, batch*p*q))
 			noError(t, d.Run(t.Context(), func(r *cuda.Recorder) {
-				f := newFrame(r, &schedule.Schedule{Shape: schedule.Shape{Batch: batch, M: rows, N: n}, Limits: Limits(d)}, Config{}, Operands{in, in, out}.memory().Device)
+				f := newFrame(r, &schedule.Schedule{Shape: schedule.Shape{Batch: batch, M: rows, N: n}, Limits: Limits(d)}, Config{}, Operands{in, in, out}.memory().Device, 1)
 				s := schedule.Step{Matrices: schedule.Range{Hi: batch}}
 				f.innerProducts(s, f.a(s), f.a(s).at(0, p), view{out.Data, int64(p * q), int64(q), 4}, rows, p, q)
 			}))

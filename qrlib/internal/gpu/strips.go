@@ -39,7 +39,7 @@ func (f *frame) stripsFrom(s schedule.Step, first view, stride int) strips {
 func (f *frame) blockCopy(s schedule.Step, column int) view {
 	const side, count = schedule.SweepWidth, schedule.CopiedStrips
 	entries := f.Shape.M * side
-	data := f.Scratch(fmt.Sprint("block copy from matrix ", s.Matrices.Lo), s.Matrices.Len()*count*entries*wordBytes)
+	data := f.Scratch(fmt.Sprint("block copy of part ", s.Part()), s.Matrices.Len()*count*entries*wordBytes)
 	return view{Data: data.Add(column / side % count * entries * wordBytes), MatrixStride: int64(count * entries), RowStride: side, element: wordBytes}
 }
 

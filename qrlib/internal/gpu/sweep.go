@@ -51,7 +51,7 @@ func (f *frame) packed(s schedule.Step, reflectors schedule.Range) packedPanel {
 		slots = 3
 	}
 	bytes := packedBytes(f.Shape.M-reflectors.Lo, s.Products.Packing())
-	name := fmt.Sprintf("packed panel %d from matrix %d", reflectors.Lo/schedule.SweepWidth%slots, s.Matrices.Lo)
+	name := fmt.Sprintf("packed panel %d of part %d", reflectors.Lo/schedule.SweepWidth%slots, s.Part())
 	return packedPanel{f.Scratch(name, s.Matrices.Len()*bytes), int64(bytes / wordBytes)}
 }
 

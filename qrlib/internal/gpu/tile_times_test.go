@@ -122,7 +122,7 @@ func waysToDeal(t *testing.T, shape tileShape, most int, limits schedule.Limits)
 
 // record is the way's one launch.
 func (w *tileWay) record(r *cuda.Recorder, o Operands) {
-	newFrame(r, w.plan, Config{}, o.memory().Device).factorInTile(w.plan.Steps[0], w.Tile)
+	newFrame(r, w.plan, Config{}, o.memory().Device, 1).factorInTile(w.plan.Steps[0], w.Tile)
 }
 
 func tileOperands(a, h, tau cuda.Ptr) Operands {

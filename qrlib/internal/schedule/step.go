@@ -176,6 +176,9 @@ type Step struct {
 // Factors reports whether the step is part of the factorization.
 func (s Step) Factors() bool { return s.Target == operand.H }
 
+// Part numbers the step's part of the batch, in a factorization that gives each part two lanes.
+func (s Step) Part() int { return s.Lane / 2 }
+
 // Schedule is a planned job. Its steps are listed in an order in
 // which they can also run one by one.
 type Schedule struct {
