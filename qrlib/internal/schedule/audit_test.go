@@ -58,6 +58,7 @@ func laneClocks(steps []Step) ([]map[int]int, error) {
 
 type columnState struct {
 	measured, inH bool
+	inBlockCopy   bool  // its unfinished rows are there, and not in H
 	applied       int   // reflectors so far, its own included
 	started       Range // reflectors whose W a Sweep has left
 	unscaled      int   // rows of R
@@ -168,6 +169,8 @@ func (a *auditor) apply(s Step, columns, started Range) {
 	a.touch(columns, func(j int, c *columnState) {
 		a.require(c.measured && c.inH != s.ReadsInput, "reads the wrong copy of column", j)
 		a.require(c.applied == s.Reflectors.Lo && c.started == started, "is out of turn for column", j)
+		a.require(c.inBlockCopy == s.ReadsBlock, "looks in the wrong place for the unfinished rows of column", j)
+		c.inBlockCopy = s.WritesBlock
 		c.inH, c.applied, c.started = true, min(s.Reflectors.Hi, j+1), Range{}
 		if s.Unscales {
 			a.require(c.unscaled == s.Reflectors.Lo, "unscales out of turn: column", j)
@@ -260,6 +263,10 @@ func (a *auditor) resident(s Step) {
 	for j := s.Columns.Lo; j < s.Columns.Hi; j++ {
 		a.require(a.columns[j].measured != s.Measures, "measures out of turn: column", j)
 		a.columns[j].measured = true
+	}
+	for j, c := range a.columns {
+		overwritten := s.WritesBlock && c.inBlockCopy && (j < s.Columns.Lo || j >= s.Columns.Hi)
+		a.require(!overwritten, "writes the block's copy while that still holds column", j)
 	}
 	a.apply(s, s.Columns, Range{})
 }

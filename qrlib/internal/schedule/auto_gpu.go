@@ -48,10 +48,9 @@ func (p *planner) candidates() []Variant {
 		return p.candidatesWithSlowFloat64()
 	}
 	var variants []Variant
-	if p.Shape.K() > tileTail { // a panel and a resident update beat that much of any tile
-		variants = append(variants, ResidentUpdate)
-	}
-	if PrefersTile(p.Shape, p.Limits) {
+	// Past tileTail reflectors, a panel and a resident update beat any tile.
+	residentWins := p.Shape.K() > tileTail && p.canBeResident() == nil
+	if PrefersTile(p.Shape, p.Limits) && !residentWins {
 		variants = append(variants, RegisterTile)
 	}
 	if p.Shape.M >= sweepsFromRows {

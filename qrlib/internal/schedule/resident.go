@@ -30,8 +30,8 @@ func (p *planner) hasWarpgroups() error {
 	return nil
 }
 
-// resident plans Cholesky panels with updates that apply several of them at once.
-func (p *planner) resident() error {
+// canBeResident says why the job cannot have resident updates, if it cannot.
+func (p *planner) canBeResident() error {
 	products, err := p.sweepProducts()
 	if err != nil {
 		return err
@@ -45,7 +45,15 @@ func (p *planner) resident() error {
 	if p.Shape.M > tallestResident {
 		return fmt.Errorf("a cluster holds at most %d rows", tallestResident)
 	}
-	for _, s := range p.streamers(products, paysToOverlap(p.Shape)) {
+	return nil
+}
+
+// resident plans Cholesky panels with updates that apply several of them at once.
+func (p *planner) resident() error {
+	if err := p.canBeResident(); err != nil {
+		return err
+	}
+	for _, s := range p.streamers(p.productsOr(FP16x3), paysToOverlap(p.Shape)) {
 		s.measured = 0 // each step that reads the input measures its own columns
 		part, start := residentPart{s}, len(p.Steps)
 		part.factor(0, nil)
