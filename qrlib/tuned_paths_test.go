@@ -93,6 +93,12 @@ var autoShapes = []tunedShape{
 	{"several resident strips for a block", shapeOf(270, 330, 140), func(r route) bool {
 		return r.launch("resident_update").Grid.X < r.Steps[0].Matrices.Len()
 	}},
+	{"a panel that carries columns", shapeOf(17, 2050, 131), func(r route) bool {
+		return r.Steps[0].Columns.Len() == 3 && r.define("cholesky_panel", "WIDTH") > sweepWidth
+	}},
+	{"the same with the most columns, aligned", shapeOf(17, 2048, 136), func(r route) bool {
+		return r.Steps[0].Columns.Len() == 8 && r.define("cholesky_panel", "RUN") > 1
+	}},
 	{"resident strips too tall for a resident Q", shapeOf(1, 4100, 140), func(r route) bool {
 		return r.launch("resident_update").Cluster == 8 && r.define("resident_update", "HAS_HEAD") == 1
 	}},

@@ -19,12 +19,13 @@
 //
 // -D parameters:
 //   REAL     float or double
-//   WIDTH    the panel's columns, rounded up to a multiple of 8; at most 72, and 64 with PACKS
+//   WIDTH    the panel's columns, rounded up to a multiple of 8; at most 72. With PACKS it is 64, or 72 to carry columns (carried.cuh)
 //   RUN      the adjacent entries that one instruction stores: 16 bytes of them if the rows are aligned, or else 1
 //   FORMS_T  1 to write V and T for an update
 //   FORMS_Q  1 to write Q and R instead, from a panel that is the whole matrix (thin_q.cuh); it needs FORMS_T
 //   PACKS    1 to write them packed for sweep/, resident/ and wide/; 0 as plain matrices
 //   MODE     the arithmetic for which V is packed (lib/split.cuh)
+#include "cholesky/carried.cuh"
 #include "cholesky/eliminate.cuh"
 #include "cholesky/guard.cuh"
 #include "cholesky/start.cuh"
@@ -33,9 +34,12 @@
 #include "cholesky/two_passes.cuh"
 #include "ptx/early_start.cuh"
 
+// 2^e in float64, for e within its normal range.
+__device__ __forceinline__ double exact_power(int e) { return __hiloint2double((1023 + e) << 20, 0); }
+
 __device__ __forceinline__ void set_scale(Shared& shared, const CholeskyPanel& p, int j, int exponent) {
   shared.exponents[j] = exponent;
-  shared.input_scales[j] = __hiloint2double((1023 + (p.reads_input ? exponent : 0)) << 20, 0);  // 2^exponent
+  shared.input_scales[j] = exact_power(p.reads_input ? exponent : 0);
 }
 
 // The first threads each find the scale of a column, which an earlier kernel has measured.
@@ -55,7 +59,13 @@ __device__ __forceinline__ void measure_scales(Shared& shared, const CholeskyPan
     const int biased = __double2hiint(shared.column_squares[j]) >> 20 & 0x7ff;  // float64's exponent
     const bool finite = biased < 0x7ff;
     if (!finite && group.rank == 0) atomicOr(p.scales.status + group.index, STATUS_NOT_FINITE);
-    set_scale(shared, p, j, finite && biased > 0 ? 13 - ((biased - 1023) >> 1) : 0);
+    int exponent = finite && biased > 0 ? 13 - ((biased - 1023) >> 1) : 0;
+    if (CARRIES && PACKED_WIDTH <= j && j < p.width) {  // the next panel looks this scale up, by a peak that gives it
+      const int peak = max(magnitude_key(real(exact_power(p.scales.target - 1 - exponent))), 1);
+      if (group.rank == 0) p.scales.peak(group.index, j) = peak;
+      exponent = scale_exponent(peak, p.scales.target);
+    }
+    set_scale(shared, p, j, exponent);
   }
   __syncthreads();
 }
@@ -95,7 +105,7 @@ __device__ __forceinline__ Verdict take_pass(Pass pass, PanelView panel, int fir
   return eliminate_and_judge<false>(pass, p.rows, panel.width, shared);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const CholeskyPanel p) {
+extern "C" __global__ void __launch_bounds__(THREADS, CARRIES ? 1 : 2) cholesky_panel(const CholeskyPanel p) {
   Shared& shared = *shared_memory<Shared>();
   BlockGroup group(p.group, p.rows);
   const long long matrix = group.index;
@@ -126,6 +136,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) cholesky_panel(const Ch
   const PanelView to = view_of(p.to, p, group);
   const PanelView lower = route == ONE_PASS ? view_of(p.from, p, group) : to;
   if (LOWER_BUFFERS > 1) fetch_lower(lower, first_lower_row(group, p.width), 0, group, shared.factors);
+  if constexpr (CARRIES) undo_carried(p.width, shared.factors);
   if constexpr (FORMS_Q) {
     store_top(p.r, false, p, group, shared);
     start_q(p, group, shared);

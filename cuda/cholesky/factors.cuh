@@ -28,19 +28,20 @@ struct Results {
   Row first_r[sizeof(real) == 4 ? WIDTH : 1];  // at the end of two passes, the first one's R
 };
 
-// A float32 panel of 64 columns with T leaves room for a second buffer of rows, clear of the top square and T.
-constexpr int LOWER_BUFFERS = sizeof(real) == 4 && FORMS_T && WIDTH == 64 ? 2 : 1;
+// A float32 panel of 64 columns or more with T leaves room for a second buffer of rows, clear of the top square and T.
+constexpr int LOWER_BUFFERS = sizeof(real) == 4 && FORMS_T && WIDTH >= 64 ? 2 : 1;
+constexpr int BUFFER_ROWS = LOWER_BUFFERS == 2 ? 2 * WIDTH : WARPS * LOWER_ROWS;
 
 struct Factors {
   Line inverse[WIDTH];  // the lines v, and then the columns of U⁻¹
   union {
     UpperLines upper;
     Results results;
-    Row lower[LOWER_BUFFERS][WARPS][LOWER_ROWS];  // rows of P on their way to V
+    Row lower[LOWER_BUFFERS][BUFFER_ROWS];  // rows of P on their way to V
   };
 
   // The warp's buffer for a turn. The first turn takes the last buffer.
-  __device__ __forceinline__ Row* lower_rows(unsigned turn) { return lower[(turn + 1) % LOWER_BUFFERS][threadIdx.x / WARP]; }
+  __device__ __forceinline__ Row* lower_rows(unsigned turn) { return lower[(turn + 1) % LOWER_BUFFERS] + threadIdx.x / WARP * LOWER_ROWS; }
 
   // Without T, r and u have nothing before the diagonal, so u lies transposed in the other half of r's square.
   __device__ __forceinline__ double& r(int j, int p) { return upper.r[j][p]; }

@@ -5,6 +5,11 @@
 #include "cholesky/factors.cuh"
 #include "lib/packed.cuh"
 
+constexpr bool CARRIES = PACKS && WIDTH > PACKED_WIDTH;  // see carried.cuh
+
+// Whether the update gets the reflector of this column.
+__device__ __forceinline__ bool is_applied(int j) { return !CARRIES || j < PACKED_WIDTH; }
+
 struct CholeskyPanel {
   Batch<real> from, to, tau;  // P, H and tau, each from the panel's corner
   Batch<real> v, t;           // with FORMS_T, but not PACKS
@@ -15,10 +20,11 @@ struct CholeskyPanel {
   unsigned* route_counts;  // [Route]: the panels that have taken each slower route, for profiles
   int* ill_conditioned;    // [matrix]: whether its latest panel needed two passes
   int rows, width;
-  int first;        // the panel's first column in the matrix
-  int reads_input;  // 1 if `from` is not yet scaled
-  int measures;     // 1 if its scales are not known either; only in float32
-  int unscales;     // 1 if R is to leave in the input's units
+  int first;          // the panel's first column in the matrix
+  int reads_input;    // 1 if `from` is not yet scaled
+  int measures;       // 1 if its scales are not known either; only in float32
+  int unscales;       // 1 if R is to leave in the input's units
+  int fills_sectors;  // 1 if the entries beside the rows of `to` are yet to be written, and so may be overwritten (rows.cuh)
 };
 
 // Stores entries j and j+1 of a row that has `width` entries.
@@ -35,7 +41,7 @@ __device__ __forceinline__ void store_pair(real* row, int j, int width, real fir
 __device__ __forceinline__ void store_v(const CholeskyPanel& p, long long matrix, int i, int j, const Vector<real, 2> (&pairs)[BLOCKS_OF_8]) {
   unsigned* const packed = p.packed.v(matrix) + packed_word<MODE>(i, j);
 #pragma unroll
-  for (int block = 0; block < BLOCKS_OF_8; block++) {
+  for (int block = 0; block < BLOCKS_OF_8 && is_applied(8 * block); block++) {
     const auto [first, second] = pairs[block].at;
     if constexpr (PACKS) store_packed_at<MODE>(packed + block * BLOCK_WORDS, i, first * MODE::V_SCALE, second * MODE::V_SCALE);
     else if (FORMS_T && !FORMS_Q && i < p.rows) store_pair(p.v.row(matrix, i), 8 * block + j, p.width, first, second);
@@ -60,7 +66,7 @@ __device__ __forceinline__ void store_top(const Batch<real>& to, bool with_v, co
     Run run = *reinterpret_cast<const Run*>(&shared.factors.results.top[min(i, WIDTH - 1)][j]);
 #pragma unroll
     for (int e = 0; e < RUN; e++) {
-      const bool is_of_r = i <= j + e;
+      const bool is_of_r = i <= j + e && is_applied(i);
       const real r = is_of_r ? down[e](run.at[e]) : 0;
       if (is_of_r || !with_v) run.at[e] = r;
       peak = max(peak, magnitude_key(r));
@@ -103,7 +109,7 @@ __device__ __forceinline__ void store_top_of_v(const CholeskyPanel& p, const Blo
 #pragma unroll
     for (int e = 0; e < 8; e++) x[e] = i > j + e ? x[e] : real(i == j + e);
     if constexpr (!PACKS) store_eight(p.v, group.index, i, j, p.width, x);
-    else if (i < p.width) store_eight_packed<MODE>(p.packed.v(group.index), i, j, x, MODE::V_SCALE);
+    else if (i < p.width && is_applied(j)) store_eight_packed<MODE>(p.packed.v(group.index), i, j, x, MODE::V_SCALE);
   });
 }
 
@@ -113,8 +119,8 @@ __device__ __forceinline__ void store_t(const CholeskyPanel& p, const BlockGroup
   each_eight(t, group.blocks - 1 - group.rank, group.blocks, [&](int i, int j, real(&x)[8]) {
 #pragma unroll
     for (int e = 0; e < 8; e++) x[e] = i <= j + e && j + e < p.width ? x[e] : 0;
-    if constexpr (PACKS) store_eight_packed<fp16x3>(p.packed.t(group.index), i, j, x, T_SCALE);
-    else store_eight(p.t, group.index, i, j, p.width, x);
+    if constexpr (!PACKS) store_eight(p.t, group.index, i, j, p.width, x);
+    else if (is_applied(i) && is_applied(j)) store_eight_packed<fp16x3>(p.packed.t(group.index), i, j, x, T_SCALE);
   });
 }
 
@@ -178,6 +184,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     }
     __syncwarp();
     flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
+    if (RUN == 1 && PACKS && p.fills_sectors) fill_sectors<LOWER_ROWS>(to, first, group.end_row);
     __syncwarp();
   }
   await_copies<0>();  // a warp without rows has still fetched its zeros

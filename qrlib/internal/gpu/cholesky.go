@@ -54,19 +54,19 @@ func (f *frame) launchGroups(l cuda.Launch, c blockGroup, matrices int) {
 
 // choleskyArguments is CholeskyPanel in cuda/cholesky/store.cuh.
 type choleskyArguments struct {
-	From, To, Tau, V, T, R         view
-	Packed                         packedPanel
-	Scales                         scales
-	Group                          blockGroup
-	RouteCounts, IllConditioned    cuda.Ptr
-	Rows, Width, First             int32
-	ReadsInput, Measures, Unscales int32
+	From, To, Tau, V, T, R                       view
+	Packed                                       packedPanel
+	Scales                                       scales
+	Group                                        blockGroup
+	RouteCounts, IllConditioned                  cuda.Ptr
+	Rows, Width, First                           int32
+	ReadsInput, Measures, Unscales, FillsSectors int32
 }
 
 var choleskyLayout = cuda.Layout[choleskyArguments]("CholeskyPanel")
 
 func (f *frame) choleskyPanel(s schedule.Step) {
-	first, width := s.Reflectors.Lo, s.Reflectors.Len()
+	first, width := s.Reflectors.Lo, s.Reflectors.Len()+s.Columns.Len()
 	plain := !s.Packs && !s.Block.Empty() && s.Reflectors.Hi < f.Shape.N
 	p := choleskyArguments{
 		From: f.source(s).at(first, first), To: f.h(s).at(first, first), Tau: f.tau(s).at(0, first), Scales: f.scales(s),
@@ -82,7 +82,8 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	mode := schedule.FP16x3 // unused unless the panel packs
 	switch {
 	case s.Packs:
-		block.width, mode, p.Packed = schedule.SweepWidth, s.Products.Packing(), f.packed(s, s.Reflectors)
+		block.width, mode, p.Packed = max(block.width, schedule.SweepWidth), s.Products.Packing(), f.packed(s, s.Reflectors)
+		p.FillsSectors = flag(f.hasBlanksBeside(s, width))
 	case s.FormsQ:
 		p.To, p.R = f.operand(s, operand.Q), f.operand(s, operand.R)
 	case plain:
@@ -101,6 +102,14 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 		define("PACKS", flag(s.Packs)), define("MODE", mode))
 	kernel = kernel.Asserting(choleskyLayout, routeAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
 	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}, Early: first > 0 && f.startsEarly()}, p.Group, s.Matrices.Len())
+}
+
+// hasBlanksBeside reports whether a sector's worth of H on each side of the panel's rows is yet to be written. So
+// it is for the first panel, if H is not A, and each of its rows is followed at once by the next.
+func (f *frame) hasBlanksBeside(s schedule.Step, width int) bool {
+	const sectorEntries = 8
+	h := f.h(s)
+	return s.ReadsInput && h.Data != f.a(s).Data && h.RowStride == int64(f.Shape.N) && f.Shape.N-width >= sectorEntries
 }
 
 // gramBlock is one block of a group, for a panel of this WIDTH and element size.

@@ -188,7 +188,7 @@ func (a *auditor) panel(s Step) {
 			a.columns[j].touched = false
 		}
 	}
-	for j := s.Reflectors.Lo; j < s.Reflectors.Hi && s.Measures; j++ {
+	for j := s.Reflectors.Lo; j < max(s.Reflectors.Hi, s.Columns.Hi) && s.Measures; j++ {
 		a.require(!a.columns[j].measured, "measures twice: column", j)
 		a.columns[j].measured = true
 	}

@@ -137,12 +137,29 @@ func (s residentPart) factorBlock(block Range, processors int, update func(panel
 		if panel.Hi < s.Shape.N || s.reusesPanels() && panel.Lo > 0 && panel.Len() <= SweepWidth {
 			step.Packs, step.Products = true, s.products
 		}
+		carried := s.carriedBy(panel)
+		if carried > 0 {
+			step.Columns = Range{panel.Hi, panel.Hi + carried}
+		}
 		factored := s.add(step)
 		if panel.Hi == block.Hi {
 			return factored
 		}
-		update(panel, Range{panel.Hi, block.Hi})
+		update(panel, Range{panel.Hi + carried, block.Hi})
 	}
+}
+
+// carriesFromRows is the least height at which a panel loses little by having a multiprocessor to itself.
+const carriesFromRows = 2048
+
+// carriedBy is how many more columns a panel should update itself. The first of two does so if
+// a few would be left over for a second strip. With few matrices that strip would cost nothing.
+func (s residentPart) carriedBy(panel Range) int {
+	over := s.Shape.N - 2*SweepWidth
+	if s.Chosen != ResidentUpdate || panel.Lo > 0 || s.hasFew() || s.Shape.M < carriesFromRows || over > lastPanelWidth-SweepWidth {
+		return 0
+	}
+	return max(over, 0)
 }
 
 func (s residentPart) panelsEndAt(column int) bool {
