@@ -65,18 +65,3 @@ template <int ROWS, int MOVERS> __device__ __forceinline__ void flush_rows(const
     if (i < end - first) *reinterpret_cast<Run*>(to) = run;
   });
 }
-
-// Memory is written in sectors of 32 bytes. To write part of one it must first read the rest, and unaligned rows then
-// take over twice as long. So a warp writes zeros beside its rows, as far as their first and last sectors reach.
-template <int ROWS> __device__ __forceinline__ void fill_sectors(PanelView panel, int first, int end) {
-  constexpr int SECTOR = 32 / sizeof(real), ROWS_AT_ONCE = WARP / (2 * SECTOR);
-  const int lane = fresh_thread_index() % WARP, e = lane % SECTOR;
-  const bool at_end = lane / SECTOR % 2;
-  int i = first + lane / (2 * SECTOR);
-  real* edge = &panel(i, at_end ? panel.width : 0);
-#pragma unroll 2
-  for (int turn = 0; turn < ROWS / ROWS_AT_ONCE; turn++, i += ROWS_AT_ONCE, edge += ROWS_AT_ONCE * panel.row_stride) {
-    const int before = reinterpret_cast<unsigned long long>(edge) / sizeof(real) % SECTOR;  // the sector's entries before the edge
-    if (i < end && before > 0 && (e >= before) == at_end) edge[e - before] = 0;
-  }
-}

@@ -3,6 +3,7 @@
 // -D parameters (see cholesky_panel.cu): REAL, WIDTH, RUN, FORMS_T, FORMS_Q, PACKS, MODE.
 #pragma once
 #include "cholesky/factors.cuh"
+#include "cholesky/seams.cuh"
 #include "lib/packed.cuh"
 
 constexpr bool CARRIES = PACKS && WIDTH > PACKED_WIDTH;  // see carried.cuh
@@ -14,6 +15,7 @@ struct CholeskyPanel {
   Batch<real> from, to, tau;  // P, H and tau, each from the panel's corner
   Batch<real> v, t;           // with FORMS_T, but not PACKS
   Batch<real> r;              // with FORMS_Q, when `to` is Q
+  Batch<real> seam;           // from the panel's first row on, or null (seams.cuh)
   PackedPanel packed;         // with PACKS
   Scales scales;
   GroupMemory group;
@@ -24,7 +26,7 @@ struct CholeskyPanel {
   int reads_input;    // 1 if `from` is not yet scaled
   int measures;       // 1 if its scales are not known either; only in float32
   int unscales;       // 1 if R is to leave in the input's units
-  int fills_sectors;  // 1 if the entries beside the rows of `to` are yet to be written, and so may be overwritten (rows.cuh)
+  int fills_sectors;  // 1 if the entries beside the rows of `to` may be overwritten (seams.cuh)
 };
 
 // Stores entries j and j+1 of a row that has `width` entries.
@@ -160,6 +162,9 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
 #pragma unroll 1
   for (int first = first_lower_row(group, p.width), turn = 0; first < end; first += LOWER_STRIDE, turn++) {
     constexpr int AHEAD = LOWER_BUFFERS - 1;
+    constexpr bool HAS_SEAMS = RUN == 1 && PACKS;
+    Seam<LOWER_ROWS> seam;
+    if (HAS_SEAMS && p.fills_sectors && p.first > 0) seam.take(p.seam.row(group.index, first), group.end_row - first);
     if (first + AHEAD * LOWER_STRIDE < end) fetch_lower(from, first + AHEAD * LOWER_STRIDE, turn + AHEAD, group, shared.factors);
     else commit_copies();
     await_copies<AHEAD>();
@@ -184,7 +189,8 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     }
     __syncwarp();
     flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
-    if (RUN == 1 && PACKS && p.fills_sectors) fill_sectors<LOWER_ROWS>(to, first, group.end_row);
+    if (HAS_SEAMS && p.fills_sectors) seam.fill_sectors(to.from_row(first), group.end_row - first);
+    if (HAS_SEAMS && p.seam.data) seam.leave(p.seam.row(group.index, first), rows, group.end_row - first);
     __syncwarp();
   }
   await_copies<0>();  // a warp without rows has still fetched its zeros

@@ -3,7 +3,7 @@
 // Global memory then sees whole rows, and many squares can be in flight at once. Plain loads would each wait for room
 // in what is left of the L1 cache.
 //
-// -D parameters (see resident_update.cu): FORMS_Q, ALL_ALIGNED.
+// -D parameters (see resident_update.cu): FORMS_Q.
 #pragma once
 #include "lib/scaling.cuh"
 #include "lib/unaligned.cuh"
@@ -44,15 +44,15 @@ struct alignas(128) StagedSquare {
 };
 
 // A square in global memory, which MOVERS adjacent threads copy to or from shared memory.
+// Its rows are ALIGNED if they start and end on 16 bytes.
 template <int MOVERS> struct Passage {
   float* corner;
   long long row_stride;
   int rows, columns;  // those that the matrix has from the corner on, which may be any number
-  bool aligned;       // whether the rows start and end on 16 bytes
 
   // Starts the copies. Whatever lies outside the matrix comes as zeros.
-  __device__ __forceinline__ void fetch(StagedSquare& staged) const {
-    each_run(staged, [](auto* to, auto* from, bool has) { copy_async<sizeof(*to)>(to, from, has); });
+  template <bool ALIGNED> __device__ __forceinline__ void fetch(StagedSquare& staged) const {
+    each_run<ALIGNED ? 4 : 1>(staged, [](auto* to, auto* from, bool has) { copy_async<sizeof(*to)>(to, from, has); });
   }
 
   // The same for rows that may not be aligned, which arrive shifted (lib/unaligned.cuh). What is shifted out of
@@ -69,34 +69,36 @@ template <int MOVERS> struct Passage {
     if (thread < SIDE) fetch_run_around(spare.at(thread, slot), corner + thread * row_stride + SIDE, thread < rows ? width - SIDE : NO_ROW);
   }
 
-  // What fetch_shifted has brought. All the rows that a lane has at the same place in their pieces are shifted alike.
+  // What fetch_shifted has brought. A lane's even rows are all shifted alike, and so are its odd ones.
+  // Every other lane reads its second column first, so that the lanes meet different banks.
   __device__ __forceinline__ Square read_shifted(StagedSquare& staged, StagedSquare& spare, int slot) const {
+    const int swapped = fresh_thread_index() % 2;
     Square c;
 #pragma unroll
-    for (int e = 0; e < 4; e++) {
-      const int i = lane_row() + e % 2, position = lane_column() + e / 2 + shift_of(corner + i * row_stride);
-      const float* first = position < SIDE ? staged.at(i, position) : spare.at(i, slot + position - SIDE);
+    for (int odd = 0; odd < 2; odd++) {
+      const int i = lane_row() + odd, start = lane_column() + shift_of(corner + i * row_stride);
+      const auto at = [&](int position) { return position < SIDE ? staged.at(i, position) : spare.at(i, slot + position - SIDE); };
+      const float *first = at(start + swapped), *second = at(start + 1 - swapped);
 #pragma unroll
-      for (int piece = 0; piece < PIECES; piece++) c.at[piece][e] = first[8 * piece * SIDE];
+      for (int piece = 0; piece < PIECES; piece++) {
+        const float x = first[8 * piece * SIDE], y = second[8 * piece * SIDE];
+        c.at[piece][odd] = swapped ? y : x;
+        c.at[piece][2 + odd] = swapped ? x : y;
+      }
     }
     return c;
   }
 
-  __device__ __forceinline__ void flush(StagedSquare& staged) const {
-    each_run(staged, [](auto* from, auto* to, bool has) {
+  template <bool ALIGNED> __device__ __forceinline__ void flush(StagedSquare& staged) const {
+    each_run<ALIGNED ? 4 : 1>(staged, [](auto* from, auto* to, bool has) {
       const auto run = *from;
       if (has) *to = run;
     });
   }
 
   // Calls f(in shared memory, in global memory, whether the matrix has it) on each run of entries that this thread moves.
-  template <class F> __device__ __forceinline__ void each_run(StagedSquare& staged, F f) const {
-    if (aligned) each_run_of<4>(staged, f);
-    else each_run_of<1>(staged, f);
-  }
-
   // The movers cover a tile of the square at a time. Every 8 rows the staged layout repeats.
-  template <int ENTRIES, class F> __device__ __forceinline__ void each_run_of(StagedSquare& staged, F f) const {
+  template <int ENTRIES, class F> __device__ __forceinline__ void each_run(StagedSquare& staged, F f) const {
     using Run = Vector<float, ENTRIES>;
     constexpr int TILE_COLUMNS = MOVERS * ENTRIES < SIDE ? MOVERS * ENTRIES : SIDE, TILE_ROWS = MOVERS * ENTRIES / TILE_COLUMNS;
     const unsigned first = fresh_thread_index() % MOVERS * ENTRIES;
@@ -122,11 +124,9 @@ struct Strips {
   Batch<float> first;
   long long stride;  // from one strip to the next
   int rows, columns;
-  int aligned;
 
   template <int MOVERS> __device__ __forceinline__ Passage<MOVERS> passage(long long matrix, int strip, int square) const {
-    return {first.row(matrix, square * SIDE) + strip * stride, first.row_stride, rows - square * SIDE, columns - strip * SIDE,
-            ALL_ALIGNED || aligned};
+    return {first.row(matrix, square * SIDE) + strip * stride, first.row_stride, rows - square * SIDE, columns - strip * SIDE};
   }
 };
 

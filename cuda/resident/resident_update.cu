@@ -24,7 +24,8 @@
 //   FORMS_Q                   1 if C is Q, of which a cluster takes one strip; 0 if C is the matrix being factored
 //   TEAMS                     the teams of a block: 1 or 2
 //   HAS_HEAD                  1 if the strip's top square waits in shared memory
-//   ALL_ALIGNED               1 if all the rows that are read and written start and end on 16 bytes
+//   FROM_ALIGNED              1 if the rows that are read start and end on 16 bytes
+//   TO_ALIGNED, REST_ALIGNED  the same for where the finished rows go, and the others
 #include "ptx/early_start.cuh"
 #include "resident/head.cuh"
 #include "resident/join.cuh"

@@ -2,7 +2,7 @@
 //
 // A square passes through the place in shared memory where its V will be.
 //
-// -D parameters (see resident_update.cu): FORMS_Q, ALL_ALIGNED.
+// -D parameters (see resident_update.cu): FORMS_Q, FROM_ALIGNED, TO_ALIGNED, REST_ALIGNED.
 #pragma once
 #include "resident/team.cuh"
 
@@ -15,9 +15,9 @@ struct Strip {
 __device__ __forceinline__ void start_loading(int place, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
   Place* places = shared.places[team.side];
   const Passage<WARPGROUP> square = job.passage(u.from, team.square(place));
-  if constexpr (ALL_ALIGNED) square.fetch(places[place].staged);
+  if constexpr (FROM_ALIGNED) square.fetch<FROM_ALIGNED>(places[place].staged);
   else square.fetch_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
-  if (place == HELD - 1 && team.has_head()) job.passage(u.from, u.first_panel).fetch(shared.head);
+  if (place == HELD - 1 && team.has_head()) job.passage(u.from, u.first_panel).fetch<FROM_ALIGNED>(shared.head);
   commit_copies();
 }
 
@@ -27,7 +27,7 @@ __device__ __forceinline__ void finish_loading(Strip& strip, const Job& job, con
   warpgroup_sync();
 #pragma unroll
   for (int place = 0; place < HELD; place++) {
-    if constexpr (ALL_ALIGNED) strip.held[place] = places[place].staged.read();
+    if constexpr (FROM_ALIGNED) strip.held[place] = places[place].staged.read();
     else strip.held[place] = job.passage(u.from, 0).read_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
   }
   fence_for_bulk_copy();
@@ -104,6 +104,11 @@ __device__ __forceinline__ void start_storing(Strip& strip, const Job& job, cons
 // Copies the square at a place to global memory. The head goes with the last.
 __device__ __forceinline__ void finish_storing(int place, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
   const int square = team.square(place);
-  if (square * SIDE < u.from.rows) job.passage(is_finished(square, u) ? u.finished : u.rest, square).flush(shared.places[team.side][place].staged);
-  if (place == HELD - 1 && team.has_head()) job.passage(u.finished, u.first_panel).flush(shared.head);
+  if (square * SIDE < u.from.rows) {
+    const bool finished = is_finished(square, u);
+    const Passage<WARPGROUP> to = job.passage(finished ? u.finished : u.rest, square);
+    if (finished ? TO_ALIGNED : REST_ALIGNED) to.flush<true>(shared.places[team.side][place].staged);
+    else to.flush<false>(shared.places[team.side][place].staged);
+  }
+  if (place == HELD - 1 && team.has_head()) job.passage(u.finished, u.first_panel).flush<TO_ALIGNED>(shared.head);
 }

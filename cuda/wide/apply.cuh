@@ -53,12 +53,12 @@ __device__ __forceinline__ void bring_and_return_strip(const WideUpdate& u, cons
 #pragma unroll 1
   for (int square = share.first_square; square < share.end_square + STAGES; square++) {
     if (square - STAGES >= share.first_square) {
-      u.to.passage<WARP>(share.matrix, share.strip, square - STAGES).flush(done.await_used());
+      u.to.passage<WARP>(share.matrix, share.strip, square - STAGES).flush<ALL_ALIGNED>(done.await_used());
       done.advance();
       __syncwarp();
     }
     if (square < share.end_square) {
-      u.from.passage<WARP>(share.matrix, share.strip, square).fetch(strip.place());
+      u.from.passage<WARP>(share.matrix, share.strip, square).fetch<ALL_ALIGNED>(strip.place());
       strip.filled().arrive_after_copies();
       strip.advance();
     }

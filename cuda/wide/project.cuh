@@ -18,7 +18,7 @@ __device__ __forceinline__ void bring_strip(const WideUpdate& u, const Share& sh
   for (int square = share.first_square; square < share.end_square; square++) {
     StagedSquare& staged = strip.await_empty();
     if (share.strip < 0) fetch_reflectors(staged, square, u, share);
-    else u.from.passage<WARP>(share.matrix, share.strip, square).fetch(staged);
+    else u.from.passage<WARP>(share.matrix, share.strip, square).fetch<ALL_ALIGNED>(staged);
     strip.filled().arrive_after_copies();
     strip.advance();
   }

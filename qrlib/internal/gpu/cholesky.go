@@ -54,7 +54,7 @@ func (f *frame) launchGroups(l cuda.Launch, c blockGroup, matrices int) {
 
 // choleskyArguments is CholeskyPanel in cuda/cholesky/store.cuh.
 type choleskyArguments struct {
-	From, To, Tau, V, T, R                       view
+	From, To, Tau, V, T, R, Seam                 view
 	Packed                                       packedPanel
 	Scales                                       scales
 	Group                                        blockGroup
@@ -83,7 +83,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	switch {
 	case s.Packs:
 		block.width, mode, p.Packed = max(block.width, schedule.SweepWidth), s.Products.Packing(), f.packed(s, s.Reflectors)
-		p.FillsSectors = flag(f.hasBlanksBeside(s, width))
+		p.Seam, p.FillsSectors = f.seam(s), flag(f.fillsSectors(s))
 	case s.FormsQ:
 		p.To, p.R = f.operand(s, operand.Q), f.operand(s, operand.R)
 	case plain:
@@ -102,14 +102,6 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 		define("PACKS", flag(s.Packs)), define("MODE", mode))
 	kernel = kernel.Asserting(choleskyLayout, routeAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
 	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}, Early: first > 0 && f.startsEarly()}, p.Group, s.Matrices.Len())
-}
-
-// hasBlanksBeside reports whether a sector's worth of H on each side of the panel's rows is yet to be written. So
-// it is for the first panel, if H is not A, and each of its rows is followed at once by the next.
-func (f *frame) hasBlanksBeside(s schedule.Step, width int) bool {
-	const sectorEntries = 8
-	h := f.h(s)
-	return s.ReadsInput && h.Data != f.a(s).Data && h.RowStride == int64(f.Shape.N) && f.Shape.N-width >= sectorEntries
 }
 
 // gramBlock is one block of a group, for a panel of this WIDTH and element size.

@@ -56,7 +56,7 @@ func (f *frame) launchResident(s schedule.Step, a residentArguments) {
 	kernel := cuda.Kernel{File: "resident/resident_update.cu", Entry: "resident_update", ArchSpecific: true, Defines: []string{
 		define("MODE", s.Products.Packing()), define("PROJECT_MODE", s.Products.Project), define("APPLY_MODE", s.Products.Apply),
 		define("FORMS_Q", flag(!s.Factors())), define("TEAMS", cluster.teams), define("HAS_HEAD", flag(cluster.hasHead)),
-		define("ALL_ALIGNED", a.From.Aligned&a.Finished.Aligned&a.Rest.Aligned),
+		define("FROM_ALIGNED", flag(a.From.aligned())), define("TO_ALIGNED", flag(a.Finished.aligned())), define("REST_ALIGNED", flag(a.Rest.aligned())),
 	}}
 	shared := residentShared[cluster.teams]
 	clusters := ceilDiv(s.Matrices.Len()*strips, f.jobsEach(s, strips, cluster))

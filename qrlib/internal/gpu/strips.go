@@ -14,10 +14,13 @@ const teamThreads = 128
 
 // strips is Strips in cuda/resident/passage.cuh.
 type strips struct {
-	First                  view
-	Stride                 int64
-	Rows, Columns, Aligned int32
+	First         view
+	Stride        int64
+	Rows, Columns int32
 }
+
+// aligned reports whether all the rows start and end on 16 bytes.
+func (c strips) aligned() bool { return runLength(int(c.Columns), c.First) > 1 }
 
 var stripsAssertions = cuda.All(cuda.Layout[strips]("Strips"), cuda.Equal("WARPGROUP", teamThreads), matrixHeader, scalingHeader)
 
@@ -32,7 +35,7 @@ func (f *frame) stripsOfBlock(s schedule.Step) strips {
 }
 
 func (f *frame) stripsFrom(s schedule.Step, first view, stride int) strips {
-	return strips{first, int64(stride), int32(f.Shape.M), int32(s.Columns.Len()), flag(runLength(s.Columns.Len(), first) > 1)}
+	return strips{first, int64(stride), int32(f.Shape.M), int32(s.Columns.Len())}
 }
 
 // blockCopy is the strip that starts at a column, in the copy of the block that is being factored. Each strip lies in one piece.

@@ -55,7 +55,7 @@ func (f *frame) wideUpdate(s schedule.Step) {
 	a.Couplings = f.scratch(s, "wide couplings", matrices*wideCouplings*packedTSize)
 
 	mode := s.Products.Packing()
-	defines := []string{define("MODE", mode), define("FORMS_Q", flag(!s.Factors())), define("ALL_ALIGNED", a.From.Aligned&a.To.Aligned)}
+	defines := []string{define("MODE", mode), define("FORMS_Q", flag(!s.Factors())), define("ALL_ALIGNED", flag(a.From.aligned() && a.To.aligned()))}
 	launch := func(entry string, shares wideShares, blocks, threads, shared int) {
 		a.Splits, a.SplitSquares = int32(shares.splits), int32(shares.squares)
 		kernel := cuda.Kernel{File: "wide/wide_update.cu", Entry: entry, ArchSpecific: true, Defines: defines}
