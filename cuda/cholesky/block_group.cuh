@@ -12,7 +12,7 @@ struct GroupMemory {
   double* exchange;    // [group][2][block][UPPER_CELLS][thread]
   unsigned* arrivals;  // [group]; the low 31 bits are zero between barriers
   int blocks;          // of each group
-  int rows_each;       // of each block
+  int rows_each;       // of each block but the last, which has the rest
 };
 
 class BlockGroup {
@@ -29,7 +29,7 @@ class BlockGroup {
         rank(blockIdx.x % memory.blocks),
         blocks(memory.blocks),
         first_row(rank * memory.rows_each),
-        end_row(first_row + min(memory.rows_each, rows - first_row)),
+        end_row(rank == blocks - 1 ? rows : first_row + memory.rows_each),
         memory(memory) {}
 
   // Waits for all the group's threads, whose writes can then be read.

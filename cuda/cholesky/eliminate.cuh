@@ -29,9 +29,10 @@
 // Lines of later rounds are left alone until they are next. Then they take (∗) from all earlier steps at once, as
 // products on the tensor cores (Correction); other warps work on that while the steps run.
 //
-// -D parameters (see cholesky_panel.cu): WIDTH, FORMS_T.
+// -D parameters (see cholesky_panel.cu): WIDTH, FORMS_T, PACKS.
 #pragma once
 #include "cholesky/factors.cuh"
+#include "lib/packed.cuh"
 
 constexpr int POSITIONS_PER_WARP = WARP - STEPS;  // besides the leaders'
 static_assert(STEP_WARPS * POSITIONS_PER_WARP >= WIDTH, "a lane for each position");
@@ -92,8 +93,8 @@ struct Position {
   }
 
   // Takes the round's steps. Bit s of `identities` says that reflector first + s is the identity. R's row is then A's,
-  // and the other two lines are zero.
-  __device__ __forceinline__ void take_steps(Shared& shared, int first, unsigned identities) {
+  // and the other two lines are zero. A short last round stops halfway, unless the panel packs, and so is seldom short.
+  __device__ __forceinline__ void take_steps(Shared& shared, int first, int width, unsigned identities) {
     const unsigned starting_step = is_new ? 1u << p % STEPS : 0;
     const unsigned stores_v = stored_steps();
     const bool is_old_column = p >= first && !is_new;
@@ -102,6 +103,7 @@ struct Position {
     double pivot = __shfl_sync(ALL_LANES, a_diagonal, 0);                     // A[j][j]
 #pragma unroll
     for (int s = 0; s < STEPS; s++) {
+      if (!PACKS && s == STEPS / 2 && first + s >= width) break;
       const bool identity = identities >> s & 1;
       const bool starts = starting_step >> s & 1;  // this is step p, and the lane has the new row and column
 
@@ -199,13 +201,15 @@ struct Correction {
 // Whether reflector j is the identity, as far as can be known beforehand: its column is zero, or it has no tail.
 __device__ __forceinline__ bool is_identity(const Shared& shared, int j, int rows) { return shared.column_squares[j] == 0 || j == rows - 1; }
 
-// Whether any is. Every warp finds that out for itself.
+// Whether any is. Every warp finds that out for itself. The zero columns that fill up the last round would get NaN
+// without their identities, which matters only if they are packed.
 __device__ __forceinline__ bool has_identities(const Shared& shared, int rows, int width) {
+  const int end = PACKS && WIDTH == PACKED_WIDTH ? (width + STEPS - 1) / STEPS * STEPS : width;
   bool found = false;
 #pragma unroll
   for (int c = 0; c < LANE_COLUMNS; c++) {
     const int j = fresh_thread_index() % WARP + c * WARP;
-    found |= j < width && is_identity(shared, j, rows);
+    found |= j < end && is_identity(shared, j, rows);
   }
   return __any_sync(ALL_LANES, found);
 }
@@ -225,7 +229,7 @@ template <bool HAS_IDENTITIES> __device__ __forceinline__ void eliminate(Shared&
 
     // This round's steps run beside the sum of the earlier rounds' corrections.
     const unsigned identities = HAS_IDENTITIES ? __ballot_sync(ALL_LANES, is_identity(shared, first + threadIdx.x % STEPS, rows)) : 0;
-    if (steps) position.take_steps(shared, first, identities);
+    if (steps) position.take_steps(shared, first, width, identities);
     Correction correction{thread};
 #pragma unroll 1
     for (int earlier = 0; earlier < first && corrects; earlier += STEPS) correction.add_steps(shared.factors, earlier, next);

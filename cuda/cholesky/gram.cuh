@@ -21,7 +21,7 @@ constexpr int PIECES = piece_index(CELLS - 1, BLOCKS_OF_8 - 1) + 1;
 
 // A piece takes 8 registers, and a warp has room for 10 pieces.
 __host__ __device__ constexpr int parts_for(int pieces) {
-  if (pieces <= 6) return 1;
+  if (pieces <= 10) return 1;
   if (pieces <= 20) return 2;
   return 4;
 }

@@ -9,6 +9,7 @@
 using Row = real[PADDED_WIDTH];
 using Run = Vector<real, RUN>;
 constexpr int FETCHED_WIDTH = RUN == 1 ? WIDTH + FULL_RUN<real> : WIDTH;  // a shifted row reaches into its padding
+constexpr bool LEAVES_ROOM_IN_L1 = WIDTH != 64;                           // wider, a block is alone or has no T
 
 // A panel in global memory. Columns past its width are fetched as zeros.
 struct PanelView {
@@ -53,15 +54,15 @@ template <int ROWS, int MOVERS, class F> __device__ __forceinline__ void each_fe
 // Starts to copy ROWS rows from `first` on. Those from `end` on are zeros. Each arrives shifted by panel.shift.
 template <int ROWS, int MOVERS> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
   each_run<ROWS, MOVERS, FULL_RUN<real>, FETCHED_WIDTH>(panel.from_row(first), FETCHED_WIDTH, [&](int i, int j, const real* from) {
-    if constexpr (RUN == 1) fetch_run_around(&to[i][j], from, i < end - first ? panel.width - j : NO_ROW);
+    if constexpr (RUN == 1) fetch_run_around<LEAVES_ROOM_IN_L1>(&to[i][j], from, i < end - first ? panel.width - j : NO_ROW);
     else copy_async<16>(&to[i][j], from, i < end - first && j < panel.width);
   });
 }
 
-// Copies rows back, which are not shifted.
-template <int ROWS, int MOVERS> __device__ __forceinline__ void flush_rows(const Row* from, PanelView panel, int first, int end) {
+// Copies rows back, which are not shifted, but for the first `skipped`.
+template <int ROWS, int MOVERS> __device__ __forceinline__ void flush_rows(const Row* from, PanelView panel, int first, int end, int skipped = 0) {
   each_run<ROWS, MOVERS, RUN, WIDTH>(panel.from_row(first), panel.width, [&](int i, int j, real* to) {
     const Run run = *reinterpret_cast<const Run*>(&from[i][j]);
-    if (i < end - first) *reinterpret_cast<Run*>(to) = run;
+    if (skipped <= i && i < end - first) *reinterpret_cast<Run*>(to) = run;
   });
 }

@@ -141,9 +141,10 @@ template <class Entry> __device__ __forceinline__ void multiply_by_inverse(Piece
   }
 }
 
-// A warp's first rows below the top square, and the rows between one of its turns and the next.
+// A warp's first rows below the top square, and the rows between one of its turns and the next. With carried columns
+// the turns start within that square, and skip its rows, so that they store whole blocks of packed V.
 __device__ __forceinline__ int first_lower_row(const BlockGroup& group, int width) {
-  return max(group.first_row, width) + fresh_thread_index() / WARP * LOWER_ROWS;
+  return max(group.first_row, CARRIES ? PACKED_WIDTH : width) + fresh_thread_index() / WARP * LOWER_ROWS;
 }
 constexpr int LOWER_STRIDE = WARPS * LOWER_ROWS;
 
@@ -170,7 +171,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     await_copies<AHEAD>();
     __syncwarp();
     Row* rows = shared.factors.lower_rows(turn);
-    const int shift = from.shift(first + g);
+    const int shift = from.shift(first + g), skipped = CARRIES ? p.width - first : 0;
     Piece pieces[BLOCKS_OF_8];
     multiply_by_inverse(pieces, [&](int i, int k) { return rows[i][k + shift]; }, shared.factors);
     __syncwarp();
@@ -185,10 +186,10 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
         pairs[block] = {real(pieces[block].at[half * 2]), real(pieces[block].at[half * 2 + 1])};
         *reinterpret_cast<Vector<real, 2>*>(&rows[i][block * 8 + 2 * t]) = pairs[block];
       }
-      if (first + i < end) store_v(p, group.index, first + i, 2 * t, pairs);
+      if (skipped <= i && first + i < end) store_v(p, group.index, first + i, 2 * t, pairs);
     }
     __syncwarp();
-    flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row);
+    flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row, skipped);
     if (HAS_SEAMS && p.fills_sectors) seam.fill_sectors(to.from_row(first), group.end_row - first);
     if (HAS_SEAMS && p.seam.data) seam.leave(p.seam.row(group.index, first), rows, group.end_row - first);
     __syncwarp();

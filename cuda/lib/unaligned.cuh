@@ -14,9 +14,10 @@ template <class T> __device__ __forceinline__ int shift_of(const T* entry) {
 }
 
 // Starts to copy the run that holds `entry`. The row has `left` entries from there on, and what follows those comes as zeros.
-template <class T> __device__ __forceinline__ void fetch_run_around(T* to, const T* entry, int left) {
+// THROUGH_L1 suits a kernel that leaves that cache room: adjacent rows then fetch a sector that they share only once.
+template <bool THROUGH_L1 = false, class T> __device__ __forceinline__ void fetch_run_around(T* to, const T* entry, int left) {
   const int shift = shift_of(entry);
-  copy_part_async(to, entry - shift, min(max(left + shift, 0), FULL_RUN<T>) * int(sizeof(T)));
+  copy_part_async<THROUGH_L1>(to, entry - shift, min(max(left + shift, 0), FULL_RUN<T>) * int(sizeof(T)));
 }
 
 // A `left` for a row that does not exist.

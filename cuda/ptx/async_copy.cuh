@@ -13,8 +13,11 @@ template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const 
 }
 
 // The same for 16 bytes, of which only the first `bytes` are read. That is a multiple of 4.
-__device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
+template <bool THROUGH_L1> __device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
+  if constexpr (THROUGH_L1)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
+  else
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
 }
 
 // Closes this thread's current group of copies.
@@ -34,7 +37,7 @@ template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const 
   if (present) words = *static_cast<const Words*>(from);
   *static_cast<Words*>(to) = words;
 }
-__device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
+template <bool THROUGH_L1> __device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
 #pragma unroll
   for (int word = 0; word < 4; word++) copy_async<4>(static_cast<int*>(to) + word, static_cast<const int*>(from) + word, 4 * word < bytes);
 }

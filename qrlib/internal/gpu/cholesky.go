@@ -35,8 +35,10 @@ func (f *frame) groupFor(s schedule.Step, rows, sharedBytes int) blockGroup {
 	if twice := 2 * f.processors(s) / f.Shape.Batch; rows >= doubledBlockRows*twice && 2*(sharedBytes+schedule.ReservedShared) <= f.Limits.SharedPerSM {
 		blocks = twice
 	}
-	each := roundUp(ceilDiv(rows, max(blocks, 1)), gramRows)
-	c := blockGroup{Blocks: int32(ceilDiv(rows, each)), RowsEach: int32(min(each, rows))}
+	// The last block has the rest, which may be part of a chunk more than the others have.
+	blocks = max(blocks, 1)
+	each := ceilDiv(max(rows/gramRows, 1), blocks) * gramRows
+	c := blockGroup{Blocks: int32(min(blocks, ceilDiv(rows, each))), RowsEach: int32(each)}
 	if c.Blocks > 1 {
 		c.Exchange = f.scratch(s, "block group sums", 2*matrices*int(c.Blocks)*groupSlot)
 		c.Arrivals = f.scratch(s, "block group arrivals", matrices*wordBytes)
@@ -114,7 +116,7 @@ func (b gramBlock) partPieces() int {
 	bands := ceilDiv(b.width, 16)
 	pieces := bands * (b.width/8 - bands + 1)
 	switch {
-	case pieces <= 6:
+	case pieces <= 10:
 		return pieces
 	case pieces <= 20:
 		return ceilDiv(pieces, 2)

@@ -53,7 +53,9 @@ func (p *planner) resident() error {
 	if err := p.canBeResident(); err != nil {
 		return err
 	}
-	for _, s := range p.streamers(p.productsOr(FP16x3), paysToOverlap(p.Shape)) {
+	// A panel that carries has a multiprocessor to itself, and would keep other parts' clusters waiting.
+	overlap := paysToOverlap(p.Shape) && p.carried() == 0
+	for _, s := range p.streamers(p.productsOr(FP16x3), overlap) {
 		s.measured = 0 // each step that reads the input measures its own columns
 		part, start := residentPart{s}, len(p.Steps)
 		part.factor(0, nil)
@@ -80,13 +82,13 @@ const blockOfMany, blockOfFew = 2, 4
 
 // hasFew reports whether the strips of a block leave multiprocessors idle. What counts
 // then is the chain of panels; otherwise it is the traffic to memory.
-func (s residentPart) hasFew() bool {
-	return s.Shape.Batch*blockOfMany*min(s.blocksFrom(0), ResidentBlocks) < s.Limits.Processors
+func (p *planner) hasFew() bool {
+	return p.Shape.Batch*blockOfMany*min(p.blocksFrom(0), ResidentBlocks) < p.Limits.Processors
 }
 
 // blocksFrom is the size of the cluster that holds a strip from this row down.
-func (s residentPart) blocksFrom(row int) int {
-	return max(1, ceilDiv(s.Shape.M-row-ResidentHeadRows, ResidentRows))
+func (p *planner) blocksFrom(row int) int {
+	return max(1, ceilDiv(p.Shape.M-row-ResidentHeadRows, ResidentRows))
 }
 
 // factor goes from block to block, each of a few panels. After a block, the next
@@ -137,26 +139,25 @@ func (s residentPart) factorBlock(block Range, processors int, update func(panel
 		if panel.Hi < s.Shape.N || s.reusesPanels() && panel.Lo > 0 && panel.Len() <= SweepWidth {
 			step.Packs, step.Products = true, s.products
 		}
-		carried := s.carriedBy(panel)
-		if carried > 0 {
-			step.Columns = Range{panel.Hi, panel.Hi + carried}
+		if panel.Lo == 0 && s.carried() > 0 {
+			step.Columns = Range{panel.Hi, panel.Hi + s.carried()}
 		}
 		factored := s.add(step)
 		if panel.Hi == block.Hi {
 			return factored
 		}
-		update(panel, Range{panel.Hi + carried, block.Hi})
+		update(panel, Range{panel.Hi + step.Columns.Len(), block.Hi})
 	}
 }
 
 // carriesFromRows is the least height at which a panel loses little by having a multiprocessor to itself.
 const carriesFromRows = 2048
 
-// carriedBy is how many more columns a panel should update itself. The first of two does so if
+// carried is how many more columns the first panel should update itself. The first of two does so if
 // a few would be left over for a second strip. With few matrices that strip would cost nothing.
-func (s residentPart) carriedBy(panel Range) int {
-	over := s.Shape.N - 2*SweepWidth
-	if s.Chosen != ResidentUpdate || panel.Lo > 0 || s.hasFew() || s.Shape.M < carriesFromRows || over > lastPanelWidth-SweepWidth {
+func (p *planner) carried() int {
+	over := p.Shape.N - 2*SweepWidth
+	if p.Chosen != ResidentUpdate || p.hasFew() || p.Shape.M < carriesFromRows || over > lastPanelWidth-SweepWidth {
 		return 0
 	}
 	return max(over, 0)
