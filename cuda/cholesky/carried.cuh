@@ -17,11 +17,10 @@ using CarriedRow = double[MOST_CARRIED];
 
 // x = x·B for an upper triangle B, of which b(k, j) gives the first `count` columns.
 template <class B> __device__ __forceinline__ void multiply_by_triangle(CarriedRow& x, int count, B b) {
-#pragma unroll
-  for (int j = MOST_CARRIED - 1; j >= 0; j--) {
-    if (j >= count) continue;
+#pragma unroll 1
+  for (int j = count - 1; j >= 0; j--) {
     double sum = 0;
-#pragma unroll
+#pragma unroll 1
     for (int k = 0; k <= j; k++) sum = fma(x[k], double(b(k, j)), sum);
     x[j] = sum;
   }
@@ -36,18 +35,17 @@ __device__ __forceinline__ void undo_carried(int width, Factors& factors) {
   const auto l = [&](int k, int j) { return top_of_v(results, FIRST + k, FIRST + j); };
 
   CarriedRow x = {};
-#pragma unroll
-  for (int j = 0; j < MOST_CARRIED; j++)
-    if (j < count && (has_inverse || has_l)) x[j] = has_inverse ? factors.inverse[FIRST + j][i] : l(row_of_l, j);
+#pragma unroll 1
+  for (int j = 0; j < count && (has_inverse || has_l); j++) x[j] = has_inverse ? factors.inverse[FIRST + j][i] : l(row_of_l, j);
   multiply_by_triangle(x, count, [&](int k, int j) { return results.t[FIRST + k][FIRST + j]; });
   multiply_by_triangle(x, count, [&](int k, int j) { return l(j, k); });
   multiply_by_triangle(x, count, [&](int k, int j) { return results.top[FIRST + k][FIRST + j]; });
   __syncthreads();
 
-#pragma unroll
-  for (int j = 0; j < MOST_CARRIED; j++) {
-    if (j < count && has_inverse) factors.inverse[FIRST + j][i] = 0 - x[j];
-    if (j < count && has_l) {
+#pragma unroll 1
+  for (int j = 0; j < count; j++) {
+    if (has_inverse) factors.inverse[FIRST + j][i] = 0 - x[j];
+    if (has_l) {
       real& entry = results.top[FIRST + row_of_l][FIRST + j];
       entry = (row_of_l <= j ? entry : 0) - x[j];
     }

@@ -13,18 +13,22 @@
 //              (two_passes.cuh), and a float64 one takes plain reflectors (fallback.cuh).
 //   store      The group writes the top square and T, and each warp turns 16 rows at a time into V = P·U⁻¹ (store.cuh).
 //
+// A launch finds only the first 64 KiB or so of its code in the instruction cache, and the usual route about fills that.
+// So the others are out of line, and some loops are left rolled.
+//
 // H may be P itself: it is not written before the verdict, nor before the group's barrier in the sum.
 // With reads_input the panel is float32 and not yet scaled (lib/scaling.cuh). No square of it leaves float64's range,
 // so the scales go into G and U⁻¹, and the rows are used as they are.
 //
 // -D parameters:
-//   REAL     float or double
-//   WIDTH    the panel's columns, rounded up to a multiple of 8; at most 72. With PACKS it is 64, or 72 to carry columns (carried.cuh)
-//   RUN      the adjacent entries that one instruction stores: 16 bytes of them if the rows are aligned, or else 1
-//   FORMS_T  1 to write V and T for an update
-//   FORMS_Q  1 to write Q and R instead, from a panel that is the whole matrix (thin_q.cuh); it needs FORMS_T
-//   PACKS    1 to write them packed for sweep/, resident/ and wide/; 0 as plain matrices
-//   MODE     the arithmetic for which V is packed (lib/split.cuh)
+//   REAL           float or double
+//   WIDTH          the panel's columns, rounded up to a multiple of 8; at most 72. With PACKS 64, or 72 to carry some (carried.cuh)
+//   RUN            the adjacent entries that one instruction stores: 16 bytes of them if the rows are aligned, or else 1
+//   FORMS_T        1 to write V and T for an update
+//   FORMS_Q        1 to write Q and R instead, from a panel that is the whole matrix (thin_q.cuh); it needs FORMS_T
+//   PACKS          1 to write them packed for sweep/, resident/ and wide/; 0 as plain matrices
+//   MODE           the arithmetic for which V is packed (lib/split.cuh)
+//   BLOCKS_PER_SM  2, or 1 if shared memory has no room for a second block
 #include "cholesky/carried.cuh"
 #include "cholesky/eliminate.cuh"
 #include "cholesky/guard.cuh"
@@ -105,7 +109,7 @@ __device__ __forceinline__ Verdict take_pass(Pass pass, PanelView panel, int fir
   return eliminate_and_judge<false>(pass, p.rows, panel.width, shared);
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS, CARRIES ? 1 : 2) cholesky_panel(const CholeskyPanel p) {
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM) cholesky_panel(const CholeskyPanel p) {
   Shared& shared = *shared_memory<Shared>();
   BlockGroup group(p.group, p.rows);
   const long long matrix = group.index;

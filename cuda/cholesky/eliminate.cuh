@@ -34,6 +34,8 @@
 #include "cholesky/factors.cuh"
 #include "lib/packed.cuh"
 
+constexpr bool PACKS_ALL = PACKS && WIDTH == PACKED_WIDTH;  // even the zero columns past the panel's width
+
 constexpr int POSITIONS_PER_WARP = WARP - STEPS;  // besides the leaders'
 static_assert(STEP_WARPS * POSITIONS_PER_WARP >= WIDTH, "a lane for each position");
 static_assert(STEP_WARPS + CELLS <= WARPS, "a correcting warp for each 16 positions");
@@ -93,7 +95,7 @@ struct Position {
   }
 
   // Takes the round's steps. Bit s of `identities` says that reflector first + s is the identity. R's row is then A's,
-  // and the other two lines are zero. A short last round stops halfway, unless the panel packs, and so is seldom short.
+  // and the other two lines are zero. A short last round stops halfway, unless its columns are packed.
   __device__ __forceinline__ void take_steps(Shared& shared, int first, int width, unsigned identities) {
     const unsigned starting_step = is_new ? 1u << p % STEPS : 0;
     const unsigned stores_v = stored_steps();
@@ -103,7 +105,7 @@ struct Position {
     double pivot = __shfl_sync(ALL_LANES, a_diagonal, 0);                     // A[j][j]
 #pragma unroll
     for (int s = 0; s < STEPS; s++) {
-      if (!PACKS && s == STEPS / 2 && first + s >= width) break;
+      if (!PACKS_ALL && s == STEPS / 2 && first + s >= width) break;
       const bool identity = identities >> s & 1;
       const bool starts = starting_step >> s & 1;  // this is step p, and the lane has the new row and column
 
@@ -204,7 +206,7 @@ __device__ __forceinline__ bool is_identity(const Shared& shared, int j, int row
 // Whether any is. Every warp finds that out for itself. The zero columns that fill up the last round would get NaN
 // without their identities, which matters only if they are packed.
 __device__ __forceinline__ bool has_identities(const Shared& shared, int rows, int width) {
-  const int end = PACKS && WIDTH == PACKED_WIDTH ? (width + STEPS - 1) / STEPS * STEPS : width;
+  const int end = PACKS_ALL ? (width + STEPS - 1) / STEPS * STEPS : width;
   bool found = false;
 #pragma unroll
   for (int c = 0; c < LANE_COLUMNS; c++) {

@@ -6,7 +6,7 @@
 // triangle is cut into pieces of 16×8: a band of 16 rows by a block of 8 columns. They may be too many for one
 // warp's registers, so they are dealt into parts. A warp takes one part of the pieces, and one slice of each chunk.
 //
-// -D parameters (see cholesky_panel.cu): REAL, WIDTH.
+// -D parameters (see cholesky_panel.cu): REAL, WIDTH, BLOCKS_PER_SM.
 #pragma once
 #include "cholesky/block_group.cuh"
 #include "cholesky/rows.cuh"
@@ -19,10 +19,10 @@ constexpr int BLOCKS_OF_8 = WIDTH / 8;
 __host__ __device__ constexpr int piece_index(int band, int block) { return band * (BLOCKS_OF_8 - band - 1) + block; }
 constexpr int PIECES = piece_index(CELLS - 1, BLOCKS_OF_8 - 1) + 1;
 
-// A piece takes 8 registers, and a warp has room for 10 pieces.
+// A piece takes 8 registers, and a warp has room for 10 pieces, or twice as many if its block is alone.
 __host__ __device__ constexpr int parts_for(int pieces) {
   if (pieces <= 10) return 1;
-  if (pieces <= 20) return 2;
+  if (pieces <= 40 / BLOCKS_PER_SM) return 2;
   return 4;
 }
 constexpr int PARTS = parts_for(PIECES);

@@ -9,7 +9,6 @@
 using Row = real[PADDED_WIDTH];
 using Run = Vector<real, RUN>;
 constexpr int FETCHED_WIDTH = RUN == 1 ? WIDTH + FULL_RUN<real> : WIDTH;  // a shifted row reaches into its padding
-constexpr bool LEAVES_ROOM_IN_L1 = WIDTH != 64;                           // wider, a block is alone or has no T
 
 // A panel in global memory. Columns past its width are fetched as zeros.
 struct PanelView {
@@ -37,7 +36,7 @@ __device__ __forceinline__ void each_run(PanelView rows, int width, F f) {
   const int row = thread % MOVERS / SPAN, j = FIRST + int(thread % SPAN) * ENTRIES;
   if (j < width && (ROWS_AT_ONCE <= ROWS || row < ROWS)) {
     real* global = &rows(row, j);
-#pragma unroll 4
+#pragma unroll(WIDTH < 64 ? 16 : 4)  // a wide panel's kernel has to be kept short
     for (int i = 0; i < ROWS; i += ROWS_AT_ONCE) {
       f(i + row, j, global);
       global += ROWS_AT_ONCE * rows.row_stride;
@@ -54,7 +53,7 @@ template <int ROWS, int MOVERS, class F> __device__ __forceinline__ void each_fe
 // Starts to copy ROWS rows from `first` on. Those from `end` on are zeros. Each arrives shifted by panel.shift.
 template <int ROWS, int MOVERS> __device__ __forceinline__ void fetch_rows(Row* to, PanelView panel, int first, int end) {
   each_run<ROWS, MOVERS, FULL_RUN<real>, FETCHED_WIDTH>(panel.from_row(first), FETCHED_WIDTH, [&](int i, int j, const real* from) {
-    if constexpr (RUN == 1) fetch_run_around<LEAVES_ROOM_IN_L1>(&to[i][j], from, i < end - first ? panel.width - j : NO_ROW);
+    if constexpr (RUN == 1) fetch_run_around<THROUGH_L1>(&to[i][j], from, i < end - first ? panel.width - j : NO_ROW);
     else copy_async<16>(&to[i][j], from, i < end - first && j < panel.width);
   });
 }

@@ -1,8 +1,8 @@
 // Fetches rows that do not start on 16 bytes, and still 16 bytes at a time.
 //
-// Shorter copies would pass through the L1 cache. Beside a large shared memory that has room for only a few, so the rest
-// would wait. Instead a row comes in the aligned runs that cover it, which are one more than its length needs. It arrives
-// shifted: its entry j is at position j + shift. The positions before the shift get what lies before the row.
+// A row comes in the aligned runs that cover it, which are one more than its length needs. It arrives shifted: its entry j
+// is at position j + shift. The positions before the shift get what lies before the row. That takes a quarter of the
+// instructions, and can bypass the L1 cache, where shorter copies must wait for room.
 #pragma once
 #include "ptx/async_copy.cuh"
 
@@ -14,10 +14,9 @@ template <class T> __device__ __forceinline__ int shift_of(const T* entry) {
 }
 
 // Starts to copy the run that holds `entry`. The row has `left` entries from there on, and what follows those comes as zeros.
-// THROUGH_L1 suits a kernel that leaves that cache room: adjacent rows then fetch a sector that they share only once.
-template <bool THROUGH_L1 = false, class T> __device__ __forceinline__ void fetch_run_around(T* to, const T* entry, int left) {
+template <CopyRoute ROUTE, class T> __device__ __forceinline__ void fetch_run_around(T* to, const T* entry, int left) {
   const int shift = shift_of(entry);
-  copy_part_async<THROUGH_L1>(to, entry - shift, min(max(left + shift, 0), FULL_RUN<T>) * int(sizeof(T)));
+  copy_part_async<ROUTE>(to, entry - shift, min(max(left + shift, 0), FULL_RUN<T>) * int(sizeof(T)));
 }
 
 // A `left` for a row that does not exist.

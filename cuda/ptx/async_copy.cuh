@@ -2,6 +2,9 @@
 #pragma once
 #include "ptx/basic.cuh"
 
+// The L1 cache spares copies into padded rows from fetching a sector twice, but has room for only a few at a time.
+enum CopyRoute { THROUGH_L1, PAST_L1 };
+
 #if __CUDA_ARCH__ >= 800
 // Starts a copy of BYTES (4, 8 or 16), or writes zeros without reading if `present` is false.
 template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const void* from, bool present = true) {
@@ -13,8 +16,8 @@ template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const 
 }
 
 // The same for 16 bytes, of which only the first `bytes` are read. That is a multiple of 4.
-template <bool THROUGH_L1> __device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
-  if constexpr (THROUGH_L1)
+template <CopyRoute ROUTE> __device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
+  if constexpr (ROUTE == THROUGH_L1)
     asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
   else
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes) : "memory");
@@ -37,7 +40,7 @@ template <int BYTES> __device__ __forceinline__ void copy_async(void* to, const 
   if (present) words = *static_cast<const Words*>(from);
   *static_cast<Words*>(to) = words;
 }
-template <bool THROUGH_L1> __device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
+template <CopyRoute ROUTE> __device__ __forceinline__ void copy_part_async(void* to, const void* from, int bytes) {
 #pragma unroll
   for (int word = 0; word < 4; word++) copy_async<4>(static_cast<int*>(to) + word, static_cast<const int*>(from) + word, 4 * word < bytes);
 }

@@ -4,7 +4,7 @@
 // (cholesky/gram.cuh, which has the barriers). The first block then inverts that for T.
 // grid.y counts the panels, which do not depend on one another.
 //
-// -D parameters: WIDTH, RUN and MODE, as in cholesky/cholesky_panel.cu.
+// -D parameters: WIDTH, RUN, MODE and BLOCKS_PER_SM, as in cholesky/cholesky_panel.cu.
 #include "cholesky/gram.cuh"
 #include "lib/packed.cuh"
 #include "q/t_factor.cuh"
@@ -20,7 +20,7 @@ struct Shared {
 };
 
 // Panel k follows panel k−1 in `packed`, and has WIDTH rows fewer. A group of several blocks takes one panel a launch.
-extern "C" __global__ void __launch_bounds__(THREADS, 2)
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     pack_reflectors(Batch<float> h, Batch<float> tau, PackedPanel packed, GroupMemory memory, int m, int reflectors) {
   Shared& shared = *shared_memory<Shared>();
   const long long k = blockIdx.y, chunks = (m + WIDTH - 1) / WIDTH * (WIDTH / CHUNK_ROWS);

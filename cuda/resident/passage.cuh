@@ -65,8 +65,8 @@ template <int MOVERS> struct Passage {
     const float* global = corner + i * row_stride + j;
 #pragma unroll 4
     for (int top = 0; top < SIDE; top += 8, global += 8 * row_stride)
-      fetch_run_around(staged.at(i, j) + top * SIDE, global, top + i < rows ? width - j : NO_ROW);
-    if (thread < SIDE) fetch_run_around(spare.at(thread, slot), corner + thread * row_stride + SIDE, thread < rows ? width - SIDE : NO_ROW);
+      fetch_run_around<PAST_L1>(staged.at(i, j) + top * SIDE, global, top + i < rows ? width - j : NO_ROW);
+    if (thread < SIDE) fetch_run_around<PAST_L1>(spare.at(thread, slot), corner + thread * row_stride + SIDE, thread < rows ? width - SIDE : NO_ROW);
   }
 
   // What fetch_shifted has brought. A lane's even rows are all shifted alike, and so are its odd ones.

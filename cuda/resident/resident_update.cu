@@ -26,6 +26,7 @@
 //   HAS_HEAD                  1 if the strip's top square waits in shared memory
 //   FROM_ALIGNED              1 if the rows that are read start and end on 16 bytes
 //   TO_ALIGNED, REST_ALIGNED  the same for where the finished rows go, and the others
+//   FETCHES_SHIFTED           1 to read unaligned rows as lib/unaligned.cuh does; 0 an entry at a time
 #include "ptx/early_start.cuh"
 #include "resident/head.cuh"
 #include "resident/join.cuh"

@@ -2,7 +2,7 @@
 //
 // A square passes through the place in shared memory where its V will be.
 //
-// -D parameters (see resident_update.cu): FORMS_Q, FROM_ALIGNED, TO_ALIGNED, REST_ALIGNED.
+// -D parameters (see resident_update.cu): FORMS_Q, FROM_ALIGNED, TO_ALIGNED, REST_ALIGNED, FETCHES_SHIFTED.
 #pragma once
 #include "resident/team.cuh"
 
@@ -11,11 +11,11 @@ struct Strip {
   ColumnScales scales;
 };
 
-// Starts to copy the square at a place. The head goes with the last. Unaligned squares borrow some of the place of T.
+// Starts to copy the square at a place. The head goes with the last. Shifted squares borrow some of the place of T.
 __device__ __forceinline__ void start_loading(int place, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
   Place* places = shared.places[team.side];
   const Passage<WARPGROUP> square = job.passage(u.from, team.square(place));
-  if constexpr (FROM_ALIGNED) square.fetch<FROM_ALIGNED>(places[place].staged);
+  if constexpr (!FETCHES_SHIFTED) square.fetch<FROM_ALIGNED>(places[place].staged);
   else square.fetch_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
   if (place == HELD - 1 && team.has_head()) job.passage(u.from, u.first_panel).fetch<FROM_ALIGNED>(shared.head);
   commit_copies();
@@ -27,7 +27,7 @@ __device__ __forceinline__ void finish_loading(Strip& strip, const Job& job, con
   warpgroup_sync();
 #pragma unroll
   for (int place = 0; place < HELD; place++) {
-    if constexpr (FROM_ALIGNED) strip.held[place] = places[place].staged.read();
+    if constexpr (!FETCHES_SHIFTED) strip.held[place] = places[place].staged.read();
     else strip.held[place] = job.passage(u.from, 0).read_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
   }
   fence_for_bulk_copy();

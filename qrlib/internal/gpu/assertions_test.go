@@ -36,11 +36,14 @@ func TestEveryCholeskyPanelFitsItsSharedMemory(t *testing.T) {
 	for _, e := range []element.Type{element.Float32, element.Float64} {
 		for width := 8; width <= 72; width += 8 {
 			for _, formsT := range []bool{false, true} {
-				k := cuda.Kernel{
-					Source:  `#include "cholesky/factors.cuh"`,
-					Defines: []string{e.Define(), define("WIDTH", width), define("RUN", 1), define("FORMS_T", flag(formsT))},
+				block := gramBlock{width, e.Size(), 2}
+				if formsT && width > 64 { // it carries columns
+					block.perProcessor = 1
 				}
-				list = append(list, k.Asserting(groupAssertions, fitsShared(gramBlock{width, e.Size()}.panelBytes(formsT))))
+				k := cuda.Kernel{Source: `#include "cholesky/factors.cuh"`, Defines: []string{
+					e.Define(), define("WIDTH", width), define("RUN", 1), define("FORMS_T", flag(formsT)), define("BLOCKS_PER_SM", block.perProcessor),
+				}}
+				list = append(list, k.Asserting(groupAssertions, fitsShared(block.panelBytes(formsT))))
 			}
 		}
 	}

@@ -80,7 +80,10 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	if s.ReadsBlock {
 		p.From = f.blockCopy(s, first).at(first, 0)
 	}
-	block := gramBlock{roundUp(width, 8), f.Options.ElementSize()}
+	block := gramBlock{roundUp(width, 8), f.Options.ElementSize(), 2}
+	if !s.Columns.Empty() {
+		block.perProcessor = 1
+	}
 	mode := schedule.FP16x3 // unused unless the panel packs
 	switch {
 	case s.Packs:
@@ -101,13 +104,13 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	kernel := f.kernel("cholesky/cholesky_panel.cu", "cholesky_panel",
 		define("WIDTH", block.width), define("RUN", runLength(width, moved...)),
 		define("FORMS_T", flag(formsT)), define("FORMS_Q", flag(s.FormsQ)),
-		define("PACKS", flag(s.Packs)), define("MODE", mode))
+		define("PACKS", flag(s.Packs)), define("MODE", mode), define("BLOCKS_PER_SM", block.perProcessor))
 	kernel = kernel.Asserting(choleskyLayout, routeAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
 	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}, Early: first > 0 && f.startsEarly()}, p.Group, s.Matrices.Len())
 }
 
-// gramBlock is one block of a group, for a panel of this WIDTH and element size.
-type gramBlock struct{ width, element int }
+// gramBlock is one block of a group, for a panel of this WIDTH, element size and BLOCKS_PER_SM.
+type gramBlock struct{ width, element, perProcessor int }
 
 func (b gramBlock) rowBytes() int { return (b.width + 4) * b.element }
 
@@ -118,7 +121,7 @@ func (b gramBlock) partPieces() int {
 	switch {
 	case pieces <= 10:
 		return pieces
-	case pieces <= 20:
+	case pieces <= 40/b.perProcessor:
 		return ceilDiv(pieces, 2)
 	}
 	return ceilDiv(pieces, 4)

@@ -84,12 +84,12 @@ func (f *frame) packReflectors(s schedule.Step) {
 	start := s.Reflectors.Lo
 	h, tau := f.h(s).at(start, start), f.tau(s).at(0, start)
 	m, k, mode := f.Shape.M-start, s.Reflectors.Len(), s.Products.Project
-	panels := ceilDiv(k, width)
+	panels, block := ceilDiv(k, width), gramBlock{width, 4, 2}
 	l := cuda.Launch{
 		Kernel: cuda.Kernel{File: "q/pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
-			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode),
+			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode), define("BLOCKS_PER_SM", block.perProcessor),
 		}},
-		Shared: gramBlock{width, 4}.gramBytes() + width,
+		Shared: block.gramBytes() + width,
 	}
 	l.Kernel = l.Kernel.Asserting(matrixHeader, fitsShared(l.Shared)).Asserting(packedIn(mode)...)
 	// Panels go side by side, a block to each, unless they are few and so tall that groups of blocks are faster.
