@@ -93,9 +93,8 @@ var autoShapes = []tunedShape{
 	{"several resident strips for a block", shapeOf(270, 330, 140), func(r route) bool {
 		return r.launch("resident_update").Grid.X < r.Steps[0].Matrices.Len()
 	}},
-	{"shifted strips, and panels that pass on a seam", shapeOf(66, 380, 381), func(r route) bool {
-		shifts := func(l cuda.Launch) bool { return slices.Contains(l.Kernel.Defines, "FETCHES_SHIFTED=1") }
-		return r.copiesBlocks && slices.ContainsFunc(r.launches, shifts)
+	{"panels that pass on a seam, in groups", shapeOf(66, 320, 321), func(r route) bool {
+		return r.copiesBlocks && r.launch("cholesky_panel").Grid.X > r.Shape.Batch
 	}},
 	{"a panel that carries columns", shapeOf(17, 2050, 131), func(r route) bool {
 		return r.Steps[0].Columns.Len() == 3 && r.define("cholesky_panel", "WIDTH") > sweepWidth

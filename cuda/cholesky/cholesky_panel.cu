@@ -94,7 +94,7 @@ __device__ __forceinline__ Verdict take_pass(Pass pass, PanelView panel, int fir
   }
 
   // Sum. The top square is read before the group's barrier, after which another block may overwrite it.
-  gram.add_chunks([&](Row* chunk, int row) { clear_rows_before(first_row, chunk, row); }, [](Row*, int) {});
+  gram.add_chunks([&](Row* chunk, int row) { clear_rows_before(first_row, chunk, row); });
   real top[CELLS * CELLS] = {};
   if (pass != SHIFTED) load_top(top, panel);
   double g[UPPER_CELLS];

@@ -21,7 +21,7 @@ constexpr int PIECES = piece_index(CELLS - 1, BLOCKS_OF_8 - 1) + 1;
 
 // A piece takes 8 registers, and a warp has room for 10 pieces, or twice as many if its block is alone.
 __host__ __device__ constexpr int parts_for(int pieces) {
-  if (pieces <= 10) return 1;
+  if (pieces <= 6) return 1;
   if (pieces <= 40 / BLOCKS_PER_SM) return 2;
   return 4;
 }
@@ -84,14 +84,13 @@ class Gram {
     for (int chunk = 0; chunk < GRAM_BUFFERS - 1; chunk++) fetch(chunk);
   }
 
-  // For each chunk, a thread calls adjust(rows, first row) when its own copies have arrived, and visit(rows, first row) when everyone's have.
-  template <class Adjust, class Visit> __device__ __forceinline__ void add_chunks(Adjust adjust, Visit visit) {
+  // Calls visit(rows, first row) on each chunk before it is added. A visit that changes the rows must end with a barrier.
+  template <class Visit> __device__ __forceinline__ void add_chunks(Visit visit) {
     const int chunks = (group.end_row - group.first_row + GRAM_ROWS - 1) / GRAM_ROWS;
 #pragma unroll 1
     for (int chunk = 0; chunk < chunks; chunk++) {
       Row* rows = memory.buffers[chunk % GRAM_BUFFERS];
       await_copies<GRAM_BUFFERS - 2>();
-      adjust(rows, group.first_row + chunk * GRAM_ROWS);
       __syncthreads();  // this chunk has arrived, and the previous one's buffer is free
       fetch(chunk + GRAM_BUFFERS - 1);
       visit(rows, group.first_row + chunk * GRAM_ROWS);

@@ -47,12 +47,12 @@ struct Retry {
   real first_r[UPPER_CELLS];
 };
 
-// For Gram::add_chunks: makes zeros of this thread's part of a chunk's rows before `first_row`.
+// For Gram::add_chunks: makes zeros of a chunk's rows before `first_row`.
 __device__ __forceinline__ void clear_rows_before(int first_row, Row* chunk, int chunk_row) {
   if (chunk_row >= first_row) return;
-  each_fetched_run<GRAM_ROWS, THREADS>([&](int i, int j) {
-    if (chunk_row + i < first_row) *reinterpret_cast<Vector<real, FULL_RUN<real>>*>(&chunk[i][j]) = {};
-  });
+#pragma unroll 1
+  for (int e = fresh_thread_index(); e < min(first_row - chunk_row, GRAM_ROWS) * PADDED_WIDTH; e += THREADS) reinterpret_cast<real*>(chunk)[e] = 0;
+  __syncthreads();
 }
 
 // The guard of each pass. Only the direct one leaves a doubtful tail to the others.

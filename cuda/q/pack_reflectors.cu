@@ -30,23 +30,20 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
   const long long matrix = group.index;
   const PanelView panel{&h(matrix, first, first), h.row_stride, min(WIDTH, reflectors - first)};
 
-  const auto unit_diagonal = [&](Row* rows, int row) {
-    if (row > 0) return;
-    each_fetched_run<GRAM_ROWS, THREADS>([&](int i, int position) {
-      const int shift = panel.shift(i), j = position - shift;
-      for (int column = max(i, j); column < min(j + FULL_RUN<float>, panel.width); column++) rows[i][column + shift] = column == i;
-    });
-  };
   const auto pack = [&](Row* rows, int row) {
     const int i = threadIdx.x / 4;
-    const float* entries = rows[i] + panel.shift(i);
+    float* entries = rows[i] + panel.shift(i);
+    if (row == 0) {  // V has ones and zeros where H has R
+      for (int j = i + threadIdx.x % 4; j < panel.width; j += 4) entries[j] = j == i;
+      __syncthreads();
+    }
 #pragma unroll
     for (int j = threadIdx.x % 4 * 2; j < WIDTH; j += 8)
       store_packed<MODE>(packed.v(matrix), row + i, j, entries[j] * MODE::V_SCALE, entries[j + 1] * MODE::V_SCALE);
   };
   double g[UPPER_CELLS];
   Gram gram(panel, group, shared.gram);
-  gram.add_chunks(unit_diagonal, pack);
+  gram.add_chunks(pack);
   gram.finish(g);
   group.sum(g);
   if (group.rank > 0) return;

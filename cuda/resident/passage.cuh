@@ -6,7 +6,7 @@
 // -D parameters (see resident_update.cu): FORMS_Q.
 #pragma once
 #include "lib/scaling.cuh"
-#include "lib/unaligned.cuh"
+#include "ptx/async_copy.cuh"
 #include "resident/square.cuh"
 
 // A square on its way. Runs of 8 entries change places within a row, so that the four rows which the lanes read together
@@ -53,40 +53,6 @@ template <int MOVERS> struct Passage {
   // Starts the copies. Whatever lies outside the matrix comes as zeros.
   template <bool ALIGNED> __device__ __forceinline__ void fetch(StagedSquare& staged) const {
     each_run<ALIGNED ? 4 : 1>(staged, [](auto* to, auto* from, bool has) { copy_async<sizeof(*to)>(to, from, has); });
-  }
-
-  // The same for rows that may not be aligned, which arrive shifted (lib/unaligned.cuh). What is shifted out of
-  // a row goes to the same row of `spare`, from column `slot` on.
-  __device__ __forceinline__ void fetch_shifted(StagedSquare& staged, StagedSquare& spare, int slot) const {
-    constexpr int RUN_LENGTH = FULL_RUN<float>, ROW_RUNS = SIDE / RUN_LENGTH;
-    static_assert(MOVERS == 8 * ROW_RUNS, "the movers cover 8 rows at a time");
-    const int thread = fresh_thread_index() % MOVERS, i = thread / ROW_RUNS, j = thread % ROW_RUNS * RUN_LENGTH;
-    const int width = min(columns, SIDE);
-    const float* global = corner + i * row_stride + j;
-#pragma unroll 4
-    for (int top = 0; top < SIDE; top += 8, global += 8 * row_stride)
-      fetch_run_around<PAST_L1>(staged.at(i, j) + top * SIDE, global, top + i < rows ? width - j : NO_ROW);
-    if (thread < SIDE) fetch_run_around<PAST_L1>(spare.at(thread, slot), corner + thread * row_stride + SIDE, thread < rows ? width - SIDE : NO_ROW);
-  }
-
-  // What fetch_shifted has brought. A lane's even rows are all shifted alike, and so are its odd ones.
-  // Every other lane reads its second column first, so that the lanes meet different banks.
-  __device__ __forceinline__ Square read_shifted(StagedSquare& staged, StagedSquare& spare, int slot) const {
-    const int swapped = fresh_thread_index() % 2;
-    Square c;
-#pragma unroll
-    for (int odd = 0; odd < 2; odd++) {
-      const int i = lane_row() + odd, start = lane_column() + shift_of(corner + i * row_stride);
-      const auto at = [&](int position) { return position < SIDE ? staged.at(i, position) : spare.at(i, slot + position - SIDE); };
-      const float *first = at(start + swapped), *second = at(start + 1 - swapped);
-#pragma unroll
-      for (int piece = 0; piece < PIECES; piece++) {
-        const float x = first[8 * piece * SIDE], y = second[8 * piece * SIDE];
-        c.at[piece][odd] = swapped ? y : x;
-        c.at[piece][2 + odd] = swapped ? x : y;
-      }
-    }
-    return c;
   }
 
   template <bool ALIGNED> __device__ __forceinline__ void flush(StagedSquare& staged) const {

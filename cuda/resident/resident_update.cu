@@ -26,7 +26,6 @@
 //   HAS_HEAD                  1 if the strip's top square waits in shared memory
 //   FROM_ALIGNED              1 if the rows that are read start and end on 16 bytes
 //   TO_ALIGNED, REST_ALIGNED  the same for where the finished rows go, and the others
-//   FETCHES_SHIFTED           1 to read unaligned rows as lib/unaligned.cuh does; 0 an entry at a time
 #include "ptx/early_start.cuh"
 #include "resident/head.cuh"
 #include "resident/join.cuh"
@@ -104,7 +103,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2 / TEAMS) resident_update
   int index = blockIdx.x / u.blocks, joins = 0;
   if (!u.loads_early) await_previous_launch();
 #pragma unroll 1
-  for (int place = 0; place < HELD && !FORMS_Q; place++) start_loading(place, Job(u, index), u, team, shared);
+  for (int slot = 0; slot < SLOTS && !FORMS_Q; slot++) start_loading(Slot(slot, u, team, shared), Job(u, index), u);
 
 #pragma unroll 1
   for (; index < jobs; index += clusters) {
@@ -120,7 +119,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2 / TEAMS) resident_update
       start_as_identity(strip, job.column(u), team);
     } else {
       if (!u.measures) strip.scales.load(u.scales, job.matrix, job.column(u));
-      finish_loading(strip, job, u, shared.places[team.side]);
+      finish_loading(strip, shared.places[team.side]);
     }
     __syncthreads();
     await_previous_launch();
@@ -130,20 +129,21 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2 / TEAMS) resident_update
 
     apply_panels(strip, turns, joins, u, team, queue, shared);
 
-    // Store. As each place comes free, the next job's square starts to fill it.
+    // Store. As each slot comes free, the next job's square starts to fill it.
     start_storing(strip, job, u, team, shared);
     if (FORMS_Q) {
 #pragma unroll 1
-      for (int place = 0; place < HELD; place++) finish_storing(place, job, u, team, shared);
+      for (int slot = 0; slot < SLOTS; slot++) finish_storing(Slot(slot, u, team, shared), job, u);
       return;
     }
     const Job next(u, index + clusters);
 #pragma unroll 1
-    for (int place = 0; place < HELD; place++) {
-      finish_storing(place, job, u, team, shared);
+    for (int number = 0; number < SLOTS; number++) {
+      const Slot slot(number, u, team, shared);
+      finish_storing(slot, job, u);
       if (index + clusters >= jobs) continue;
       warpgroup_sync();
-      start_loading(place, next, u, team, shared);
+      start_loading(slot, next, u);
     }
   }
 }

@@ -2,7 +2,7 @@
 //
 // A square passes through the place in shared memory where its V will be.
 //
-// -D parameters (see resident_update.cu): FORMS_Q, FROM_ALIGNED, TO_ALIGNED, REST_ALIGNED, FETCHES_SHIFTED.
+// -D parameters (see resident_update.cu): FORMS_Q, HAS_HEAD, FROM_ALIGNED, TO_ALIGNED, REST_ALIGNED.
 #pragma once
 #include "resident/team.cuh"
 
@@ -11,25 +11,31 @@ struct Strip {
   ColumnScales scales;
 };
 
-// Starts to copy the square at a place. The head goes with the last. Shifted squares borrow some of the place of T.
-__device__ __forceinline__ void start_loading(int place, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
-  Place* places = shared.places[team.side];
-  const Passage<WARPGROUP> square = job.passage(u.from, team.square(place));
-  if constexpr (!FETCHES_SHIFTED) square.fetch<FROM_ALIGNED>(places[place].staged);
-  else square.fetch_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
-  if (place == HELD - 1 && team.has_head()) job.passage(u.from, u.first_panel).fetch<FROM_ALIGNED>(shared.head);
+// A team's squares pass through its slots: those that it holds, and then the head, which only one team has.
+constexpr int SLOTS = HELD + HAS_HEAD;
+
+struct Slot {
+  int square;
+  StagedSquare& staged;
+  bool exists;
+
+  __device__ __forceinline__ Slot(int slot, const ResidentUpdate& u, const Team& team, Shared& shared)
+      : square(slot < HELD ? team.square(slot) : u.first_panel),
+        staged(slot < HELD ? shared.places[team.side][slot].staged : shared.head),
+        exists(slot < HELD || team.has_head()) {}
+};
+
+__device__ __forceinline__ void start_loading(const Slot& slot, const Job& job, const ResidentUpdate& u) {
+  if (slot.exists) job.passage(u.from, slot.square).fetch<FROM_ALIGNED>(slot.staged);
   commit_copies();
 }
 
 // Afterwards the places are free.
-__device__ __forceinline__ void finish_loading(Strip& strip, const Job& job, const ResidentUpdate& u, Place* places) {
+__device__ __forceinline__ void finish_loading(Strip& strip, Place* places) {
   await_copies<0>();
   warpgroup_sync();
 #pragma unroll
-  for (int place = 0; place < HELD; place++) {
-    if constexpr (!FETCHES_SHIFTED) strip.held[place] = places[place].staged.read();
-    else strip.held[place] = job.passage(u.from, 0).read_shifted(places[place].staged, places[T_PLACE].staged, place * FULL_RUN<float>);
-  }
+  for (int place = 0; place < HELD; place++) strip.held[place] = places[place].staged.read();
   fence_for_bulk_copy();
 }
 
@@ -85,30 +91,31 @@ __device__ __forceinline__ void measure_and_scale(Strip& strip, const Job& job, 
 
 __device__ __forceinline__ bool is_finished(int square, const ResidentUpdate& u) { return FORMS_Q || square < u.end_panel; }
 
-// Moves the squares to their places.
+// Moves the squares to their places, and returns the finished ones to their own units. With a head the kernel
+// outgrows the instruction cache, so a short loop does that afterwards, at the price of another trip through the registers.
 __device__ __forceinline__ void start_storing(Strip& strip, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
   warpgroup_sync();  // the last products have read the places
 #pragma unroll
   for (int place = 0; place < HELD; place++) {
-    if (is_finished(team.square(place), u)) strip.scales.down(strip.held[place], u.scales, job.matrix);
+    if (!HAS_HEAD && is_finished(team.square(place), u)) strip.scales.down(strip.held[place], u.scales, job.matrix);
     shared.places[team.side][place].staged.write(strip.held[place]);
   }
-  if (team.has_head()) {
-    Square c = shared.head.read();
+#pragma unroll 1
+  for (int index = 0; index < SLOTS && HAS_HEAD; index++) {
+    const Slot slot(index, u, team, shared);
+    if (!slot.exists || !is_finished(slot.square, u)) continue;
+    Square c = slot.staged.read();
     strip.scales.down(c, u.scales, job.matrix);
-    shared.head.write(c);
+    slot.staged.write(c);
   }
   warpgroup_sync();
 }
 
-// Copies the square at a place to global memory. The head goes with the last.
-__device__ __forceinline__ void finish_storing(int place, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
-  const int square = team.square(place);
-  if (square * SIDE < u.from.rows) {
-    const bool finished = is_finished(square, u);
-    const Passage<WARPGROUP> to = job.passage(finished ? u.finished : u.rest, square);
-    if (finished ? TO_ALIGNED : REST_ALIGNED) to.flush<true>(shared.places[team.side][place].staged);
-    else to.flush<false>(shared.places[team.side][place].staged);
-  }
-  if (place == HELD - 1 && team.has_head()) job.passage(u.finished, u.first_panel).flush<TO_ALIGNED>(shared.head);
+// Copies a square to global memory.
+__device__ __forceinline__ void finish_storing(const Slot& slot, const Job& job, const ResidentUpdate& u) {
+  if (!slot.exists || slot.square * SIDE >= u.from.rows) return;
+  const bool finished = is_finished(slot.square, u);
+  const Passage<WARPGROUP> to = job.passage(finished ? u.finished : u.rest, slot.square);
+  if (finished ? TO_ALIGNED : REST_ALIGNED) to.flush<true>(slot.staged);
+  else to.flush<false>(slot.staged);
 }

@@ -229,7 +229,7 @@ func allCases() []sanitizerCase {
 		newCase("solve", solve[float32], matgen.RankDef, 261, 257),
 		{"many resident strips", manyOf(265, 330, 140)},
 		{"carried columns", manyOf(17, 2050, 131)},
-		{"shifted strips, a copy and seams", manyOf(66, 380, 381)},
+		{"a copy and seams", manyOf(66, 320, 321)},
 		{"many tiny, unaligned", manyTiny(7, 5)},
 		{"many tiny, padded", manyTiny(6, 6)},
 		{"generate and check", generateAndCheck},

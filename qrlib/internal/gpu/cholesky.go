@@ -119,7 +119,7 @@ func (b gramBlock) partPieces() int {
 	bands := ceilDiv(b.width, 16)
 	pieces := bands * (b.width/8 - bands + 1)
 	switch {
-	case pieces <= 10:
+	case pieces <= 6:
 		return pieces
 	case pieces <= 40/b.perProcessor:
 		return ceilDiv(pieces, 2)

@@ -53,13 +53,10 @@ func (f *frame) launchResident(s schedule.Step, a residentArguments) {
 	a.FirstPanel, a.EndPanel = int32(s.Reflectors.Lo/side), int32(ceilDiv(s.Reflectors.Hi, side))
 	a.Matrices, a.Strips, a.Blocks = int32(s.Matrices.Len()), int32(strips), int32(cluster.blocks)
 
-	// Shifted rows take longer code, which pays only in a block that is alone, both in its cluster and on its multiprocessor.
-	shifts := s.Factors() && !a.From.aligned() && cluster.blocks == 1 && cluster.teams == processorTeams
 	kernel := cuda.Kernel{File: "resident/resident_update.cu", Entry: "resident_update", ArchSpecific: true, Defines: []string{
 		define("MODE", s.Products.Packing()), define("PROJECT_MODE", s.Products.Project), define("APPLY_MODE", s.Products.Apply),
 		define("FORMS_Q", flag(!s.Factors())), define("TEAMS", cluster.teams), define("HAS_HEAD", flag(cluster.hasHead)),
 		define("FROM_ALIGNED", flag(a.From.aligned())), define("TO_ALIGNED", flag(a.Finished.aligned())), define("REST_ALIGNED", flag(a.Rest.aligned())),
-		define("FETCHES_SHIFTED", flag(shifts)),
 	}}
 	shared := residentShared[cluster.teams]
 	clusters := ceilDiv(s.Matrices.Len()*strips, f.jobsEach(s, strips, cluster))
