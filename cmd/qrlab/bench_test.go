@@ -168,3 +168,13 @@ func TestCompileFillsTheCacheOnce(t *testing.T) {
 		t.Errorf("got %v and then %v", first, second)
 	}
 }
+
+func TestCompileSaysWhatTheTargetCannotRun(t *testing.T) {
+	gputest.RequireNVRTC(t)
+	for _, cases := range []string{"--shape 3x2x2", "--suite verify --filter 3x2x2"} {
+		args := strings.Fields("compile --target t4 " + cases)
+		refuse(t, exitFailed, "9.0 exactly", append(args, "--variant", "wide-update")...)
+		requireWords(t, succeed(t, append(args, "--variant", "wide-update,unblocked")...).stderr, "not compiled", "9.0 exactly")
+	}
+	refuse(t, exitFailed, "cannot run the kernels of h100", "compile", "--target", "t4", "--as-gpu", "h100", "--shape", "3x2x2")
+}

@@ -45,6 +45,9 @@ With --target this needs NVRTC but no GPU. Without --suite or --shape it takes t
 			if wantsJSON(cmd) {
 				return printJSON(cmd, map[string]any{"target": target, "compiled": compiled, "cache": cuda.CacheFolder()})
 			}
+			if f.card.asGPU != "" {
+				target += " as " + f.card.asGPU
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s has the kernels for %s: %d newly compiled\n", cuda.CacheFolder(), target, compiled)
 			return err
 		},
@@ -54,40 +57,84 @@ With --target this needs NVRTC but no GPU. Without --suite or --shape it takes t
 	return cmd
 }
 
+// compilation fills the cache for one target, and keeps count.
+type compilation struct {
+	cmd      *cobra.Command
+	target   string
+	bars     stageBars
+	compiled int      // the kernels that the cache lacked
+	planned  int      // the library's cases that the target can run
+	reasons  []string // why it cannot run the others
+}
+
 // compileFor returns the number of kernels that the cache lacked.
 func compileFor(cmd *cobra.Command, target string, f gridFlags) (compiled int, err error) {
-	bars := stageBars{cmd: cmd}
-	defer bars.end()
-	progress := func(stage string, done, total int) {
-		if bars.report(stage, done, total); done == total {
-			compiled += total
-		}
-	}
+	c := compilation{cmd: cmd, target: target, bars: stageBars{cmd: cmd}}
+	defer c.bars.end()
 	if len(f.suites)+len(f.axes.Shapes) == 0 {
 		f.suites = []string{"ranked"}
 	}
 	if slices.Contains(f.suites, verifySuite) {
 		f.suites = slices.DeleteFunc(f.suites, func(name string) bool { return name == verifySuite })
-		// The cases of one shape stand for the combinations of type and algorithm.
-		methods := f
-		methods.axes.Families, methods.axes.Conds, methods.axes.Ops, methods.axes.Filter = nil, nil, nil, ""
-		for _, c := range methods.span(sweep.Grid{Shapes: []qrlib.Shape{{Batch: 1, M: 1, N: 1}}}, nil) {
-			algorithm := algorithmFlags{variant: c.Variant, builder: c.Builder, width: c.Width, innerWidth: c.InnerWidth, card: f.card}
-			grid := verify.Grid{
-				Float64: c.DType == sweep.Float64, Precisions: []qrlib.Precision{qrlib.Precision(c.Precision)},
-				Options: algorithm.options(), Filter: f.axes.Filter, Progress: progress,
-			}
-			if err := grid.Compile(cmd.Context(), target); err != nil {
-				return compiled, err
-			}
-		}
-		if len(f.suites)+len(f.axes.Shapes) == 0 {
-			return compiled, nil
+		if err := c.addVerifyGrid(f); err != nil {
+			return c.compiled, err
 		}
 	}
-	groups, err := f.groups([]string{sweep.CuSOLVER})
-	if err == nil {
-		err = sweep.Compile(cmd.Context(), target, allCases(groups), sweep.Config{Options: f.options(), Progress: progress})
+	if len(f.suites)+len(f.axes.Shapes) > 0 {
+		groups, err := f.groups([]string{sweep.CuSOLVER})
+		if err != nil {
+			return c.compiled, err
+		}
+		if err := c.addCases(allCases(groups), f.options()); err != nil {
+			return c.compiled, err
+		}
 	}
-	return compiled, err
+	if c.planned == 0 && len(c.reasons) > 0 {
+		return c.compiled, fmt.Errorf("no case could run on %s: %s", target, c.reasons[0])
+	}
+	for _, reason := range c.reasons {
+		notef(cmd, "not compiled: %s", reason)
+	}
+	return c.compiled, nil
+}
+
+func (c *compilation) progress(stage string, done, total int) {
+	if c.bars.report(stage, done, total); done == total {
+		c.compiled += total
+	}
+}
+
+func (c *compilation) addCases(cases []sweep.Case, options []qrlib.Option) error {
+	refused := map[sweep.Case]bool{}
+	passedOver := func(one sweep.Case, reason error) {
+		if refused[one] = true; !slices.Contains(c.reasons, reason.Error()) {
+			c.reasons = append(c.reasons, reason.Error())
+		}
+	}
+	err := sweep.Compile(c.cmd.Context(), c.target, cases, sweep.Config{Options: options, Progress: c.progress, PassedOver: passedOver})
+	for _, one := range cases {
+		if one.Implementation == sweep.QRLab && !refused[one] {
+			c.planned++
+		}
+	}
+	return err
+}
+
+// addVerifyGrid lets the cases of the grid's smallest shape stand for the combinations
+// of type and algorithm. They also show which of those the target lacks.
+func (c *compilation) addVerifyGrid(f gridFlags) error {
+	methods := f
+	methods.axes.Families, methods.axes.Conds, methods.axes.Ops, methods.axes.Filter = nil, nil, nil, ""
+	smallest := methods.span(sweep.Grid{Shapes: []qrlib.Shape{{Batch: 1, M: 1, N: 1}}}, nil)
+	for _, method := range smallest {
+		algorithm := algorithmFlags{variant: method.Variant, builder: method.Builder, width: method.Width, innerWidth: method.InnerWidth, card: f.card}
+		grid := verify.Grid{
+			Float64: method.DType == sweep.Float64, Precisions: []qrlib.Precision{qrlib.Precision(method.Precision)},
+			Options: algorithm.options(), Filter: f.axes.Filter, Progress: c.progress,
+		}
+		if err := grid.Compile(c.cmd.Context(), c.target); err != nil {
+			return err
+		}
+	}
+	return c.addCases(smallest, f.options())
 }

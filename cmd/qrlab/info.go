@@ -124,7 +124,7 @@ func (info systemInfo) print(cmd *cobra.Command) error {
 		if v.CPU {
 			where = "CPU, GPU"
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", v.Name, where, wrap(v.Idea, 70, "\n\t\t"))
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", v.Name, where, wrap(v.Idea+" Limits: "+v.Limits, 70, "\n\t\t"))
 	}
 	fmt.Fprintln(table, "\nPrecisions")
 	for _, p := range info.Precisions {

@@ -39,6 +39,8 @@ type Config struct {
 	Again  bool
 	// Reused, if set, is given each record that is taken from Output and not timed.
 	Reused func(Record)
+	// PassedOver, if set, is given each case that [Compile] leaves out, with the reason.
+	PassedOver func(Case, error)
 
 	// Progress, if set, hears how far each stage ("compiling", "timing") is.
 	Progress func(stage string, done, total int)
@@ -110,8 +112,8 @@ func validated(cases []Case) ([]Case, error) {
 
 // Compile fills the kernel cache with all that the cases need on a target of
 // [qrlib.Targets], the checker's and the generator's kernels included. It needs
-// no GPU, and of the config uses only Options and Progress. Cases that cannot
-// run on the target are passed over.
+// no GPU, and of the config uses only Options, Progress and PassedOver. Cases
+// that cannot run on the target are passed over.
 func Compile(ctx context.Context, target string, cases []Case, config Config) error {
 	cases, err := validated(cases)
 	if err != nil {
@@ -122,6 +124,9 @@ func Compile(ctx context.Context, target string, cases []Case, config Config) er
 		more, err := c.kernels(target, config.Options)
 		if err != nil && !errors.Is(err, qrlib.ErrUnsupported) && !errors.Is(err, qrlib.ErrOption) {
 			return fmt.Errorf("%v: %w", c, err)
+		}
+		if err != nil && config.PassedOver != nil {
+			config.PassedOver(c, err)
 		}
 		kernels = append(kernels, more...)
 	}
