@@ -71,6 +71,10 @@ func TestAsGPURefusals(t *testing.T) {
 		{asT4(qrlib.WithPrecision(qrlib.TF32)), qrlib.ErrUnsupported, "tf32 needs tensor cores"},
 		{asT4(qrlib.WithPrecision(qrlib.PrecisionPair(qrlib.FP16, qrlib.BF16x3))), qrlib.ErrUnsupported, "bf16x3 needs tensor cores"},
 		{asT4(qrlib.WithVariant(qrlib.RegisterPanel)), qrlib.ErrUnsupported, "mbarriers"},
+		{asT4(qrlib.WithVariant(qrlib.WideUpdate)), qrlib.ErrUnsupported, "9.0 exactly, and the plan is for 7.5"},
+		{errorOf(qrlib.Describe[float32]("b200", shape, qrlib.WithVariant(qrlib.ResidentUpdate))), qrlib.ErrUnsupported, "9.0 exactly, and the plan is for 10.0"},
+		{errorOf(qrlib.Describe[float32]("t4", shape, qrlib.WithVariant(qrlib.HouseholderLookAhead), qrlib.WithWidth(32))), qrlib.ErrUnsupported, "a width of 64"},
+		{errorOf(qrlib.Describe[float32]("t4", shape, qrlib.WithVariant(qrlib.HouseholderLookAhead), qrlib.WithDeflation(1e-6))), qrlib.ErrUnsupported, "does not deflate"},
 		{errorOf(qrlib.Describe[float64]("t4", shape, qrlib.WithVariant(qrlib.FusedUpdate))), qrlib.ErrUnsupported, "narrowest update needs 69 KiB"},
 	} {
 		if !errors.Is(c.err, c.kind) || !strings.Contains(c.err.Error(), c.says) {

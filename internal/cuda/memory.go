@@ -40,7 +40,7 @@ func (d *Device) Alloc(bytes int) (Ptr, error) {
 	}
 	if errors.Is(err, ErrOutOfMemory) {
 		free, total, _ := d.Memory() // the figures only adorn the error
-		return 0, fmt.Errorf("%w: %s wanted, and %s has %s free of %s; use a smaller batch, or close other buffers, plans and programs",
+		return 0, fmt.Errorf("%w: %s wanted, and %s has %s free of %s; use fewer or smaller matrices, or close other buffers, plans and programs",
 			ErrOutOfMemory, Size(bytes), d.Name, Size(free), Size(total))
 	}
 	return p, err

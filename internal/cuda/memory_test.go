@@ -48,7 +48,7 @@ func TestOutOfMemoryLeavesTheDeviceUsable(t *testing.T) {
 	_, direct := d.Alloc(2 * total)
 	scratch := d.Run(t.Context(), func(r *cuda.Recorder) { r.Zero(r.Scratch("huge", 2*total), 1) })
 	for _, err := range []error{direct, scratch} {
-		if !errors.Is(err, cuda.ErrOutOfMemory) || !strings.Contains(err.Error(), "smaller batch") {
+		if !errors.Is(err, cuda.ErrOutOfMemory) || !strings.Contains(err.Error(), "fewer or smaller matrices") {
 			t.Errorf("got %v", err)
 		}
 	}

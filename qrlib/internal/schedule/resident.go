@@ -24,23 +24,27 @@ const warpgroupCapability = 90
 
 // hasWarpgroups says why the device cannot run cuda/resident and cuda/wide, if it cannot.
 func (p *planner) hasWarpgroups() error {
-	if p.Limits.Capability != warpgroupCapability || !p.Limits.Clusters {
-		return errors.New("it needs the clusters and warpgroup products of compute capability 9.0")
+	const needs = "it needs the clusters and warpgroup products of compute capability 9.0 exactly"
+	switch {
+	case p.Limits.Capability != warpgroupCapability:
+		return fmt.Errorf("%s, and the plan is for %s", needs, p.Limits.capabilityText())
+	case !p.Limits.Clusters:
+		return errors.New(needs + ", and the plan is to do without them")
 	}
 	return nil
 }
 
 // canBeResident says why the job cannot have resident updates, if it cannot.
 func (p *planner) canBeResident() error {
+	if err := p.hasWarpgroups(); err != nil {
+		return err
+	}
 	products, err := p.sweepProducts()
 	if err != nil {
 		return err
 	}
 	if packing := products.Packing(); packing != FP16x3 && packing != FP16 {
 		return errors.New("its products are fp16x3 or fp16")
-	}
-	if err := p.hasWarpgroups(); err != nil {
-		return err
 	}
 	if p.Shape.M > tallestResident {
 		return fmt.Errorf("a cluster holds at most %d rows", tallestResident)

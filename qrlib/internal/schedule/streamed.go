@@ -1,6 +1,9 @@
 package schedule
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // SweepWidth is the width of the panels that a Sweep takes.
 const SweepWidth = 64
@@ -19,8 +22,12 @@ func (p *planner) sweepProducts() (Products, error) {
 	switch {
 	case products.Apply == FP64:
 		return products, errors.New("it takes float32 data")
-	case o.Builder != "" || o.Deflation > 0 || o.CustomPanel || o.InnerWidth != 0 || (o.Width != 0 && o.Width != SweepWidth):
-		return products, errors.New("its panels, their width and their T are its own, and it does not deflate")
+	case o.Deflation > 0:
+		return products, errors.New("it does not deflate")
+	case o.Builder != "" || o.CustomPanel:
+		return products, errors.New("its panels and their T are its own")
+	case o.InnerWidth != 0 || (o.Width != 0 && o.Width != SweepWidth):
+		return products, fmt.Errorf("its panels have a width of %d, and no inner panels", SweepWidth)
 	}
 	return products, p.sweepPanelsFit()
 }

@@ -36,14 +36,14 @@ func fastestVariants() []Entry {
 		Name: ResidentUpdate,
 		Idea: "Cholesky panels, and updates that keep a strip of columns in the registers of a cluster while many panels are applied to it. " +
 			"Columns far from the panel wait, and so are read and written seldom.",
-		Limits:  "Up to 4160 rows, in float32, with precision auto, fast, fp16x3 or fp16, on a GPU of compute capability 9.0.",
+		Limits:  "Up to 4160 rows, in float32, with precision auto, fast, fp16x3 or fp16, on a GPU of compute capability 9.0 exactly.",
 		Sources: []string{"resident/resident_update.cu", "resident/square.cuh", "resident/join.cuh", "cholesky/cholesky_panel.cu"},
 		plan:    (*planner).resident,
 	}, {
 		Name: WideUpdate,
 		Idea: "Cholesky panels in blocks of four, each block applied to the rest in two passes, however tall it is. " +
-			"The far columns leave some multiprocessors to the next block's panels.",
-		Limits:  "Any shape, in float32, with precision auto, fast, fp16x3 or fp16, on a GPU of compute capability 9.0.",
+			"The next four panels are factored while the columns beyond them are updated.",
+		Limits:  "Any shape, in float32, with precision auto, fast, fp16x3 or fp16, on a GPU of compute capability 9.0 exactly.",
 		Sources: []string{"wide/wide_update.cu", "wide/project.cuh", "wide/apply.cuh", "cholesky/cholesky_panel.cu"},
 		plan:    (*planner).wide,
 	}, {

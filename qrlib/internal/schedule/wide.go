@@ -16,15 +16,15 @@ const wideFrom = 512
 // wide plans Cholesky panels in blocks, each of which is applied to the rest at once. A
 // matrix that is too tall for resident updates ends with those, once its strips fit a cluster.
 func (p *planner) wide() error {
+	if err := p.hasWarpgroups(); err != nil {
+		return err
+	}
 	products, err := p.sweepProducts()
 	if err != nil {
 		return err
 	}
 	if products.Project != products.Apply || products.Apply != FP16x3 && products.Apply != FP16 {
 		return errors.New("its products are both fp16x3 or both fp16")
-	}
-	if err := p.hasWarpgroups(); err != nil {
-		return err
 	}
 	s := widePart{residentPart{p.streamers(products, false)[0]}}
 	s.add(Step{Kind: Measure, Columns: Range{0, s.measured}})
