@@ -70,7 +70,7 @@ template <int MOVERS> struct Passage {
     const unsigned first = fresh_thread_index() % MOVERS * ENTRIES;
     const int first_row = first / TILE_COLUMNS, first_column = first % TILE_COLUMNS;
     float* global = corner + first_row * row_stride + first_column;
-#pragma unroll(TILE_ROWS == 8 ? PIECES : 1)
+#pragma unroll(TILE_ROWS == 8 ? PIECES : 2)
     for (int top = 0; top < SIDE; top += 8)
 #pragma unroll
       for (int below = 0; below < 8; below += TILE_ROWS) {

@@ -91,22 +91,18 @@ __device__ __forceinline__ void measure_and_scale(Strip& strip, const Job& job, 
 
 __device__ __forceinline__ bool is_finished(int square, const ResidentUpdate& u) { return FORMS_Q || square < u.end_panel; }
 
-// Moves the squares to their places, and returns the finished ones to their own units. With a head the kernel
-// outgrows the instruction cache, so a short loop does that afterwards, at the price of another trip through the registers.
+// Moves the squares to their places, and returns the finished ones to their own units.
 __device__ __forceinline__ void start_storing(Strip& strip, const Job& job, const ResidentUpdate& u, const Team& team, Shared& shared) {
   warpgroup_sync();  // the last products have read the places
 #pragma unroll
   for (int place = 0; place < HELD; place++) {
-    if (!HAS_HEAD && is_finished(team.square(place), u)) strip.scales.down(strip.held[place], u.scales, job.matrix);
+    if (is_finished(team.square(place), u)) strip.scales.down(strip.held[place], u.scales, job.matrix);
     shared.places[team.side][place].staged.write(strip.held[place]);
   }
-#pragma unroll 1
-  for (int index = 0; index < SLOTS && HAS_HEAD; index++) {
-    const Slot slot(index, u, team, shared);
-    if (!slot.exists || !is_finished(slot.square, u)) continue;
-    Square c = slot.staged.read();
+  if (team.has_head()) {
+    Square c = shared.head.read();
     strip.scales.down(c, u.scales, job.matrix);
-    slot.staged.write(c);
+    shared.head.write(c);
   }
   warpgroup_sync();
 }
