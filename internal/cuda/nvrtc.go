@@ -44,7 +44,9 @@ func (c compiler) compile(j job) (cubin []byte, log string, err error) {
 	}
 	defer func() { err = errors.Join(err, c.Call("nvrtcDestroyProgram", uintptr(unsafe.Pointer(&program)))) }()
 
-	failure := c.Call("nvrtcCompileProgram", program, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0])))
+	failure := keepingSignals(func() error {
+		return c.Call("nvrtcCompileProgram", program, uintptr(len(options)), uintptr(unsafe.Pointer(&options[0])))
+	})
 	text, err := c.read("nvrtcGetProgramLog", program)
 	if err != nil {
 		return nil, "", err

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package cuda
+
+func keepingSignals(compile func() error) error { return compile() }
