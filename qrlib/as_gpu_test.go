@@ -58,8 +58,8 @@ func TestAStandInKeepsWithinTheRealCard(t *testing.T) {
 
 func TestAsGPURefusals(t *testing.T) {
 	shape := shapeOf(2, 300, 300)
-	asT4 := func(option qrlib.Option) error {
-		return errorOf(qrlib.Describe[float32]("h100", shape, qrlib.AsGPU("t4"), option))
+	asT4 := func(options ...qrlib.Option) error {
+		return errorOf(qrlib.Describe[float32]("h100", shape, append(options, qrlib.AsGPU("t4"))...))
 	}
 	for _, c := range []struct {
 		err, kind error
@@ -73,8 +73,8 @@ func TestAsGPURefusals(t *testing.T) {
 		{asT4(qrlib.WithVariant(qrlib.RegisterPanel)), qrlib.ErrUnsupported, "mbarriers"},
 		{asT4(qrlib.WithVariant(qrlib.WideUpdate)), qrlib.ErrUnsupported, "9.0 exactly, and the plan is for 7.5"},
 		{errorOf(qrlib.Describe[float32]("b200", shape, qrlib.WithVariant(qrlib.ResidentUpdate))), qrlib.ErrUnsupported, "9.0 exactly, and the plan is for 10.0"},
-		{errorOf(qrlib.Describe[float32]("t4", shape, qrlib.WithVariant(qrlib.HouseholderLookAhead), qrlib.WithWidth(32))), qrlib.ErrUnsupported, "a width of 64"},
-		{errorOf(qrlib.Describe[float32]("t4", shape, qrlib.WithVariant(qrlib.HouseholderLookAhead), qrlib.WithDeflation(1e-6))), qrlib.ErrUnsupported, "does not deflate"},
+		{asT4(qrlib.WithVariant(qrlib.HouseholderLookAhead), qrlib.WithWidth(32)), qrlib.ErrUnsupported, "a width of 64"},
+		{asT4(qrlib.WithVariant(qrlib.HouseholderLookAhead), qrlib.WithDeflation(1e-6)), qrlib.ErrUnsupported, "does not deflate"},
 		{errorOf(qrlib.Describe[float64]("t4", shape, qrlib.WithVariant(qrlib.FusedUpdate))), qrlib.ErrUnsupported, "narrowest update needs 69 KiB"},
 	} {
 		if !errors.Is(c.err, c.kind) || !strings.Contains(c.err.Error(), c.says) {

@@ -58,7 +58,7 @@ var autoShapes = []tunedShape{
 	{"one narrow panel", shapeOf(2, 300, 20), func(r route) bool {
 		return r.lastCholesky().Reflectors == qrlib.Range{Hi: r.Shape.N} && r.define("cholesky_panel", "WIDTH") < sweepWidth
 	}},
-	{"a group of blocks that sums in two rounds", shapeOf(1, 2400, 75), func(r route) bool {
+	{"a group of blocks that shares out its sum", shapeOf(1, 2400, 75), func(r route) bool {
 		panel := r.Steps[slices.IndexFunc(r.Steps, isPanel)]
 		blocks := r.launch("cholesky_panel").Grid.X / panel.Matrices.Len()
 		return blocks > fewBlocks

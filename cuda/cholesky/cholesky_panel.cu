@@ -28,7 +28,7 @@
 //   FORMS_Q        1 to write Q and R instead, from a panel that is the whole matrix (thin_q.cuh); it needs FORMS_T
 //   PACKS          1 to write them packed for sweep/, resident/ and wide/; 0 as plain matrices
 //   MODE           the arithmetic for which V is packed (lib/split.cuh)
-//   BLOCKS_PER_SM  2, or 1 if shared memory has no room for a second block
+//   BLOCKS_PER_SM  2, or 1 for a panel that carries, whose shared memory leaves no room for a second block
 #include "cholesky/carried.cuh"
 #include "cholesky/eliminate.cuh"
 #include "cholesky/guard.cuh"

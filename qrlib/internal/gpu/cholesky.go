@@ -105,7 +105,7 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 		define("WIDTH", block.width), define("RUN", runLength(width, moved...)),
 		define("FORMS_T", flag(formsT)), define("FORMS_Q", flag(s.FormsQ)),
 		define("PACKS", flag(s.Packs)), define("MODE", mode), define("BLOCKS_PER_SM", block.perProcessor))
-	kernel = kernel.Asserting(choleskyLayout, routeAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
+	kernel = kernel.Asserting(choleskyLayout, routeAssertions, seamAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
 	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}, Early: first > 0 && f.startsEarly()}, p.Group, s.Matrices.Len())
 }
 

@@ -3,11 +3,14 @@ package gpu
 import (
 	"slices"
 
+	"github.com/qrlab/qrlab/internal/cuda"
 	"github.com/qrlab/qrlab/qrlib/internal/schedule"
 )
 
 // sectorEntries is SECTOR in cuda/cholesky/seams.cuh, for float32.
 const sectorEntries = 8
+
+var seamAssertions = cuda.Equal("SECTOR * sizeof(real)", sectorEntries*wordBytes)
 
 // seam is where a panel leaves its last columns for the next, from its first row on. Only plans that copy their blocks have one.
 func (f *frame) seam(s schedule.Step) view {
