@@ -68,7 +68,8 @@ func (f framed) contents(t *testing.T) *qrlib.Batch[float32] {
 
 func TestEnqueueOnACallersStridesAndStream(t *testing.T) {
 	t.Parallel()
-	for _, s := range []size{{9, 4}, {150, 70}, {40, 90}} {
+	// The last three take Cholesky panels, which write by sectors. Odd strides start rows everywhere within those.
+	for _, s := range []size{{9, 4}, {150, 70}, {40, 90}, {900, 62}, {420, 134}, {420, 141}} {
 		parallel(t, "cuda/"+s.String(), func(t *testing.T) {
 			p, gpu := requireGPU(t), gputest.Require(t)
 			stream := must(gpu.NewStream())(t)

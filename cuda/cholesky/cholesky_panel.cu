@@ -29,6 +29,7 @@
 //   PACKS          1 to write them packed for sweep/, resident/ and wide/; 0 as plain matrices
 //   MODE           the arithmetic for which V is packed (lib/split.cuh)
 //   BLOCKS_PER_SM  2, or 1 for a panel that carries, whose shared memory leaves no room for a second block
+//   SKIPS_L1       1 to fetch unaligned rows past the L1 cache
 #include "cholesky/carried.cuh"
 #include "cholesky/eliminate.cuh"
 #include "cholesky/guard.cuh"

@@ -3,7 +3,7 @@
 // A row that does not start on 16 bytes is fetched in the aligned runs that cover it. So it arrives shifted: its entry j is
 // at position j + shift, and it reaches into its padding. The positions before the shift get what lies before the row.
 //
-// -D parameters (see cholesky_panel.cu): REAL, WIDTH, RUN.
+// -D parameters (see cholesky_panel.cu): REAL, WIDTH, RUN, SKIPS_L1.
 #pragma once
 #include "cholesky/square.cuh"
 #include "lib/matrix.cuh"
@@ -50,13 +50,14 @@ template <int ROWS, int MOVERS, int ENTRIES, int FIRST = 0, class F> __device__ 
   if constexpr (SPAN < RUNS_LEFT) each_run<ROWS, MOVERS, ENTRIES, FIRST + SPAN * ENTRIES>(rows, width, f);
 }
 
-// Starts to copy `count` rows that may be unaligned, and zeros for the rest of ROWS. The L1 cache spares adjacent runs from
-// fetching their sector twice. The run in which a row ends comes an entry at a time, so that nothing past that end is read.
+// Starts to copy `count` rows that may be unaligned, and zeros for the rest of ROWS. The L1 cache, unless it is skipped,
+// spares adjacent runs from fetching their sector twice. The run in which a row ends comes an entry at a time, so that
+// nothing past that end is read.
 template <int ROWS, int MOVERS> __device__ __forceinline__ void fetch_shifted(Row* to, PanelView rows, int count) {
   const auto last_run = [&](int shift) { return (shift + rows.width) & -FULL_RUN; };
   each_run<ROWS, MOVERS, FULL_RUN>(rows, WIDTH, [&](int i, int j, const real* from) {
     const int shift = shift_of(from);
-    if (j != last_run(shift)) copy_async<16, false>(&to[i][j], from - shift, i < count && j < last_run(shift));
+    if (j != last_run(shift)) copy_async<16, SKIPS_L1>(&to[i][j], from - shift, i < count && j < last_run(shift));
   });
 #pragma unroll 1
   for (unsigned entry = fresh_thread_index() % MOVERS; entry < ROWS * FULL_RUN; entry += MOVERS) {

@@ -154,6 +154,16 @@ __device__ __forceinline__ void fetch_lower(PanelView from, int first, int turn,
   commit_copies();
 }
 
+// Puts two adjacent entries in a row that is to leave. A shifted row may hold them at an odd position.
+__device__ __forceinline__ void stage_pair(real* position, const Vector<real, 2>& pair) {
+  if constexpr (WRITES_SECTORS) {
+    position[0] = pair.at[0];
+    position[1] = pair.at[1];
+  } else {
+    *reinterpret_cast<Vector<real, 2>*>(position) = pair;
+  }
+}
+
 // V = P·U⁻¹ for the block's rows below the top square. Packed, V is padded with zeros to whole squares.
 // With two buffers, the caller has fetched the first turn's rows, and each turn fetches the next one's before it works.
 __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView from, PanelView to, const BlockGroup& group, Shared& shared) {
@@ -163,7 +173,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
 #pragma unroll 1
   for (int first = first_lower_row(group, p.width), turn = 0; first < end; first += LOWER_STRIDE, turn++) {
     constexpr int AHEAD = LOWER_BUFFERS - 1;
-    constexpr bool HAS_SEAMS = RUN == 1 && PACKS;
+    constexpr bool HAS_SEAMS = WRITES_SECTORS && PACKS;
     Seam<LOWER_ROWS> seam;
     if (HAS_SEAMS && p.fills_sectors && p.first > 0) seam.take(p.seam.row(group.index, first), group.end_row - first);
     if (first + AHEAD * LOWER_STRIDE < end) fetch_lower(from, first + AHEAD * LOWER_STRIDE, turn + AHEAD, group, shared.factors);
@@ -177,6 +187,7 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
     __syncwarp();
 
     // The update's V goes straight from the registers. H's goes back through `rows`, to leave as whole rows.
+    const int to_shift = WRITES_SECTORS ? to.shift(first + g) : 0;
 #pragma unroll
     for (int half = 0; half < 2; half++) {
       const int i = g + half * 8;
@@ -184,14 +195,19 @@ __device__ __forceinline__ void form_lower(const CholeskyPanel& p, PanelView fro
 #pragma unroll
       for (int block = 0; block < BLOCKS_OF_8; block++) {
         pairs[block] = {real(pieces[block].at[half * 2]), real(pieces[block].at[half * 2 + 1])};
-        *reinterpret_cast<Vector<real, 2>*>(&rows[i][block * 8 + 2 * t]) = pairs[block];
+        stage_pair(&rows[i][block * 8 + 2 * t + to_shift], pairs[block]);
       }
       if (skipped <= i && first + i < end) store_v(p, group.index, first + i, 2 * t, pairs);
     }
     __syncwarp();
-    flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row, skipped);
-    if (HAS_SEAMS && p.fills_sectors) seam.fill_sectors(to.from_row(first), group.end_row - first);
-    if (HAS_SEAMS && p.seam.data) seam.leave(p.seam.row(group.index, first), rows, group.end_row - first);
+    if constexpr (WRITES_SECTORS) {
+      const LeavingRows leaving{rows, to.from_row(first), skipped, group.end_row - first};
+      flush_inner_sectors<LOWER_ROWS>(leaving);
+      seam.flush_ends(leaving, HAS_SEAMS && p.fills_sectors);
+      if (HAS_SEAMS && p.seam.data) seam.leave(p.seam.row(group.index, first), leaving);
+    } else {
+      flush_rows<LOWER_ROWS, WARP>(rows, to, first, group.end_row, skipped);
+    }
     __syncwarp();
   }
   await_copies<0>();  // a warp without rows has still fetched its zeros

@@ -4,7 +4,7 @@
 // (cholesky/gram.cuh, which has the barriers). The first block then inverts that for T.
 // grid.y counts the panels, which do not depend on one another.
 //
-// -D parameters: WIDTH, RUN, MODE and BLOCKS_PER_SM, as in cholesky/cholesky_panel.cu.
+// -D parameters: WIDTH, RUN, MODE, BLOCKS_PER_SM and SKIPS_L1, as in cholesky/cholesky_panel.cu.
 #include "cholesky/gram.cuh"
 #include "lib/packed.cuh"
 #include "q/t_factor.cuh"

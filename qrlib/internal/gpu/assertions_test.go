@@ -41,7 +41,8 @@ func TestEveryCholeskyPanelFitsItsSharedMemory(t *testing.T) {
 					block.perProcessor = 1
 				}
 				k := cuda.Kernel{Source: `#include "cholesky/factors.cuh"`, Defines: []string{
-					e.Define(), define("WIDTH", width), define("RUN", 1), define("FORMS_T", flag(formsT)), define("BLOCKS_PER_SM", block.perProcessor),
+					e.Define(), define("WIDTH", width), define("RUN", 1), define("FORMS_T", flag(formsT)),
+					define("BLOCKS_PER_SM", block.perProcessor), define("SKIPS_L1", 0),
 				}}
 				list = append(list, k.Asserting(groupAssertions, fitsShared(block.panelBytes(formsT))))
 			}

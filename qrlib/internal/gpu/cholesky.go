@@ -101,10 +101,12 @@ func (f *frame) choleskyPanel(s schedule.Step) {
 	formsT := s.Packs || s.FormsQ || plain
 	shared := block.panelBytes(formsT)
 	p.Group = f.groupFor(s, f.Shape.M-first, shared)
+	// Two blocks that hold T for a full panel leave so little L1 cache that their copies would wait for room in it.
+	skipsL1 := formsT && block.width == schedule.SweepWidth
 	kernel := f.kernel("cholesky/cholesky_panel.cu", "cholesky_panel",
 		define("WIDTH", block.width), define("RUN", runLength(width, moved...)),
 		define("FORMS_T", flag(formsT)), define("FORMS_Q", flag(s.FormsQ)),
-		define("PACKS", flag(s.Packs)), define("MODE", mode), define("BLOCKS_PER_SM", block.perProcessor))
+		define("PACKS", flag(s.Packs)), define("MODE", mode), define("BLOCKS_PER_SM", block.perProcessor), define("SKIPS_L1", flag(skipsL1)))
 	kernel = kernel.Asserting(choleskyLayout, routeAssertions, seamAssertions, fitsShared(shared)).Asserting(packedIn(mode)...)
 	f.launchGroups(cuda.Launch{Kernel: kernel, Shared: shared, Args: []any{p}, Early: first > 0 && f.startsEarly()}, p.Group, s.Matrices.Len())
 }

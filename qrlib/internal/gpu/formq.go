@@ -87,7 +87,8 @@ func (f *frame) packReflectors(s schedule.Step) {
 	panels, block := ceilDiv(k, width), gramBlock{width, 4, 2}
 	l := cuda.Launch{
 		Kernel: cuda.Kernel{File: "q/pack_reflectors.cu", Entry: "pack_reflectors", Defines: []string{
-			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode), define("BLOCKS_PER_SM", block.perProcessor),
+			define("WIDTH", width), define("RUN", runLength(k, h)), define("MODE", mode),
+			define("BLOCKS_PER_SM", block.perProcessor), define("SKIPS_L1", 0),
 		}},
 		Shared: block.gramBytes() + width,
 	}
