@@ -27,6 +27,8 @@ lint-bridge: ## Run ruff and mypy, from PYTHON's environment, and golangci-lint 
 	CGO_ENABLED=1 golangci-lint run ./clib
 	cd python && '$(PYTHON)' -m ruff check --no-cache . && '$(PYTHON)' -m ruff format --no-cache --check .
 	cd python && '$(PYTHON)' -m mypy --cache-dir ../build/mypy qrlab
+	cd python && '$(PYTHON)' -m ruff check --no-cache --config pyproject.toml ../tools/library_qr.py
+	cd python && '$(PYTHON)' -m mypy --cache-dir ../build/mypy ../tools/library_qr.py
 
 test-bridge: ## Run test-lib, test-python and lint-bridge, two at a time
 	$(MAKE) -j2 --output-sync=target lint-bridge test-python test-lib
