@@ -71,6 +71,8 @@ func TestAsGPURefusals(t *testing.T) {
 		{asT4(qrlib.WithPrecision(qrlib.TF32)), qrlib.ErrUnsupported, "tf32 needs tensor cores"},
 		{asT4(qrlib.WithPrecision(qrlib.PrecisionPair(qrlib.FP16, qrlib.BF16x3))), qrlib.ErrUnsupported, "bf16x3 needs tensor cores"},
 		{asT4(qrlib.WithVariant(qrlib.RegisterPanel)), qrlib.ErrUnsupported, "mbarriers"},
+		{asT4(qrlib.WithVariant(qrlib.RegisterPanel)), qrlib.ErrUnsupported, "8.0, and the plan is for 7.5"},
+		{asT4(qrlib.WithVariant(qrlib.CholeskyPanel)), qrlib.ErrUnsupported, "112 KiB of shared memory, and a block has 64"},
 		{asT4(qrlib.WithVariant(qrlib.WideUpdate)), qrlib.ErrUnsupported, "9.0 exactly, and the plan is for 7.5"},
 		{errorOf(qrlib.Describe[float32]("b200", shape, qrlib.WithVariant(qrlib.ResidentUpdate))), qrlib.ErrUnsupported, "9.0 exactly, and the plan is for 10.0"},
 		{asT4(qrlib.WithVariant(qrlib.HouseholderLookAhead), qrlib.WithWidth(32)), qrlib.ErrUnsupported, "a width of 64"},

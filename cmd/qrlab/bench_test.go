@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -175,6 +176,8 @@ func TestCompileSaysWhatTheTargetCannotRun(t *testing.T) {
 		args := strings.Fields("compile --target t4 " + cases)
 		refuse(t, exitFailed, "9.0 exactly", append(args, "--variant", "wide-update")...)
 		requireWords(t, succeed(t, append(args, "--variant", "wide-update,unblocked")...).stderr, "not compiled", "9.0 exactly")
+		report := decodeOutput[map[string]any](t, append(args, "--variant", "wide-update,unblocked")...)
+		requireWords(t, fmt.Sprint(report["not_compiled"]), "wide-update", "9.0 exactly")
 	}
 	refuse(t, exitFailed, "cannot run the kernels of h100", "compile", "--target", "t4", "--as-gpu", "h100", "--shape", "3x2x2")
 }

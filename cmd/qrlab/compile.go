@@ -38,12 +38,12 @@ With --target this needs NVRTC but no GPU. Without --suite or --shape it takes t
 					return usagef("there is no GPU to compile for; give --target %s", orList(qrlib.Targets()[1:]))
 				}
 			}
-			compiled, err := compileFor(cmd, target, f)
+			compiled, passedOver, err := compileFor(cmd, target, f)
 			if err != nil {
 				return err
 			}
 			if wantsJSON(cmd) {
-				return printJSON(cmd, map[string]any{"target": target, "compiled": compiled, "cache": cuda.CacheFolder()})
+				return printJSON(cmd, map[string]any{"target": target, "compiled": compiled, "not_compiled": passedOver, "cache": cuda.CacheFolder()})
 			}
 			if f.card.asGPU != "" {
 				target += " as " + f.card.asGPU
@@ -67,9 +67,9 @@ type compilation struct {
 	reasons  []string // why it cannot run the others
 }
 
-// compileFor returns the number of kernels that the cache lacked.
-func compileFor(cmd *cobra.Command, target string, f gridFlags) (compiled int, err error) {
-	c := compilation{cmd: cmd, target: target, bars: stageBars{cmd: cmd}}
+// compileFor returns the number of kernels that the cache lacked, and why the target cannot run some cases.
+func compileFor(cmd *cobra.Command, target string, f gridFlags) (compiled int, passedOver []string, err error) {
+	c := compilation{cmd: cmd, target: target, bars: stageBars{cmd: cmd}, reasons: []string{}}
 	defer c.bars.end()
 	if len(f.suites)+len(f.axes.Shapes) == 0 {
 		f.suites = []string{"ranked"}
@@ -77,25 +77,25 @@ func compileFor(cmd *cobra.Command, target string, f gridFlags) (compiled int, e
 	if slices.Contains(f.suites, verifySuite) {
 		f.suites = slices.DeleteFunc(f.suites, func(name string) bool { return name == verifySuite })
 		if err := c.addVerifyGrid(f); err != nil {
-			return c.compiled, err
+			return 0, nil, err
 		}
 	}
 	if len(f.suites)+len(f.axes.Shapes) > 0 {
 		groups, err := f.groups([]string{sweep.CuSOLVER})
 		if err != nil {
-			return c.compiled, err
+			return 0, nil, err
 		}
 		if err := c.addCases(allCases(groups), f.options()); err != nil {
-			return c.compiled, err
+			return 0, nil, err
 		}
 	}
 	if c.planned == 0 && len(c.reasons) > 0 {
-		return c.compiled, fmt.Errorf("no case could run on %s: %s", target, c.reasons[0])
+		return 0, nil, fmt.Errorf("no case could run on %s: %s", target, c.reasons[0])
 	}
 	for _, reason := range c.reasons {
 		notef(cmd, "not compiled: %s", reason)
 	}
-	return c.compiled, nil
+	return c.compiled, c.reasons, nil
 }
 
 func (c *compilation) progress(stage string, done, total int) {

@@ -130,7 +130,7 @@ func (info systemInfo) print(cmd *cobra.Command) error {
 	for _, p := range info.Precisions {
 		fmt.Fprintf(table, "  %s\t%s\n", p.Name, p.Idea)
 	}
-	fmt.Fprintf(table, "\nTargets to plan and compile for: %s\n", strings.Join(info.Targets, ", "))
+	fmt.Fprintf(table, "\nTargets to plan for, and the GPUs also to compile for: %s\n", strings.Join(info.Targets, ", "))
 	return table.Flush()
 }
 

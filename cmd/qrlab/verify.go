@@ -143,7 +143,7 @@ func printVerify(cmd *cobra.Command, all verifySummary, results []verify.Result,
 	fmt.Fprintln(table, "size\tprecision\tbatches\tvariant\tcases\tfailed\tresidual\tcolumn residual\torthogonality\thardest input")
 	for _, s := range verify.Summarize(results) {
 		if s.Skipped == s.Cases {
-			fmt.Fprintf(table, "%d×%d\t%s\t\t\t%d\t\t\t\t\tskipped: beyond the variant's limits\n", s.M, s.N, s.Precision, s.Cases)
+			fmt.Fprintf(table, "%d×%d\t%s\t\t\t%d\t\t\t\t\tskipped: beyond the variant's or the device's limits\n", s.M, s.N, s.Precision, s.Cases)
 			continue
 		}
 		fmt.Fprintf(table, "%d×%d\t%s\t%s\t%s\t%d\t%d\t%s\t%s\t%s\t%v batch=%d\n", s.M, s.N, s.Precision, commaList(s.Batches), commaList(s.Variants),

@@ -32,7 +32,7 @@ const choleskySharedBytes = 112 << 10
 
 func (p *planner) choleskyFits() error {
 	if p.Limits.SharedPerBlock < choleskySharedBytes {
-		return fmt.Errorf("it needs %d KiB of shared memory for a block", choleskySharedBytes>>10)
+		return fmt.Errorf("it needs %d KiB of shared memory, and a block has %d", choleskySharedBytes>>10, p.Limits.SharedPerBlock>>10)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ func (l Limits) beforeAmpere() bool { return l.GPU && l.Capability < ampere }
 
 // needsAmpere is the refusal of something that such a GPU lacks.
 func (l Limits) needsAmpere(what string) error {
-	return fmt.Errorf("%s, which come with compute capability 8.0, and this GPU has %s", what, l.capabilityText())
+	return fmt.Errorf("%s, which come with compute capability 8.0, and the plan is for %s", what, l.capabilityText())
 }
 
 // hasProducts reports whether the device can multiply in a mode.
