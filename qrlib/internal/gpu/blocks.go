@@ -111,12 +111,23 @@ func (f *frame) u(s schedule.Step) view {
 func (f *frame) t(s schedule.Step) view { return f.blockView(s, "T", s.Block.Len(), f.blocks.square) }
 
 func (f *frame) blockView(s schedule.Step, name string, rows, matrixStride int) view {
-	if !s.Factors() { // it gathers its block afresh
-		return f.temporary(s, name, rows, s.Block.Len())
+	if !s.Factors() {
+		return f.gatheredView(s, name, rows)
 	}
 	element := f.Options.ElementSize()
 	return view{
-		Data:         f.Scratch(fmt.Sprintf("%s, slot %d", name, f.blocks.slots[s.Block]), f.Shape.Batch*matrixStride*element),
+		Data:         f.Scratch(slotName(name, f.blocks.slots[s.Block]), f.Shape.Batch*matrixStride*element),
 		MatrixStride: int64(matrixStride), RowStride: int64(padded(s.Block.Len(), f.Options)), element: element,
 	}.from(s.Matrices.Lo)
 }
+
+// gatheredView is where a step that applies Q gathers its block afresh. Such steps follow the
+// whole factorization, so lane 0 takes over the first slot. A tall V is nearly as large as the input.
+func (f *frame) gatheredView(s schedule.Step, name string, rows int) view {
+	if s.Lane == 0 {
+		return f.scratchMatrices(s, slotName(name, 0), rows, s.Block.Len())
+	}
+	return f.temporary(s, name, rows, s.Block.Len())
+}
+
+func slotName(name string, slot int) string { return fmt.Sprintf("%s, slot %d", name, slot) }

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -37,6 +38,39 @@ func TestBlocksShareWorkspaceOnlyWhenOrdered(t *testing.T) {
 		if !slices.Equal(slots, c.slots) {
 			t.Errorf("%s: slots %v, want %v", name, slots, c.slots)
 		}
+	}
+}
+
+// A Gather step may write the factorization's first slot, so no lane of that may still be running.
+func TestGatheringFollowsTheWholeFactorization(t *testing.T) {
+	checked := 0
+	for _, entry := range schedule.Registry() {
+		for _, shape := range shapeSpread {
+			for _, j := range []schedule.Job{{Op: schedule.QR, Columns: shape.K()}, {Op: schedule.Solve, Columns: 2}} {
+				for _, double := range []bool{false, true} {
+					s, err := schedule.PlanJob(j, shape, schedule.Options{Variant: entry.Name, Element: elementOf(double)}, schedule.Profiles["h100"])
+					if errors.Is(err, schedule.ErrUnsupported) {
+						continue
+					}
+					noError(t, err)
+					var factoring, gathering []int
+					for i, step := range s.Steps {
+						if step.Factors() {
+							factoring = append(factoring, i)
+						} else if step.Kind == schedule.Gather {
+							gathering = append(gathering, i)
+						}
+					}
+					if !newOrder(s.Steps).allBefore(factoring, gathering) {
+						t.Errorf("%s, %v, %v, float64 %v: a block is gathered while the factorization may run", entry.Name, shape, j.Op, double)
+					}
+					checked += len(gathering)
+				}
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("no schedule has a Gather step")
 	}
 }
 

@@ -113,13 +113,20 @@ func (f *frame) processors(s schedule.Step) int { return cmp.Or(s.Processors, f.
 
 // scratch is memory that only the steps of this step's lane use.
 func (f *frame) scratch(s schedule.Step, name string, bytes int) cuda.Ptr {
-	return f.Scratch(fmt.Sprintf("%s, lane %d", name, s.Lane), bytes)
+	return f.Scratch(laneName(name, s.Lane), bytes)
 }
 
-// temporary is a scratch matrix for each of the step's matrices, with aligned rows.
+func laneName(name string, lane int) string { return fmt.Sprintf("%s, lane %d", name, lane) }
+
+// temporary is scratchMatrices that only the steps of this step's lane use.
 func (f *frame) temporary(s schedule.Step, name string, rows, columns int) view {
+	return f.scratchMatrices(s, laneName(name, s.Lane), rows, columns)
+}
+
+// scratchMatrices is a scratch matrix for each of the step's matrices, with aligned rows.
+func (f *frame) scratchMatrices(s schedule.Step, name string, rows, columns int) view {
 	element, stride := f.Options.ElementSize(), padded(columns, f.Options)
-	data := f.scratch(s, name, s.Matrices.Len()*rows*stride*element)
+	data := f.Scratch(name, s.Matrices.Len()*rows*stride*element)
 	return view{Data: data, MatrixStride: int64(rows * stride), RowStride: int64(stride), element: element}
 }
 

@@ -17,6 +17,13 @@ func TestWorkspaceIsWithinTheInputAnd128MiB(t *testing.T) {
 	}
 }
 
+// These leave room for H and one V, which the factorization and Q must therefore share.
+func TestWorkspaceOfATallFloat64QIsWithinTheLimit(t *testing.T) {
+	for _, size := range [][2]int{{200000, 65}, {180000, 73}, {200000, 513}, {100000, 2049}} {
+		expectWorkspaceWithinLimit(t, schedule.Shape{Batch: 1, M: size[0], N: size[1]}, true, "h100", 1)
+	}
+}
+
 func TestRoundsKeepTheWorkspaceOfAnyLargeBatchWithinTheLimit(t *testing.T) {
 	const entries, mostRounds = 1 << 30, 100
 	for _, card := range []string{"h100", "rtx4090", "t4"} {
