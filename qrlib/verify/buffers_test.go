@@ -74,6 +74,28 @@ func TestGPUCheckerAgreesWithTheHost(t *testing.T) {
 	}
 }
 
+// The reflectors of minij have long runs of equal entries. Summed in one run, they would make
+// the checker's own error exceed the float64 bounds.
+func TestGPUCheckerPassesRightFactorsWithLongSums(t *testing.T) {
+	device := gpu(t)
+	sizes := []qrlib.Shape{shape(2, 2*shortSum+5, 20)}
+	if !gputest.Simulated() {
+		sizes = append(sizes, shape(3, 100000, 64), shape(1, shortSum+5, shortSum+5))
+	}
+	for _, size := range sizes {
+		a, errA := matgen.Generate[float64](size, matgen.Spec{Family: matgen.MinIJ})
+		f, errFactor := qrlib.Factor(t.Context(), a, qrlib.WithDevice(qrlib.CPU()))
+		q, r, errQR := qrlib.QR(t.Context(), a, qrlib.WithDevice(qrlib.CPU()))
+		if err := errors.Join(errA, errFactor, errQR); err != nil {
+			t.Fatal(err)
+		}
+		compact, explicit := onDevice[float64](device).both(t, sample[float64]{a, f.H, f.Tau, q, r})
+		if !compact.Promise() || !explicit.Promise() {
+			t.Errorf("%v: H and tau have %v, and Q and R %v", size, compact, explicit)
+		}
+	}
+}
+
 func requireAgreement[T qrlib.Float](t *testing.T, device *qrlib.Device, size qrlib.Shape, spec matgen.Spec) {
 	t.Helper()
 	s := newSample[T](t, size, spec)

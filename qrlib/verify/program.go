@@ -147,6 +147,9 @@ type wide struct {
 func (w wide) t() wide { return wide{w.Matrix, w.columns, w.rows, !w.transposed} }
 
 func (w wide) block(i, j, rows, columns int) wide {
+	if w.transposed {
+		i, j = j, i
+	}
 	w.Data, w.rows, w.columns = w.Data.Add(8*(i*int(w.RowStride)+j)), rows, columns
 	return w
 }
@@ -165,14 +168,23 @@ func (p *pass[T]) widen(name string, x operand, columns, part int) wide {
 // tinyProduct is the largest side of a product that is kept from cuBLAS.
 const tinyProduct = 16
 
+// A sum of more than shortSum terms goes to cuBLAS in parts. It may add all the terms in one running sum,
+// whose roundings add up when they are equal: 100000 of them would exceed the float64 bounds.
+const shortSum = 2048
+
 // product is C = beta·C + alpha·A·B. Only A may be transposed.
 func (p *pass[T]) product(c wide, beta, alpha float64, a, b wide) {
 	if max(c.rows, c.columns, a.columns) <= tinyProduct {
 		p.launch("check_product", c.rows*c.columns, p.count, c.rows, c.columns, a.columns, alpha, beta, a.Matrix, a.transposed, b.Matrix, c.Matrix)
 		return
 	}
-	p.Gemm(cuda.Gemm{
-		Arithmetic: cuda.FP64, Batch: p.count, M: c.rows, N: c.columns, K: a.columns, Alpha: alpha, Beta: beta,
-		A: a.Matrix, TransA: a.transposed, B: b.Matrix, C: c.Matrix,
-	})
+	each := max(shortSum, int(math.Sqrt(float64(a.columns)))) // the parts' sum must be short too
+	for first := 0; first < a.columns; first += each {
+		terms := min(each, a.columns-first)
+		p.Gemm(cuda.Gemm{
+			Arithmetic: cuda.FP64, Batch: p.count, M: c.rows, N: c.columns, K: terms, Alpha: alpha, Beta: beta,
+			A: a.block(0, first, c.rows, terms).Matrix, TransA: a.transposed, B: b.block(first, 0, terms, c.columns).Matrix, C: c.Matrix,
+		})
+		beta = 1
+	}
 }
